@@ -1,0 +1,1 @@
+"""Measures on a Graph or a History."""

@@ -1,0 +1,36 @@
+"""The decorator for hot loops: numba, cached on disk, with one note when it has to compile."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Sums may be reordered and fused, so that they vectorise. NaN and infinity keep their meaning.
+_FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+
+
+def compiled(function: Function) -> Function:
+    """Compile a function of arrays and numbers."""
+    jit = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
+    return cast(Function, jit(function))
+
+
+class _Announcer(event.Listener):
+    said = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.said and started.data["dispatcher"].py_func.__module__.startswith("graphstream"):
+            self.said = True
+            logging.getLogger("graphstream").warning(
+                "Compiling the fast path. Later runs load it from a cache."
+            )
+
+    def on_end(self, ended: Any) -> None:
+        """Compilation ends without a note."""
+
+
+event.register("numba:compile", _Announcer())

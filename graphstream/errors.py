@@ -1,0 +1,44 @@
+"""The one error for a user's mistake, and the checks on parameters that raise it."""
+
+import difflib
+import math
+import numbers
+from collections.abc import Iterable
+from typing import Any
+
+
+class GraphstreamError(ValueError):
+    """Bad input or a bad setting. Its message is one line that names the cause and the mend."""
+
+
+def unknown(what: str, name: Any, known: Iterable[str]) -> GraphstreamError:
+    """The error for a name that is not among the known ones, with the nearest match."""
+    known = sorted(known)
+    nearest = difflib.get_close_matches(str(name), known, n=1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return GraphstreamError(f"Unknown {what} {name!r}.{hint} Choose from: {', '.join(known)}.")
+
+
+def check_choice(name: str, value: Any, choices: Iterable[str]) -> None:
+    """Refuse a parameter that is none of the choices."""
+    choices = list(choices)
+    if value not in choices:
+        raise unknown(name, value, choices)
+
+
+def check_flag(name: str, value: Any) -> None:
+    """Refuse a switch that is neither true nor false."""
+    if value not in (True, False):
+        raise GraphstreamError(f"{name} must be true or false, not {value!r}.")
+
+
+def check_number(
+    name: str, value: Any, low: float, high: float = math.inf, *, whole: bool = False, above: bool = False
+) -> None:
+    """Refuse a parameter outside [low, high], or outside (low, high] when `above` is set."""
+    numeric = isinstance(value, numbers.Integral if whole else numbers.Real) and not isinstance(value, bool)
+    if not (numeric and (value > low if above else value >= low) and value <= high):
+        floor = f"above {low:g}" if above else f"of at least {low:g}"
+        ceiling = f" and at most {high:,.10g}" if high < math.inf else ""
+        kind = "a whole number" if whole else "a number"
+        raise GraphstreamError(f"{name} must be {kind} {floor}{ceiling}, not {value!r}.")

@@ -1,0 +1,133 @@
+"""The one result type."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from graphstream.arrays import Array
+
+if TYPE_CHECKING:
+    import networkx
+
+Edges = dict[str, Array]
+"""A column for each of ``source`` and ``target`` (positions among the nodes), ``lag``, ``weight``, ``directed``,
+and for whatever else a learner knows of each edge, such as ``p_value`` and ``q_value``."""
+
+
+def edge_table(source: Array, target: Array, lag: Any, weight: Array, directed: Any, **more: Array) -> Edges:
+    """Edges with the usual types. `lag` and `directed` may be single values."""
+    return {
+        "source": np.asarray(source, np.int32),
+        "target": np.asarray(target, np.int32),
+        "lag": np.full(len(source), lag, np.int32),
+        "weight": np.asarray(weight, float),
+        "directed": np.full(len(source), directed, bool),
+        **more,
+    }
+
+
+@dataclass(eq=False, repr=False)
+class Graph:
+    """A network at one time. In every matrix, the row is the source and the column is the target.
+
+    Attributes
+    ----------
+    nodes
+        The names of the series.
+    table
+        The asserted edges, self-loops included. An undirected edge is one row.
+    directed
+        Whether the learner gives edges a direction.
+    time
+        The time of the last row learned, or its number from zero where rows have no times.
+    info
+        Facts about the estimate, as JSON: ``learner``, ``rows``, and ``notes``, a list of sentences for the user.
+    arrays
+        Further results, by the learner's own names. ``scores`` ranks the pairs where the weights do not.
+    sectors
+        A label for each node that has one.
+    events
+        What changed since the snapshot before, from the event loop.
+    annotations
+        The source's (time, text) marks since the snapshot before.
+    lineage
+        Shared by the snapshots of one stream, so that labels and layouts can stay steady. It is never stored.
+    """
+
+    nodes: Sequence[Hashable]
+    table: Edges
+    directed: bool
+    time: Any = None
+    info: dict[str, Any] = field(default_factory=dict)
+    arrays: dict[str, Array] = field(default_factory=dict)
+    sectors: dict[Hashable, str] = field(default_factory=dict)
+    events: list[dict[str, Any]] = field(default_factory=list)
+    annotations: list[tuple[Any, str]] = field(default_factory=list)
+    lineage: dict[Any, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.nodes = list(self.nodes)
+
+    def __repr__(self) -> str:
+        count = np.count_nonzero(self.table["source"] != self.table["target"])
+        kind = "directed" if self.directed else "undirected"
+        return f"<Graph at {self.time}: {len(self.nodes)} nodes, {count} edges, {kind}>"
+
+    def edges(self, self_loops: bool = False) -> pd.DataFrame:
+        """The edges that the learner asserts, the strongest first."""
+        kept = np.flatnonzero(self_loops | (self.table["source"] != self.table["target"]))
+        kept = kept[np.argsort(-self.table["weight"][kept], kind="stable")]
+        columns: dict[str, Any] = {name: column[kept] for name, column in self.table.items()}
+        labels = self._labels()
+        return pd.DataFrame(columns | {end: labels[columns[end]] for end in ("source", "target")})
+
+    def adjacency(self) -> pd.DataFrame:
+        """The asserted weights, summed over lags, without self-loops. An undirected edge stands both ways."""
+        return self.labelled(self._weights())
+
+    def laplacian(self) -> pd.DataFrame:
+        """The out-degrees on the diagonal, less the adjacency."""
+        weights = self._weights()
+        return self.labelled(np.diag(weights.sum(1)) - weights)
+
+    def scores(self) -> pd.DataFrame:
+        """A finite score for every ordered pair, asserted or not. Higher is more likely an edge."""
+        return self.labelled(self.arrays["scores"] if "scores" in self.arrays else self._weights())
+
+    def labelled(self, matrix: Array) -> pd.DataFrame:
+        """A (source, target) matrix with the names of the nodes."""
+        labels = self._labels()
+        return pd.DataFrame(matrix, index=labels.rename("source"), columns=labels.rename("target"))
+
+    def response(self, source: Hashable, target: Hashable) -> pd.DataFrame:
+        """The learned curve of an asserted edge: what each value of the source adds to the target, at each lag."""
+        from graphstream.svarm.curves import response
+
+        return response(self, source, target)
+
+    def communities(self, k: int | None = None) -> pd.Series:
+        """A label for each node, steady from one snapshot to the next. Without `k`, the graph suggests one."""
+        from graphstream.analysis.communities import communities
+
+        return communities(self, k)
+
+    def to_networkx(self) -> "networkx.Graph":
+        """The asserted edges as a networkx graph."""
+        from graphstream.analysis.convert import to_networkx
+
+        return to_networkx(self)
+
+    def _labels(self) -> pd.Index:
+        return pd.Index(self.nodes, tupleize_cols=False)
+
+    def _weights(self) -> Array:
+        source, target, weight = (self.table[name] for name in ("source", "target", "weight"))
+        both = ~self.table["directed"]
+        weights = np.zeros((len(self.nodes),) * 2)
+        np.add.at(weights, (source, target), weight)
+        np.add.at(weights, (target[both], source[both]), weight[both])
+        np.fill_diagonal(weights, 0)
+        return weights

@@ -1,0 +1,1 @@
+"""Undirected learners: Laplacian-constrained likelihoods."""

@@ -1,0 +1,77 @@
+"""Turns the dicts and frames that users pass into arrays."""
+
+import math
+import re
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from graphstream.arrays import Array
+from graphstream.errors import GraphstreamError
+from graphstream.source import Block
+
+
+def in_order(nodes: Iterable[Hashable]) -> tuple[Hashable, ...]:
+    """The one order of nodes, whatever order they came in: by name, with x2 before x10."""
+
+    def key(node: Hashable) -> tuple[list[Any], str]:
+        parts = re.split(r"([0-9]{1,18})", str(node))
+        return [int(part) if at % 2 else part for at, part in enumerate(parts)], repr(node)
+
+    return tuple(sorted(nodes, key=key))
+
+
+def number(node: Hashable, value: Any) -> float:
+    """A value as a float, NaN if it is missing."""
+    if value is None or value is pd.NA:
+        return math.nan
+    try:
+        return float(value)
+    except (TypeError, ValueError, OverflowError):
+        raise GraphstreamError(
+            f"{node!r} holds {value!r:.40}, which is not a number. Leave it out, or use None for a missing value."
+        ) from None
+
+
+def dict_to_array(x: Mapping[Any, Any], nodes: Iterable[Hashable]) -> Array:
+    """The values of these nodes, NaN where `x` has none."""
+    return np.array([number(node, x.get(node)) for node in nodes])
+
+
+def frame_to_block(frame: Any) -> Block:
+    """The rows of a pandas, polars or pyarrow frame."""
+    if not isinstance(frame, pd.DataFrame):
+        import narwhals
+
+        frame = narwhals.from_native(frame, eager_only=True).to_pandas()
+    if frame.columns.has_duplicates:
+        twice = frame.columns[frame.columns.duplicated()][0]
+        raise GraphstreamError(f"Two columns are named {twice!r}. Give each series its own name.")
+    if all(dtype.kind in "fiub" for dtype in set(frame.dtypes)):
+        values = frame.to_numpy(float, na_value=np.nan)
+    else:
+        values = np.column_stack([[number(node, value) for value in cells] for node, cells in frame.items()])
+    return Block(frame.index, tuple(frame.columns), values)
+
+
+def align(values: Array, given: tuple[Hashable, ...], nodes: tuple[Hashable, ...]) -> Array:
+    """The columns of `nodes` from rows whose columns are `given`, with NaN for all that is missing or infinite."""
+    if given != nodes:
+        position = {node: at for at, node in enumerate(given)}
+        padded = np.column_stack([values, np.full(len(values), np.nan)])
+        values = padded[:, [position.get(node, -1) for node in nodes]]
+    aligned = np.array(values, float, order="C")
+    aligned[np.isinf(aligned)] = np.nan
+    return aligned
+
+
+def carry(state: Array, origin: Array, axis: int = 0, fill: float = 0) -> Array:
+    """Rearrange one axis of an array for a new set of nodes. `origin` has each one's old position, or −1."""
+    shape = list(state.shape)
+    shape[axis] = len(origin)
+    moved = np.full(shape, fill, state.dtype)
+    kept = origin >= 0
+    np.moveaxis(moved, axis, 0)[kept] = np.moveaxis(state, axis, 0)[origin[kept]]
+    return moved

@@ -1,0 +1,1 @@
+"""Directed trackers: structural vector autoregressive models with kernels."""

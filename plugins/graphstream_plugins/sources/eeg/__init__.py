@@ -1,0 +1,1 @@
+"""EEG recordings and live LSL streams."""

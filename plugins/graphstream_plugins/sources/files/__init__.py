@@ -1,0 +1,1 @@
+"""Tables: files, folders, standard input and DataFrames."""

@@ -25,9 +25,7 @@ class _Announcer(event.Listener):
     def on_start(self, started: Any) -> None:
         if not self.said and started.data["dispatcher"].py_func.__module__.startswith("graphstream"):
             self.said = True
-            logging.getLogger("graphstream").warning(
-                "Compiling the fast path. Later runs load it from a cache."
-            )
+            logging.getLogger("graphstream").warning("Compiling the fast path. Later runs load it from a cache.")
 
     def on_end(self, ended: Any) -> None:
         """Compilation ends without a note."""

@@ -25,9 +25,7 @@ def track(
     model = registry.resolve("learner", learner)
     every = source.every if every is None else every
     check_number("every", every, 1, whole=True)
-    sinks = [
-        s if isinstance(s, Sink) else registry.create("sink", Path(s).suffix[1:].lower(), s) for s in out
-    ]
+    sinks = [s if isinstance(s, Sink) else registry.create("sink", Path(s).suffix[1:].lower(), s) for s in out]
     return _deliver(_snapshots(source, model, every), source, sinks)
 
 
@@ -63,8 +61,6 @@ def _snapshots(source: Source, learner: Learner, every: int) -> Iterator[Graph]:
                 shown = learner.n_rows
                 yield learner.graph()
     if learner.n_rows < learner.min_rows:
-        raise GraphstreamError(
-            f"Only {learner.n_rows} rows; the learner needs {learner.min_rows}. Give more."
-        )
+        raise GraphstreamError(f"Only {learner.n_rows} rows; the learner needs {learner.min_rows}. Give more.")
     if learner.n_rows > shown:
         yield learner.graph()

@@ -119,6 +119,4 @@ def find_source(spec: Any) -> tuple[str, Any]:
     for name, entry in reversed(sources.items()):
         if entry.accepts and entry.accepts(spec):
             return name, spec
-    raise GraphstreamError(
-        f"No source opens a {type(spec).__name__}. Give a path, a DataFrame or 'name:argument'."
-    )
+    raise GraphstreamError(f"No source opens a {type(spec).__name__}. Give a path, a DataFrame or 'name:argument'.")

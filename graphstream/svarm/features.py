@@ -20,16 +20,12 @@ def tabulate(kernel: Kernel) -> Array:
     """k(grid, landmarks). A function that is no kernel is refused."""
     name = type(kernel).__name__
     try:
-        table = np.broadcast_to(kernel(GRID[:, None], LANDMARKS[None]), (len(GRID), len(LANDMARKS))).astype(
-            float
-        )
+        table = np.broadcast_to(kernel(GRID[:, None], LANDMARKS[None]), (len(GRID), len(LANDMARKS))).astype(float)
     except Exception as error:
         raise GraphstreamError(f"The kernel {name} failed on arrays that broadcast: {error!r}.") from error
     gram = table[::_STRIDE]
     if not np.isfinite(table).all():
-        raise GraphstreamError(
-            f"The kernel {name} is not finite within {REACH:g} deviations. Bound it there."
-        )
+        raise GraphstreamError(f"The kernel {name} is not finite within {REACH:g} deviations. Bound it there.")
     if not np.allclose(gram, gram.T, atol=1e-9 * np.abs(gram).max()):
         raise GraphstreamError(f"The kernel {name} is not symmetric. Make k(x, y) equal k(y, x).")
     spectrum = np.linalg.eigvalsh(gram)

@@ -50,7 +50,7 @@ class Graph:
     sectors
         A label for each node that has one.
     events
-        What changed since the snapshot before, from the event loop.
+        What changed since the snapshot before, from the event loop. None where nothing was watching.
     annotations
         The source's (time, text) marks since the snapshot before.
     lineage
@@ -64,7 +64,7 @@ class Graph:
     info: dict[str, Any] = field(default_factory=dict)
     arrays: dict[str, Array] = field(default_factory=dict)
     sectors: dict[Hashable, str] = field(default_factory=dict)
-    events: list[dict[str, Any]] = field(default_factory=list)
+    events: list[dict[str, Any]] | None = None
     annotations: list[tuple[Any, str]] = field(default_factory=list)
     lineage: dict[Any, Any] = field(default_factory=dict)
 

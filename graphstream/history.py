@@ -1,6 +1,7 @@
 """A series of graphs."""
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, overload
 
 import pandas as pd
@@ -9,10 +10,27 @@ from graphstream.graph import Graph
 
 
 class History(Sequence[Graph]):
-    """Snapshots in time order: ``History(track(source, learner))``."""
+    """Snapshots in time order: ``History(track(source, learner))``, or ``History("run.db")`` for a store."""
 
-    def __init__(self, graphs: Iterable[Graph] = ()):
-        self._graphs: Sequence[Graph] = list(graphs)
+    def __init__(self, graphs: Iterable[Graph] | str | os.PathLike[str] = ()):
+        stored = isinstance(graphs, str | os.PathLike)
+        self._graphs: Sequence[Graph] = self.open(graphs)._graphs if stored else list(graphs)  # type: ignore[arg-type]
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str], start: Any = None, end: Any = None) -> "History":
+        """The snapshots of a store from `start` to `end`. Each is read when it is asked for."""
+        from graphstream.store.reader import Snapshots
+
+        return cls._over(Snapshots(path, start, end))
+
+    @classmethod
+    def _over(cls, graphs: Sequence[Graph]) -> "History":
+        history = cls()
+        history._graphs = graphs
+        return history
+
+    def __iter__(self) -> Iterator[Graph]:
+        return iter(self._graphs)
 
     def __len__(self) -> int:
         return len(self._graphs)
@@ -22,7 +40,7 @@ class History(Sequence[Graph]):
     @overload
     def __getitem__(self, at: slice) -> "History": ...
     def __getitem__(self, at: int | slice) -> "Graph | History":
-        return History(self._graphs[at]) if isinstance(at, slice) else self._graphs[at]
+        return self._over(self._graphs[at]) if isinstance(at, slice) else self._graphs[at]
 
     def __repr__(self) -> str:
         span = f", {self[0].time} to {self[-1].time}" if self else ""
@@ -31,7 +49,8 @@ class History(Sequence[Graph]):
     @property
     def times(self) -> pd.Index:
         """The time of each snapshot."""
-        return pd.Index([graph.time for graph in self], name="time")
+        stored = getattr(self._graphs, "times", None)
+        return pd.Index([graph.time for graph in self] if stored is None else stored, name="time")
 
     @property
     def annotations(self) -> list[tuple[Any, str]]:

@@ -1,0 +1,48 @@
+"""Edges as CSV."""
+
+import re
+from collections.abc import Hashable
+from datetime import datetime
+
+import pyarrow as pa
+import pyarrow.csv
+
+from graphstream_plugins.sinks.tabular import TableSink
+
+_MIDNIGHT = " 00:00:00"
+_DATED_LINE = re.compile(rb'^("\d{4}-\d\d-\d\d)",', re.MULTILINE)
+
+
+class CsvSink(TableSink):
+    """One row an edge and snapshot: `time`, then the columns of ``Graph.edges()``."""
+
+    streams = True
+    _headed = False
+    _daily = True  # every time so far has been a midnight, written as its date
+
+    def name(self, node: Hashable) -> str:
+        """A name that a spreadsheet would run as a formula gets an apostrophe in front."""
+        formula = isinstance(node, str) and node.lstrip().startswith(("=", "+", "-", "@"))
+        return f"'{node}" if formula else str(node)
+
+    def stamps(self, times: list[object]) -> pa.Array:
+        if not isinstance(times[0], datetime):
+            return pa.array(times if isinstance(times[0], int | float) else [self.name(time) for time in times])
+        stamps = [str(time) for time in times]
+        if self._daily and not all(stamp.endswith(_MIDNIGHT) for stamp in stamps):
+            self._daily = False
+            self._add_midnights()
+        return pa.array([stamp.removesuffix(_MIDNIGHT) for stamp in stamps] if self._daily else stamps)
+
+    def put(self, table: pa.Table) -> None:
+        if not self._headed:
+            self._headed = True
+            self.file.write(",".join(table.column_names).encode() + b"\n")
+        pyarrow.csv.write_csv(table, self.file, pyarrow.csv.WriteOptions(include_header=False))
+
+    def _add_midnights(self) -> None:
+        """Readers want one form of time in a column, so the dates that are already written get their time of day."""
+        self.file.seek(0)
+        written = self.file.read()
+        self.file.seek(0)
+        self.file.write(_DATED_LINE.sub(rb"\1" + _MIDNIGHT.encode() + b'",', written))

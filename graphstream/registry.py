@@ -93,7 +93,10 @@ def create(kind: str, name: str, /, *arguments: Any, **options: Any) -> Any:
     if name not in entries(kind):
         raise unknown(kind, name, entries(kind))
     factory = entries(kind)[name].load()
-    parameters = list(inspect.signature(factory).parameters.values())[len(arguments) :]
+    parameters = list(inspect.signature(factory).parameters.values())
+    if kind == "source" and all(parameter.kind is parameter.KEYWORD_ONLY for parameter in parameters):
+        arguments = ()
+    parameters = parameters[len(arguments) :]
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
         known = [parameter.name for parameter in parameters]
         for option in options:

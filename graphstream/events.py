@@ -1,6 +1,7 @@
 """What changed from one snapshot to the next: an edge appeared, an edge vanished, the regime changed."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -57,6 +58,13 @@ class Watcher:
         self.announced, self.streak = announced[kept], streak[kept]
         appeared = _events("edge_appeared", links, due & announced, graph.time)
         return appeared + _events("edge_vanished", links, due & ~announced, graph.time)
+
+
+def watched(graphs: Iterable[Graph]) -> Iterator[Graph]:
+    """The graphs with their events: those that the loop gave them, or else found now."""
+    watcher = Watcher()
+    for graph in graphs:
+        yield replace(graph, events=watcher.watch(graph)) if graph.events is None else graph
 
 
 def describe(event: Event) -> str:

@@ -1,5 +1,6 @@
 """The one result type."""
 
+import os
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -8,9 +9,11 @@ import numpy as np
 import pandas as pd
 
 from graphstream.arrays import Array
+from graphstream.errors import GraphstreamError
 
 if TYPE_CHECKING:
     import networkx
+    from matplotlib.figure import Figure
 
 Edges = dict[str, Array]
 """A column for each of ``source`` and ``target`` (positions among the nodes), ``lag``, ``weight``, ``directed``,
@@ -97,6 +100,20 @@ class Graph:
         """A finite score for every ordered pair, asserted or not. Higher is more likely an edge."""
         return self.labelled(self.arrays["scores"] if "scores" in self.arrays else self._weights())
 
+    def p_values(self, lagged: bool = True) -> pd.DataFrame:
+        """The p-value of every pair, asserted or not: of its lagged effect, or else of its instantaneous one."""
+        return self._tests("p_values", lagged)
+
+    def q_values(self, lagged: bool = True) -> pd.DataFrame:
+        """As `p_values`, with the lowest false discovery rate at which each pair would be asserted."""
+        return self._tests("q_values", lagged)
+
+    def diff(self, earlier: "Graph") -> pd.DataFrame:
+        """Each edge that has appeared, vanished, strengthened, weakened or turned, the largest change first."""
+        from graphstream.analysis.changes import diff
+
+        return diff(self, earlier)
+
     def labelled(self, matrix: Array) -> pd.DataFrame:
         """A (source, target) matrix with the names of the nodes."""
         labels = self._labels()
@@ -119,6 +136,17 @@ class Graph:
         from graphstream.analysis.convert import to_networkx
 
         return to_networkx(self)
+
+    def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
+        """A figure of the network, its matrix and its top drivers. Given a .png or .svg `path`, it is saved too."""
+        from graphstream.views.figures import plot
+
+        return plot([self], path)
+
+    def _tests(self, name: str, lagged: bool) -> pd.DataFrame:
+        if name not in self.arrays:
+            raise GraphstreamError("This graph holds no test of each pair. KernelSVARM's graph() does.")
+        return self.labelled(self.arrays[name][int(lagged)])
 
     def _labels(self) -> pd.Index:
         return pd.Index(self.nodes, tupleize_cols=False)

@@ -1,12 +1,19 @@
 """A series of graphs."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, overload
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, overload
 
+import numpy as np
 import pandas as pd
 
+from graphstream.arrays import Array
 from graphstream.graph import Graph
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from graphstream.views.report import Page
 
 
 class History(Sequence[Graph]):
@@ -53,6 +60,11 @@ class History(Sequence[Graph]):
         return pd.Index([graph.time for graph in self] if stored is None else stored, name="time")
 
     @property
+    def nodes(self) -> list[Hashable]:
+        """Every node of any snapshot, in the order of first appearance."""
+        return list(dict.fromkeys(node for graph in self for node in graph.nodes))
+
+    @property
     def annotations(self) -> list[tuple[Any, str]]:
         """The source's (time, text) marks."""
         return [mark for graph in self for mark in graph.annotations]
@@ -64,3 +76,37 @@ class History(Sequence[Graph]):
             return pd.DataFrame(columns=["time", "source", "target", "lag", "weight", "directed"])
         edges = pd.concat(frames, ignore_index=True)
         return edges[["time", *edges.columns.drop("time")]]
+
+    def events(self) -> pd.DataFrame:
+        """What changed, one row an event: `time`, `type`, and the edge where there is one."""
+        from graphstream.events import watched
+
+        events = pd.DataFrame([event for graph in watched(self) for event in graph.events or ()])
+        return events.reindex(columns=list(dict.fromkeys(["time", "type", "source", "target", *events.columns])))
+
+    def to_array(self) -> Array:
+        """The adjacencies as one (time, source, target) array, by `times` and `nodes`. An absent node is NaN."""
+        place = {node: at for at, node in enumerate(self.nodes)}
+        array = np.full((len(self), len(place), len(place)), np.nan)
+        for layer, graph in zip(array, self, strict=True):
+            present = [place[node] for node in graph.nodes]
+            layer[np.ix_(present, present)] = graph.adjacency().to_numpy()
+        return array
+
+    def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
+        """The last graph's figure, over connectedness and events. Given a .png or .svg `path`, it is saved too."""
+        from graphstream.views.figures import plot
+
+        return plot(self, path)
+
+    def explore(self) -> "Page":
+        """The interactive report, to show in a notebook."""
+        from graphstream.views.report import explore
+
+        return explore(self)
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write the snapshots to a file, in the format that its ending names."""
+        from graphstream.sink import export
+
+        export(self, path)

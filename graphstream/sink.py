@@ -6,12 +6,14 @@ import logging
 import os
 import secrets
 import shutil
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from graphstream import registry
 from graphstream.errors import GraphstreamError
 from graphstream.graph import Graph
-from graphstream.source import Source
+from graphstream.source import Block, Source
 
 
 class Sink(abc.ABC):
@@ -101,3 +103,23 @@ class FileSink(Sink):
                 logging.getLogger("graphstream").warning("The snapshots so far are in %s.", draft)
             else:
                 draft.unlink(missing_ok=True)
+
+
+class _Finished(Source):
+    def blocks(self) -> Iterator[Block]:
+        return iter(())
+
+
+def export(graphs: Iterable[Graph], path: str | os.PathLike[str]) -> None:
+    """Write snapshots that are already at hand, through the sink that the path's ending names."""
+    from graphstream.events import watched
+
+    sink: Sink = registry.create("sink", Path(path).suffix[1:].lower(), path)
+    try:
+        sink.open(_Finished())
+        for graph in watched(graphs) if sink.wants_events else graphs:
+            sink.write(graph)
+        sink.close()
+    except BaseException:
+        sink.abort()
+        raise

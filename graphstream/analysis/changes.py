@@ -74,9 +74,11 @@ def pick(column: Array, rows: Array) -> Array:
     return np.append(column, np.zeros(1, column.dtype))[rows]
 
 
-def moved(before: Links, after: Links) -> float:
-    """The share of the two graphs' weight that is not common to both: 0 when equal, 1 when they share no link."""
+def moved(before: Links, after: Links, weighted: bool = True) -> float:
+    """The share of two graphs' weight, or of their links, that is not common to both: from 0 to 1."""
     _, was, now = align(before, after)
+    if not weighted:
+        return np.count_nonzero((was < 0) | (now < 0)) / max(len(was), 1)
     old, new = pick(before.table["weight"], was), pick(after.table["weight"], now)
     total = np.abs(old).sum() + np.abs(new).sum()
     return float(np.abs(new - old).sum() / total) if total else 0.0

@@ -1,0 +1,86 @@
+"""What recordings and live streams share: their options, channels and filters."""
+
+import abc
+import dataclasses
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import graphstream as gs
+from graphstream.errors import check_number
+from graphstream_plugins.sources.eeg.channels import Channel, Names, choose
+from graphstream_plugins.sources.eeg.filters import Filter
+
+
+class Electrodes(gs.Source):
+    """Evenly sampled channels, with times in seconds.
+
+    Parameters
+    ----------
+    channels, exclude
+        Names, or patterns such as ``"C*"``, in a list or joined by commas.
+    start, end
+        The time range in seconds. `end` is not included.
+    highpass, lowpass, notch
+        Causal filters, in Hz. They are off by default, since filters distort lagged links.
+    decimate
+        Keep one row in so many, after an anti-aliasing filter.
+    values, follow
+        The options of every source. The values are always a signal, and only a stream can be followed.
+    """
+
+    def __init__(
+        self,
+        origin: Any,
+        channels: Names = None,
+        exclude: Names = None,
+        start: float | None = None,
+        end: float | None = None,
+        highpass: float | None = None,
+        lowpass: float | None = None,
+        notch: float | None = None,
+        decimate: int = 1,
+        values: str | None = None,
+        follow: bool = False,
+    ) -> None:
+        super().__init__()
+        if values not in (None, "signal"):
+            raise gs.GraphstreamError(f"EEG is a signal, not {values}. Leave out the option 'values'.")
+        if follow and not self.live:
+            raise gs.GraphstreamError("A recording cannot be followed. Leave that out, or use lsl:NAME for live EEG.")
+        self.start, self.end = _seconds("start", start, -math.inf), _seconds("end", end, math.inf)
+        if self.end <= self.start:
+            raise gs.GraphstreamError(f"end ({end:g} s) must come after start ({start:g} s).")
+        found = self.describe(origin)
+        chosen = choose(found, channels, exclude, self.report)
+        self.nodes, self.picks = tuple(chosen), list(chosen.values())
+        self.filter = Filter(found[self.picks[0]].rate, highpass, lowpass, notch, decimate)
+        if steps := self.filter.steps():
+            self.report.add(f"The signal is filtered, which can distort lagged links: {', '.join(steps)}")
+        self.rate = self.filter.rate / decimate
+        self.every = max(1, round(self.rate))
+        self.prepare()
+
+    @abc.abstractmethod
+    def describe(self, origin: Any) -> Sequence[Channel]:
+        """Open the recording or stream, and list all its channels."""
+
+    def prepare(self) -> None:
+        """Get ready to read, now that the channels are chosen."""
+
+    @abc.abstractmethod
+    def samples(self) -> Iterator[gs.Block]:
+        """The chosen channels within the time range, unfiltered."""
+
+    def blocks(self) -> Iterator[gs.Block]:
+        return self.filter(self.samples()) if self.filter.steps() else self.samples()
+
+    def identity(self) -> dict[str, Any]:
+        return {"source": "eeg", "channels": list(self.nodes), **dataclasses.asdict(self.filter)}
+
+
+def _seconds(name: str, given: Any, default: float) -> float:
+    if given is None:
+        return default
+    check_number(f"{name}, in seconds,", given, 0)
+    return float(given)

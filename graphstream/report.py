@@ -4,14 +4,11 @@ import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-_EXAMPLES = 5
-
 
 @dataclass
 class _Entry:
     count: int = 0
     examples: list[str] = field(default_factory=list)
-    announced: bool = False
 
 
 class Report:
@@ -23,14 +20,21 @@ class Report:
     ['Prices of zero or below are missing (2): XYZ on 2024-01-05, ...']
     """
 
+    EXAMPLES = 5
+
     def __init__(self) -> None:
         self._entries: dict[str, _Entry] = {}
+        self._announced: set[str] = set()
+
+    def restart(self) -> None:
+        """Begin another pass over the same data: counts start afresh, and nothing is announced a second time."""
+        self._entries = {}
 
     def add(self, step: str, count: int = 0, examples: Iterable[str] = ()) -> None:
         """Record a step, or add to the count of one that is already recorded."""
         entry = self._entries.setdefault(step, _Entry())
         entry.count += count
-        entry.examples = list(dict.fromkeys([*entry.examples, *examples]))[:_EXAMPLES]
+        entry.examples = list(dict.fromkeys([*entry.examples, *examples]))[: self.EXAMPLES]
 
     def lines(self) -> list[str]:
         """One sentence a step."""
@@ -39,8 +43,8 @@ class Report:
     def announce(self) -> None:
         """Tell the user, through the ``graphstream`` logger, of the steps that they have not heard of."""
         for step, entry in list(self._entries.items()):
-            if not entry.announced:
-                entry.announced = True
+            if step not in self._announced:
+                self._announced.add(step)
                 logging.getLogger("graphstream").warning("%s", _line(step, entry))
 
 

@@ -2,7 +2,8 @@
 
 import abc
 import math
-from collections.abc import Hashable, Iterator
+import time
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -110,9 +111,9 @@ class Source(abc.ABC):
 
     def __iter__(self) -> Iterator[Row]:
         for block in self.blocks():
-            for at, (time, values) in enumerate(zip(block.times, block.values.tolist(), strict=True)):
+            for at, (moment, values) in enumerate(zip(block.times, block.values.tolist(), strict=True)):
                 row = Row((n, v) for n, v in zip(block.nodes, values, strict=True) if math.isfinite(v))
-                row.time, row.gap = time, block.gaps is not None and bool(block.gaps[at])
+                row.time, row.gap = moment, block.gaps is not None and bool(block.gaps[at])
                 yield row
         self.report.announce()
 
@@ -121,6 +122,20 @@ class Source(abc.ABC):
         frames = [block.to_frame() for block in self.blocks() if len(block)]
         self.report.announce()
         return pd.concat(frames) if frames else pd.DataFrame(np.empty((0, 0)))
+
+
+def paced(blocks: Iterable[Block], speed: float) -> Iterator[Block]:
+    """Replay blocks at `speed` rows a second. A reader that falls behind gets the rows that are due together."""
+    due = time.monotonic()
+    for block in blocks:
+        if not len(block):
+            due = max(due, time.monotonic())
+            yield block
+        while len(block):
+            time.sleep(min(max(due - time.monotonic(), 0), 1))
+            count = min(max(math.floor((time.monotonic() - due) * speed) + 1, 0), len(block))
+            yield block[:count]
+            block, due = block[count:], due + count / speed
 
 
 def open_source(spec: Any, **options: Any) -> Source:

@@ -1,0 +1,7 @@
+"""The clean-up that every table and price source shares. No row depends on a later one, or on the size of blocks."""
+
+from graphstream_plugins.cleanup.cleaner import Cleaner
+from graphstream_plugins.cleanup.overlap import closing_hour, mark_overlap
+from graphstream_plugins.cleanup.sectors import read_sectors
+
+__all__ = ["Cleaner", "closing_hour", "mark_overlap", "read_sectors"]

@@ -1,0 +1,64 @@
+"""Tells splits, changes of unit and bad ticks from real moves, by the rows so far."""
+
+import math
+
+import numpy as np
+
+from graphstream.arrays import Array
+
+MEMORY = 60  # returns that set a series' usual move
+_LARGE = math.log(1.25)  # smaller moves are never questioned
+_ABSURD = math.log(3.5)  # larger moves are false, whatever the other series did
+_SPLITS = np.log([2, 3])  # the larger ratios are absurd already
+_USUAL = 0.02  # the deviation assumed of a series with under five returns
+_BATCH = 1 << 16  # suspects judged at once
+
+
+def classify(recent: Array, returns: Array) -> tuple[Array, Array]:
+    """Masks of the false jumps among `returns`, and of the lone large moves that pass as real.
+
+    `recent` holds up to `MEMORY` rows of returns that came before.
+    """
+    false, real = np.zeros((2, *returns.shape), bool)
+    large = (returns > _LARGE) | (returns < -_LARGE)
+    if not large.any():
+        return false, real
+    past = np.concatenate([np.full((MEMORY - len(recent), returns.shape[1]), np.nan), recent, returns])
+    windows = np.lib.stride_tricks.sliding_window_view(past, MEMORY, axis=0)
+    suspects = np.argwhere(large)
+    for start in range(0, len(suspects), _BATCH):
+        rows, nodes = suspects[start : start + _BATCH].T
+        usual = _deviation(windows[rows, nodes])
+        odd = np.abs(returns[rows, nodes]) > 6 * usual
+        for row, node, scale in zip(rows[odd], nodes[odd], usual[odd], strict=True):
+            alone = _others_are_calm(returns[row], windows[row], node)
+            false[row, node] = _is_false(returns[row, node], windows[row, node, -1], scale, alone)
+            real[row, node] = alone and not false[row, node]
+    return false, real
+
+
+def _deviation(windows: Array) -> Array:
+    """The robust deviation of each row of returns. The upper quartile still sees a price that seldom moves."""
+    sizes = np.sort(np.abs(windows), axis=1)
+    counts = np.isfinite(sizes).sum(1)
+    quartile = sizes[np.arange(len(sizes)), np.maximum(counts - 1, 0) * 3 // 4]
+    return np.where(counts >= 5, np.maximum(quartile / 1.15, 1e-4), _USUAL)
+
+
+def _others_are_calm(moves: Array, windows: Array, node: int) -> bool:
+    """Whether at most half of the other series moved sharply the same way."""
+    others = np.flatnonzero(np.isfinite(moves))
+    others = others[others != node]
+    others = others[:: len(others) // 256 + 1]
+    along = moves[others] * np.sign(moves[node])
+    sharp = along > np.maximum(2.5 * _deviation(windows[others]), 0.03)
+    return bool(2 * sharp.sum() <= len(others))
+
+
+def _is_false(move: float, before: float, usual: float, alone: bool) -> bool:
+    if abs(move) > _ABSURD:
+        return True
+    split = np.abs(abs(move) - _SPLITS).min() < np.clip(3.5 * usual, 0.04, 0.08)
+    spike = move > math.log(1.4) and move > 20 * usual  # prices crash, but they hardly leap
+    undone = abs(move + before) < min(4 * usual + 0.01, 0.2 * abs(move))
+    return alone and bool(split or spike or undone)

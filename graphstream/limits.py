@@ -1,18 +1,57 @@
 """The largest sizes that graphstream takes on."""
 
+import contextlib
+import functools
+from pathlib import Path
+
 import psutil
 
 from graphstream.errors import GraphstreamError
 
 MAX_NODES = 100_000
+_SMALL = 1 << 24  # bytes that are granted without a look
+_MEMBERSHIP = Path("/proc/self/cgroup")
+_GROUPS = Path("/sys/fs/cgroup")
 
 
 def check_size(nodes: int, needed: int, alternative: str) -> None:
     """Refuse a network of too many nodes, or one that needs more bytes than this process can have."""
     if nodes > MAX_NODES:
         raise GraphstreamError(f"{nodes:,} nodes are past the limit of {MAX_NODES:,}. Track fewer series.")
-    room = psutil.virtual_memory().total
-    if needed > room:
-        raise GraphstreamError(
-            f"{nodes:,} nodes need about {needed / 1e9:,.1f} GB, and there are {room / 1e9:,.1f} GB. {alternative}"
-        )
+    if needed > _SMALL:
+        room, bound = memory_room()
+        if needed > room:
+            raise GraphstreamError(
+                f"{nodes:,} nodes need about {needed / 1e9:,.2f} GB of memory, and {bound} leaves "
+                f"{max(room, 0) / 1e9:,.2f} GB. {alternative}"
+            )
+
+
+def memory_room() -> tuple[int, str]:
+    """The bytes that this process can still take, and the name of the tightest bound on them."""
+    process = psutil.Process()
+    used = process.memory_info()
+    bounds = [(cap - used.rss, name) for cap, name in _fixed_caps()]
+    if hasattr(process, "rlimit"):
+        for limit, taken, name in (
+            (psutil.RLIMIT_AS, used.vms, "the limit on address space (ulimit -v)"),
+            (psutil.RLIMIT_DATA, used.data, "the limit on data (ulimit -d)"),
+        ):
+            if (cap := process.rlimit(limit)[0]) != psutil.RLIM_INFINITY:
+                bounds.append((cap - taken, name))
+    return min(bounds)
+
+
+@functools.cache
+def _fixed_caps() -> list[tuple[int, str]]:
+    """The machine's memory, and the caps of this process's control group and of those above it."""
+    caps = [(psutil.virtual_memory().total, "this machine")]
+    for line in _MEMBERSHIP.read_text().splitlines() if _MEMBERSHIP.exists() else ():
+        _, controllers, name = line.split(":", 2)
+        if controllers in ("", "memory"):  # version 2, version 1
+            group = Path(name.lstrip("/"))
+            for folder in (group, *group.parents):
+                file = _GROUPS / controllers / folder / ("memory.limit_in_bytes" if controllers else "memory.max")
+                with contextlib.suppress(OSError, ValueError):  # no such group in this container, or "max"
+                    caps.append((int(file.read_text()), "the container's memory cap"))
+    return caps

@@ -1,0 +1,6 @@
+"""``python -m graphstream``."""
+
+from graphstream.cli import main
+
+if __name__ == "__main__":
+    main()

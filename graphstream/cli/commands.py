@@ -1,0 +1,121 @@
+"""The commands and their options."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+_PATH = click.Path(readable=False)
+
+
+def _outputs(command: Callable[..., None]) -> Callable[..., None]:
+    """The options that say where snapshots go."""
+    for option in (
+        click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Its port. [any free one]"),
+        click.option("--host", default="127.0.0.1", metavar="ADDRESS", help="Where it listens. [127.0.0.1]"),
+        click.option("--serve", is_flag=True, help="Show the live dashboard."),
+        click.option(
+            "--out",
+            multiple=True,
+            type=_PATH,
+            metavar="FILE",
+            help="Write .csv, .parquet, .jsonl, .graphml, .gexf, .html, .png or .svg. May be repeated.",
+        ),
+    ):
+        command = option(command)
+    return command
+
+
+_plugins = click.option("--plugin", multiple=True, type=_PATH, metavar="FILE.py", help="Load a plugin from a file.")
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="graphstream")
+def graphstream() -> None:
+    """Track, live, which time series drive which.
+
+    Start with 'graphstream demo', then 'graphstream track prices.csv'.
+    """
+
+
+@graphstream.command()
+@click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
+@click.option("--learner", metavar="NAME", help="svarm, gradient, laplacian or a plugin's. [svarm]")
+@click.option("--lags", type=int, metavar="N", help="The longest lag (svarm, gradient).")
+@click.option("--kernel", metavar="NAME", help="Such as linear or gaussian:width=2 (svarm, gradient).")
+@click.option("--regularizer", metavar="NAME", help="Such as l1 or l2.")
+@click.option("--window", type=int, metavar="N", help="Rows in a window (laplacian), or in a chunk (--joint).")
+@click.option("--joint", is_flag=True, help="Estimate the Laplacians of all chunks together. It looks ahead.")
+@click.option("--param", multiple=True, metavar="NAME=VALUE", help="Any parameter of the learner. May be repeated.")
+@click.option("--values", metavar="prices|returns|signal", help="What the numbers are. Prices become log returns.")
+@click.option("--sectors", type=_PATH, metavar="FILE", help="A table of tickers and their sectors.")
+@click.option("--start", metavar="TIME", help="The first date, or second of a recording.")
+@click.option("--end", metavar="TIME", help="The last date, or second of a recording.")
+@click.option("--interval", metavar="BAR", help="The length of Yahoo's bars, such as 5m or 1d.")
+@click.option("--channels", metavar="A,B*", help="The EEG channels to track.")
+@click.option("--speed", type=float, metavar="X", help="Replay the source as if it were live.")
+@click.option("--follow", is_flag=True, help="Keep tracking as new rows arrive, until Ctrl-C.")
+@click.option("--option", multiple=True, metavar="NAME=VALUE", help="Any option of the source. May be repeated.")
+@click.option("--every", type=int, metavar="N", help="Rows between snapshots. [the source suggests]")
+@_outputs
+@click.option("--store", type=_PATH, metavar="FILE", help="Keep the run in an SQLite file, and resume from it.")
+@click.option("--keep", type=int, metavar="N", help="Retain only the latest N snapshots in the store.")
+@_plugins
+@click.option("--workers", type=int, metavar="N", help="Spread the work over N workers of a local Ray.")
+@click.option("--ray-address", metavar="ADDRESS", help="Spread the work over a running Ray cluster.")
+def track(**options: Any) -> None:
+    """Track the network of a file, a feed or a simulator.
+
+    SOURCE is a table (CSV, Parquet, xlsx), several files or a folder with one for each ticker, an EEG recording,
+    - for standard input, or NAME:ARGUMENT, such as yahoo:AAPL,MSFT,NVDA.
+    Without --out, a summary of the last graph is printed.
+    """
+    from graphstream.cli import tracking
+
+    tracking.track(**options)
+
+
+@graphstream.command()
+@click.argument("store", type=_PATH)
+@click.option("--start", metavar="TIME", help="Leave out earlier snapshots.")
+@click.option("--end", metavar="TIME", help="Leave out later snapshots.")
+@_outputs
+@_plugins
+def show(**options: Any) -> None:
+    """Summarise, export or serve a store.
+
+    The store may be in use by a running track command.
+    """
+    from graphstream.cli import stored
+
+    stored.show(**options)
+
+
+@graphstream.command()
+@click.option("--seed", type=int, default=0, metavar="N", help="Another market. [0]")
+@_outputs
+def demo(**options: Any) -> None:
+    """Track a simulated market, beside what was planted.
+
+    It needs no network. Without --out or --serve, it writes a report to a new file in this folder.
+    """
+    from graphstream.cli import demonstration
+
+    demonstration.demo(**options)
+
+
+@graphstream.command()
+@_plugins
+def plugins(plugin: tuple[str, ...]) -> None:
+    """List the sources, kernels, regularizers, learners and sinks."""
+    from graphstream import registry
+    from graphstream.cli import console
+
+    for path in plugin:
+        registry.load_plugin(path)
+    for kind in registry.KINDS:
+        entries = registry.entries(kind)
+        console.result(f"{kind.capitalize()}s")
+        for name, entry in sorted(entries.items()):
+            origin = "" if entry.plugin in registry.BUILT_IN else f" [{entry.plugin}]"
+            console.result(f"  {name:<12} {entry.summary()}{origin}")

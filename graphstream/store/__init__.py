@@ -1,0 +1,1 @@
+"""One SQLite file that keeps a run: its settings, snapshots, latest rows and the learner's state."""

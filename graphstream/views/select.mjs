@@ -1,0 +1,229 @@
+// Picks out of the packed frames the rows for the chosen time, filter and edge. Bokeh draws them.
+
+const DRAWN = 700 // edges in the network at once
+const NAMED = 90 // a larger network names only its leading nodes
+const state = {frame: null, chosen: null, last: null, timer: null, pending: null}
+
+const safe = (text) => String(text).replace(/[&<>"']/g, (c) => `&#${c.charCodeAt(0)};`)
+const range = (n) => Array.from({length: n}, (_, i) => i)
+const short = (x) => (Number.isFinite(x) ? String(Number(x.toPrecision(3))) : "–")
+const tiny = (q) => (q < 2e-16 ? "under 1e-15" : q < 1e-3 ? q.toExponential(1) : short(q))
+const largest = (values) => values.reduce((a, b) => (b > a ? b : a), 0) || 1
+
+function fill(source, rows) {
+  source.data = Object.fromEntries(source.columns().map((name) => [name, rows.map((row) => row[name])]))
+}
+
+function frameAt(data, at) {
+  return Object.fromEntries(data.frames.columns().map((name) => [name, data.frames.data[name][at]]))
+}
+
+// A frame's edges are in the order of this key, which leaves out the lag and an instantaneous edge's direction.
+function keyOf(frame, edge) {
+  const [source, target, lagged] = [frame.source[edge], frame.target[edge], frame.lag[edge] > 0]
+  const [first, second] = lagged || source < target ? [source, target] : [target, source]
+  return first * 2 ** 32 + second * 2 + lagged
+}
+
+function find(frame, key) {
+  let [low, high] = [0, frame.source.length]
+  while (low < high) {
+    const middle = (low + high) >> 1
+    if (keyOf(frame, middle) < key) low = middle + 1
+    else high = middle
+  }
+  return low < frame.source.length && keyOf(frame, low) == key ? low : -1
+}
+
+function about(frame, places, edge) {
+  const [source, target, directed] = [frame.source[edge], frame.target[edge], frame.directed[edge]]
+  const [weight, q_value] = [frame.weight[edge], frame.q_value[edge] ?? NaN]
+  const name = `${places.name[source]} ${directed ? "→" : "–"} ${places.name[target]}`
+  return {edge, source, target, directed, name, lag: frame.lag[edge], weight, q_value, shown: short(weight), q: tiny(q_value)}
+}
+
+// A lagged edge keeps to its right-hand side, so that the links of one pair do not hide each other.
+function line({source, target, lag, directed}, places, head) {
+  const [dx, dy] = [places.x[target] - places.x[source], places.y[target] - places.y[source]]
+  const length = Math.hypot(dx, dy)
+  const side = lag ? 0.006 / length : 0
+  const [x0, y0] = [places.x[source] + side * dy, places.y[source] - side * dx]
+  const along = Math.max(0.55, 1 - 0.1 / length)
+  const tip = {head_x: x0 + along * dx, head_y: y0 + along * dy, angle: Math.atan2(dy, dx) - Math.PI / 2}
+  return {x0, y0, x1: x0 + dx, y1: y0 + dy, ...tip, head: directed ? head : 0}
+}
+
+function showEdges({data, parts, colors}, frame, places) {
+  const focus = parts.focus.value === "" ? null : Number(parts.focus.value)
+  const wanted = (e) =>
+    [true, frame.lag[e] > 0, frame.lag[e] == 0][parts.kind.active] &&
+    (focus === null || frame.source[e] == focus || frame.target[e] == focus)
+  const edges = range(frame.source.length).filter(wanted).map((edge) => about(frame, places, edge))
+  edges.sort((a, b) => b.directed - a.directed || b.weight - a.weight)
+  const heaviest = largest(frame.weight)
+  const strength = (edge) => Math.sqrt(edge.weight / heaviest)
+  const drawn = edges.slice(0, DRAWN).reverse()
+  const room = Math.min(1, Math.max(0.55, Math.sqrt(100 / drawn.length)))
+  fill(data.edges, drawn.map((edge) => ({
+    ...edge,
+    ...line(edge, places, room * (8 + 6 * strength(edge))),
+    color: edge.directed ? places.color[edge.source] : colors.shared,
+    alpha: (edge.directed ? 0.55 : 0.3) + 0.45 * strength(edge),
+    width: room * (0.5 + 3 * strength(edge) ** 2 + 0.6 * edge.directed),
+  })))
+  const count = places.name.length
+  const cell = (edge, row, column) => ({
+    ...edge,
+    x: (places.rank[column] + 0.5) / count,
+    y: (places.rank[row] + 0.5) / count,
+    side: Math.max(0.92 / count, 0.003),
+    color: edge.directed ? colors.accent : "#475467",
+    alpha: 0.15 + 0.85 * strength(edge),
+  })
+  fill(data.cells, edges.toReversed().flatMap((e) =>
+    e.directed ? [cell(e, e.source, e.target)] : [cell(e, e.source, e.target), cell(e, e.target, e.source)]))
+  fill(data.rows, edges)
+  const partial = drawn.length < edges.length || frame.source.length < frame.count
+  parts.network.title.text = partial
+    ? `Network: ${drawn.length.toLocaleString("en")} of ${frame.count.toLocaleString("en")} edges, arrows first, then the strongest`
+    : `Network: ${frame.directed.includes(1) ? "arrows run from driver to driven; " : ""}grey lines have no direction`
+  return {edges, near: focus === null ? null : new Set([focus, ...edges.flatMap((e) => [e.source, e.target])])}
+}
+
+function showNodes({data, parts}, frame, places, near) {
+  const directed = frame.drives.some((weight) => weight > 0)
+  const outward = directed ? frame.drives : frame.shared
+  const present = range(outward.length).filter((node) => !Number.isNaN(outward[node]))
+  present.sort((a, b) => outward[b] - outward[a])
+  const [most, base] = [largest(outward), Math.min(13, Math.max(4, 90 / Math.sqrt(places.name.length)))]
+  const nodes = present.map((node) => ({
+    ...Object.fromEntries(["name", "group", "x", "y", "color"].map((name) => [name, places[name][node]])),
+    ...Object.fromEntries(["drives", "driven", "shared"].map((name) => [name, short(frame[name][node])])),
+    node,
+    size: base * (1 + 1.1 * outward[node] / most),
+    alpha: !near || near.has(node) ? 1 : 0.2,
+  }))
+  fill(data.nodes, nodes)
+  const lit = nodes.filter((node) => node.alpha == 1)
+  const named = []
+  for (const node of lit.length <= NAMED ? lit : lit.slice(0, 30)) {
+    const crowded = nodes.length > NAMED && named.some((o) => Math.abs(o.x - node.x) < 0.12 && Math.abs(o.y - node.y) < 0.05)
+    if (!crowded) named.push({...node, label: node.name.slice(0, 24), drop: node.size / 2 + 1})
+  }
+  fill(data.labels, named)
+  const top = nodes.slice(0, 10).filter(({node}) => outward[node] > 0)
+  fill(data.drivers, top.map(({node, name, color}, rank) =>
+    ({node, rank, color, name: name.slice(0, 11), length: outward[node] / most, shown: short(outward[node])})))
+  parts.drivers.title.text = directed || !top.length ? "Top drivers, by weight to others" : "Most connected"
+}
+
+function showWords({data, parts}, frame, at) {
+  const figure = (value, name) => `<p><b>${safe(value)}</b>${name}</p>`
+  const arrows = frame.directed.reduce((a, b) => a + b, 0)
+  parts.figures.text = `<div class=figures>${frame.label ? figure(frame.label, "Time") : ""}` +
+    `${figure(short(frame.connectedness), "Connectedness")}${figure(frame.count.toLocaleString("en"), "Edges")}` +
+    `${frame.source.length == frame.count ? figure(arrows.toLocaleString("en"), "With a direction") : ""}</div>`
+  parts.note.text = frame.note ? `<p class=note>${safe(frame.note)}</p>` : ""
+  const {label, kinds, changes, changed} = data.frames.data
+  const items = []
+  for (let i = at; i >= 0 && items.length < 12; i--) {
+    const shown = changes[i].slice(0, 12 - items.length)
+    items.push(...shown.map((words, j) => `<li class=${kinds[i][j]}>${j ? "" : `<time>${safe(label[i])}</time>`}${safe(words)}</li>`))
+    if (changed[i] > shown.length) items.push(`<li class=more>and ${changed[i] - shown.length} more</li>`)
+  }
+  parts.changes.text = `<h2>Latest changes</h2><ul>${items.join("") || "<li class=more>None so far.</li>"}</ul>`
+}
+
+function showChosen({data, parts}, at, places, key) {
+  const frames = range(data.frames.data.x.length).map((i) => frameAt(data, i))
+  const found = frames.map((frame) => (key === null ? -1 : find(frame, key)))
+  const nearest = (test) => [...range(at + 1).reverse(), ...range(frames.length)].find(test)
+  const seen = nearest((i) => found[i] >= 0)
+  const edge = seen === undefined ? null : about(frames[seen], places, found[seen])
+  fill(data.chosen, seen === at ? [line(edge, places, 16)] : [])
+  fill(data.past, !edge ? [] : frames.map((frame, i) => {
+    const unasserted = {weight: frame.source.length < frame.count ? NaN : 0, q_value: NaN, shown: "–", q: "–"}
+    return {x: frame.x, label: frame.label, ...(found[i] < 0 ? unasserted : about(frame, places, found[i]))}
+  }))
+  const held = edge ? nearest((i) => found[i] >= 0 && frames[i].curved.includes(found[i])) : undefined
+  if (held !== undefined) {
+    const {grid, curved, curves, heights, label} = frames[held]
+    const row = curved.indexOf(found[held])
+    fill(data.curve, Array.from(grid, (x, i) => ({x, y: curves[row * grid.length + i] * heights[row] / 127})))
+    parts.response.title.text = held === at ? "Response curve" : `Response curve at ${label}`
+  }
+  parts.response.visible = held !== undefined
+  parts.weights.visible = edge !== null
+  parts.q_values.visible = edge !== null && !Number.isNaN(edge.q_value)
+  const facts = []
+  if (seen === at) {
+    facts.push(edge.lag ? `Lag ${edge.lag}` : "Instantaneous", `weight ${edge.shown}`)
+    if (!Number.isNaN(edge.q_value)) facts.push(`q-value ${edge.q}`)
+    if (frames[at].nonlinear.length) facts.push(`${frames[at].nonlinear[found[at]]}% nonlinear`)
+  }
+  const absent = frames[at].source.length < frames[at].count ? "Not among the edges kept for" : "Not asserted at"
+  parts.detail.text = edge
+    ? `<p>Selected edge</p><h3>${safe(edge.name)}</h3><p>${facts.join(" · ") || `${absent} this time.`}</p>`
+    : "<p>Click an edge, a cell or a row to see its history.</p>"
+}
+
+// Keep the controls in step with the frames that have arrived. The slider follows new ones if it stood at the end.
+function extend({data, parts: {slider, play, focus}}, places) {
+  const [first, last] = [data.frames.data.number[0], data.frames.data.number.at(-1)]
+  if (last !== state.last) {
+    const value = state.last === null || slider.value >= state.last ? last : Math.max(slider.value, first)
+    slider.setv({start: Math.min(first, last - 1), end: last, value})
+    slider.disabled = play.disabled = first == last
+    state.last = last
+  }
+  if (focus.options.length != places.name.length + 1) {
+    const options = places.name.map((name, node) => [String(node), name]).sort((a, b) => a[1].localeCompare(b[1]))
+    focus.options = [["", "All series"], ...options]
+  }
+  return Math.max(slider.value - first, 0)
+}
+
+function togglePlay({slider, play}) {
+  clearInterval(state.timer)
+  play.label = play.active ? "Pause" : "Play"
+  if (!play.active) return
+  if (slider.value == slider.end) slider.value = slider.start
+  const step = () => (slider.value < slider.end ? (slider.value += 1) : (play.active = false))
+  state.timer = setInterval(step, Math.max(80, Math.min(400, 30000 / (slider.end - slider.start))))
+}
+
+// A click on a node shows only its edges, or all again. A click on an edge chooses it.
+function takeClicks({data, parts: {focus}}) {
+  const clicked = (names, column) =>
+    names.flatMap((name) => [...data[name].selected.indices].map((i) => data[name].data[column][i])).at(-1)
+  const [node, edge] = [clicked(["nodes", "drivers"], "node"), clicked(["edges", "cells", "rows"], "edge")]
+  if (node !== undefined) focus.value = focus.value === String(node) ? "" : String(node)
+  else if (edge !== undefined) state.chosen = keyOf(state.frame, edge)
+  for (const name of ["nodes", "drivers", "edges", "cells", "rows"]) data[name].selected.indices = []
+}
+
+function show(page) {
+  const places = page.data.places.data
+  takeClicks(page)
+  const at = extend(page, places)
+  const frame = (state.frame = frameAt(page.data, at))
+  const {edges, near} = showEdges(page, frame, places)
+  showNodes(page, frame, places, near)
+  showWords(page, frame, at)
+  fill(page.data.now, [{x: frame.x, y: frame.connectedness}])
+  showChosen(page, at, places, state.chosen ?? (edges.length ? keyOf(frame, edges[0].edge) : null))
+}
+
+// Bokeh calls this on each change. Changes that come together are shown once.
+export default function (page, cause) {
+  const {x, number} = page.data.frames.data
+  if (!x.length) return
+  if (cause === page.parts.play) togglePlay(page.parts)
+  if (cause.event_name == "tap") {
+    const away = (i) => Math.abs(x[i] - cause.x)
+    page.parts.slider.value = number[range(x.length).reduce((a, b) => (away(b) < away(a) ? b : a))]
+  }
+  if (cause.indices?.length === 0) return
+  clearTimeout(state.pending)
+  state.pending = setTimeout(show, 0, page)
+}

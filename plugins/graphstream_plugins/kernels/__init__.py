@@ -6,5 +6,5 @@ from graphstream.hookspecs import Register
 
 @gs.hookimpl
 def register_kernels(register: Register) -> None:
-    register("linear", "graphstream_plugins.kernels.standard:Linear")
-    register("gaussian", "graphstream_plugins.kernels.standard:Gaussian")
+    for name in ("Linear", "Gaussian", "Laplacian", "Matern", "Polynomial", "Sum"):
+        register(name.lower(), f"{__name__}.standard:{name}")

@@ -6,5 +6,8 @@ from graphstream.hookspecs import Register
 
 @gs.hookimpl
 def register_regularizers(register: Register) -> None:
-    register("l1", "graphstream_plugins.regularizers.standard:L1")
-    register("l2", "graphstream_plugins.regularizers.standard:L2")
+    register("none", f"{__name__}.standard:Unpenalised")
+    register("l1", f"{__name__}.standard:L1")
+    register("l2", f"{__name__}.standard:L2")
+    register("elastic_net", f"{__name__}.standard:ElasticNet")
+    register("mcp", f"{__name__}.standard:MCP")

@@ -16,7 +16,7 @@ from graphstream.views.recording import Recording, label
 
 TITLE = "graphstream: who drives whom"
 _HERE = Path(__file__).parent
-_LINE = "x0 y0 x1 y1 head_x head_y angle head"
+_LINE = "x0 y0 x1 y1 cx cy xs ys head_x head_y angle head"
 _ABOUT = "edge name lag shown q"
 _SENT = {  # from Python to the browser
     "frames": " ".join(COLUMNS),
@@ -38,6 +38,7 @@ _DERIVED = {  # in the browser, for the chosen time and edge
     "past": "x label weight q_value shown q",
     "curve": "x y",
 }
+_WIDE: dict[str, Any] = {"sizing_mode": "stretch_width"}
 _NAMED_TICKS = 45  # a matrix of more nodes names its groups instead
 _NAMED_MARKS = 10
 
@@ -52,7 +53,9 @@ class View:
         self._layout: Layout | None = None
         self._count = 0
         self._parts = self._build()
-        root = self._assemble(self._parts)
+        self._parts["body"] = body = self._assemble(self._parts)
+        frame: dict[str, Any] = {"styles": {"padding": "10px 24px", "margin": "0 auto"}, "max_width": 1600}
+        root = column(row(self._state, self._parts["figures"], **_WIDE), body, **frame, **_WIDE)
         colors = {"shared": theme.SHARED, "accent": theme.ACCENT}
         select = models.CustomJS.from_file(_HERE / "select.mjs", data=self._sources, parts=self._parts, colors=colors)
         self._connect(select)
@@ -138,25 +141,23 @@ class View:
         def stack(names: str, **size: Any) -> models.Column:
             return column([parts[name] for name in names.split()], **size)
 
-        wide: dict[str, Any] = {"sizing_mode": "stretch_width"}
         return column(
-            row(self._state, parts["figures"], **wide),
             parts["timeline"],
-            row([parts[name] for name in ("play", "slider", "kind", "focus")], **wide),
+            row([parts[name] for name in ("play", "slider", "kind", "focus")], **_WIDE),
             parts["note"],
             row(
                 parts["network"],
                 stack("drivers changes", width=290),
                 stack("detail weights q_values response", width=330),
                 spacing=16,
-                **wide,
+                **_WIDE,
             ),
             row(
-                stack("matrix", width=580), stack("table", width=420, margin=(24, 0)), self._report, spacing=16, **wide
+                stack("matrix", width=580), stack("table", width=420, margin=(24, 0)), self._report, spacing=16, **_WIDE
             ),
-            styles={"padding": "10px 24px", "margin": "0 auto"},
-            max_width=1600,
-            **wide,
+            visible=False,  # until there is a frame
+            syncable=False,
+            **_WIDE,
         )
 
     def _connect(self, select: models.CustomJS) -> None:

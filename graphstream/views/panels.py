@@ -3,13 +3,14 @@
 from typing import Any
 
 from bokeh import models
+from bokeh.core.properties import value
 from bokeh.plotting import figure
 from bokeh.transform import dodge
 
 from graphstream.views import theme
 
 Sources = dict[str, models.ColumnDataSource]
-_SMALL: dict[str, Any] = {"text_font": theme.FONT, "text_font_size": "11px", "text_color": theme.INK}
+_SMALL: dict[str, Any] = {"text_font": value(theme.FONT), "text_font_size": "11px", "text_color": theme.INK}
 _EDGE_TIP = [("Edge", "@name"), ("Lag", "@lag"), ("Weight", "@shown"), ("q-value", "@q")]
 
 
@@ -25,13 +26,13 @@ def network(sources: Sources) -> figure:
     names.glyph.update(text_color="color", text_font_size="12px")
     for axis in (chart.x_range, chart.y_range):
         axis.update(renderers=[discs, names], range_padding=0.05)
-    ends = ("x0", "y0", "x1", "y1")
-    chart.segment(*ends, source=edges, color="color", alpha="alpha", line_width="width")
+    ends = ("x0", "y0", "x1", "y1", "cx", "cy")
+    chart.quadratic(*ends, source=edges, color="color", alpha="alpha", line_width="width")
     head = {"marker": "triangle", "angle": "angle", "size": "head", "line_color": None}
     chart.scatter("head_x", "head_y", source=edges, fill_color="color", fill_alpha="alpha", **head)
-    chart.segment(*ends, source=sources["chosen"], color=theme.INK, line_width=3)
+    chart.quadratic(*ends, source=sources["chosen"], color=theme.INK, line_width=3)
     chart.scatter("head_x", "head_y", source=sources["chosen"], fill_color=theme.INK, **head)
-    lines = chart.segment(*ends, source=edges, alpha=0, line_width=7)
+    lines = chart.multi_line("xs", "ys", source=edges, alpha=0, line_width=7)
     dots = chart.scatter("x", "y", size="size", source=nodes, fill_color="color", line_color="white", alpha="alpha")
     halo = {"background_fill_color": "white", "background_fill_alpha": 0.65, "border_radius": 3}
     chart.text("x", "y", "label", y_offset="drop", source=sources["labels"], anchor="top_center", **_SMALL, **halo)
@@ -121,15 +122,15 @@ def response(sources: Sources) -> figure:
 
 def table(sources: Sources) -> models.DataTable:
     """The edges now, to sort and to choose from."""
-    digits = models.ScientificFormatter(precision=3, power_limit_low=-4, nan_format="")
+    digits = models.ScientificFormatter(precision=1, power_limit_low=-1, nan_format="–")
     columns = [
-        models.TableColumn(field="name", title="Edge", width=520),
-        models.TableColumn(field="lag", title="Lag", width=120),
-        models.TableColumn(field="weight", title="Weight", formatter=digits),
-        models.TableColumn(field="q_value", title="q-value", formatter=digits),
+        models.TableColumn(field="name", title="Edge", width=190),
+        models.TableColumn(field="lag", title="Lag", width=50),
+        models.TableColumn(field="weight", title="Weight", width=75, formatter=models.NumberFormatter(format="0.[0000]")),
+        models.TableColumn(field="q_value", title="q-value", width=80, formatter=digits),
     ]
     return models.DataTable(
-        source=sources["rows"], columns=columns, index_position=None, height=520, sizing_mode="stretch_width"
+        source=sources["rows"], columns=columns, index_position=None, reorderable=False, autosize_mode="none", width=415, height=520
     )
 
 

@@ -2,6 +2,7 @@
 
 const DRAWN = 700 // edges in the network at once
 const NAMED = 90 // a larger network names only its leading nodes
+const STEPS = [0, 0.25, 0.5, 0.75, 1] // along an edge, for the mouse to find it
 const state = {frame: null, chosen: null, last: null, timer: null, pending: null}
 
 const safe = (text) => String(text).replace(/[&<>"']/g, (c) => `&#${c.charCodeAt(0)};`)
@@ -42,15 +43,16 @@ function about(frame, places, edge) {
   return {edge, source, target, directed, name, lag: frame.lag[edge], weight, q_value, shown: short(weight), q: tiny(q_value)}
 }
 
-// A lagged edge keeps to its right-hand side, so that the links of one pair do not hide each other.
+// An edge bows to its right, a lagged one further, so that the links of one pair do not hide each other.
 function line({source, target, lag, directed}, places, head) {
-  const [dx, dy] = [places.x[target] - places.x[source], places.y[target] - places.y[source]]
-  const length = Math.hypot(dx, dy)
-  const side = lag ? 0.006 / length : 0
-  const [x0, y0] = [places.x[source] + side * dy, places.y[source] - side * dx]
-  const along = Math.max(0.55, 1 - 0.1 / length)
-  const tip = {head_x: x0 + along * dx, head_y: y0 + along * dy, angle: Math.atan2(dy, dx) - Math.PI / 2}
-  return {x0, y0, x1: x0 + dx, y1: y0 + dy, ...tip, head: directed ? head : 0}
+  const [x0, y0, x1, y1] = [places.x[source], places.y[source], places.x[target], places.y[target]]
+  const [dx, dy, bow] = [x1 - x0, y1 - y0, lag ? 0.14 : 0.04]
+  const x = (t) => x0 + t * dx + 2 * t * (1 - t) * bow * dy
+  const y = (t) => y0 + t * dy - 2 * t * (1 - t) * bow * dx
+  const t = Math.max(0.55, 1 - 0.13 / Math.hypot(dx, dy))
+  const angle = Math.atan2(y(t + 0.01) - y(t), x(t + 0.01) - x(t)) - Math.PI / 2
+  const path = {xs: STEPS.map(x), ys: STEPS.map(y), cx: (x0 + x1) / 2 + bow * dy, cy: (y0 + y1) / 2 - bow * dx}
+  return {x0, y0, x1, y1, ...path, head_x: x(t), head_y: y(t), angle, head: directed ? head : 0}
 }
 
 function showEdges({data, parts, colors}, frame, places) {
@@ -212,6 +214,7 @@ function show(page) {
   showWords(page, frame, at)
   fill(page.data.now, [{x: frame.x, y: frame.connectedness}])
   showChosen(page, at, places, state.chosen ?? (edges.length ? keyOf(frame, edges[0].edge) : null))
+  page.parts.body.visible = true
 }
 
 // Bokeh calls this on each change. Changes that come together are shown once.

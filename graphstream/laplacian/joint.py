@@ -1,0 +1,95 @@
+"""The joint estimate: every chunk's graph at once, each informed by the past and the future."""
+
+import itertools
+import numbers
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from graphstream.errors import GraphstreamError, check_choice, check_number
+from graphstream.history import History
+from graphstream.laplacian.form import Degree, Mask, check_consistency, check_form, plain_mask, resolve_form
+from graphstream.laplacian.result import to_graph
+from graphstream.laplacian.similarity import SIMILARITIES, summarise
+from graphstream.laplacian.solve import solve
+from graphstream.laplacian.static import check_fits, read_rows
+from graphstream.regularizer import Regularizer
+
+_SHORTEST = 3
+
+
+def smooth_laplacians(
+    frame: Any,
+    chunk: int | Sequence[int] = 63,
+    consistency: float = 100.0,
+    regularizer: str | Regularizer = "l2",
+    similarity: str = "robust",
+    *,
+    nu: float | None = None,
+    degree: Degree = None,
+    components: int = 1,
+    sparsity: float = 0.0,
+    mask: Mask = None,
+) -> History:
+    """Minimise Σ_t n_t·[tr(L_t S_t) − log gdet L_t] + δ·Σ_t d(L_(t−1), L_t) over the graphs of all chunks.
+
+    Each graph depends on later rows, so it describes the past, and must not feed a back-test.
+
+    Parameters
+    ----------
+    frame
+        The rows, such as returns, in time order.
+    chunk
+        The rows in each chunk, or a list of sizes that add up to the frame's length.
+        With one size, the rows left over make a last, shorter chunk; fewer than 3 join the chunk before.
+    consistency, regularizer, similarity, nu, degree, components, sparsity, mask
+        As for `RollingLaplacian`.
+
+    Returns
+    -------
+    A graph for each chunk, at the time of its last row, with ``info["looks_ahead"]`` set.
+
+    Examples
+    --------
+    >>> rows = np.random.default_rng(0).normal(size=(250, 4))
+    >>> [graph.time for graph in smooth_laplacians(rows, chunk=100)]
+    [99, 199, 249]
+
+    References
+    ----------
+    Cardoso and Palomar (2020). Learning undirected graphs in financial markets.
+    """
+    distance = check_consistency(consistency, regularizer)
+    check_choice("similarity", similarity, SIMILARITIES)
+    check_form(nu, degree, components, sparsity)
+    block = read_rows(frame, _SHORTEST)
+    stops = _stops(chunk, len(block))
+    check_fits(len(block.nodes), len(stops))
+    form = resolve_form(block.nodes, nu, degree, components, sparsity, plain_mask(mask))
+    samples = [summarise(block.values[start:stop], similarity) for start, stop in itertools.pairwise([0, *stops])]
+    if consistency:
+        solutions = solve(samples, form, consistency, distance)
+    else:
+        solutions = [solve([sample], form)[0] for sample in samples]
+    graphs, lineage = [], dict[Any, Any]()
+    for stop, sample, solution in zip(stops, samples, solutions, strict=True):
+        info = {"learner": "smooth_laplacians", "rows": stop, "memory": sample.size, "looks_ahead": True}
+        graph = to_graph(block.nodes, sample, form, solution, **info)
+        graph.info["notes"].append("This joint estimate looks ahead: it uses rows after its own time.")
+        graph.time, graph.lineage = block.times[stop - 1], lineage
+        graphs.append(graph)
+    return History(graphs)
+
+
+def _stops(chunk: int | Sequence[int], rows: int) -> list[int]:
+    """The row at which each chunk ends."""
+    single = isinstance(chunk, numbers.Number) or not np.ndim(chunk)
+    sizes: list[Any] = [chunk] if single else np.asarray(chunk).tolist()
+    for size in sizes:
+        check_number("chunk", size, _SHORTEST, whole=True)
+    if single:
+        return [*range(sizes[0], rows - _SHORTEST + 1, sizes[0]), rows]
+    if sum(sizes) != rows:
+        raise GraphstreamError(f"The chunks hold {sum(sizes)} rows and the frame has {rows}. Make them agree.")
+    return list(itertools.accumulate(sizes))

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pandas as pd
 from hypothesis import given
@@ -13,7 +15,7 @@ NOISE = np.random.default_rng(0).normal(size=(300, 2)) + np.array([5000, -70])
 def run(values, cuts=(), gaps=None, **edges):
     whole = gs.Block(pd.Index(np.arange(len(values)) / 200), ("a", "b"), values, gaps)
     bounds = [0, *sorted(cuts), len(values)]
-    return list(Filter(200, **edges)(whole[a:b] for a, b in zip(bounds, bounds[1:], strict=False)))
+    return list(Filter(200, **edges)(whole[a:b] for a, b in itertools.pairwise(bounds)))
 
 
 def rows(blocks):

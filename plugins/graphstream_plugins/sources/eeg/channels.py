@@ -75,7 +75,7 @@ def _distinct(labels: Sequence[str], report: gs.Report) -> list[str]:
 def _match(given: str | Iterable[str], names: Sequence[str]) -> tuple[set[str], set[str]]:
     """The channels that are named in full, and all that are named or fit a pattern such as ``C*``."""
     named, matched = set[str](), set[str]()
-    for part in given.split(",") if isinstance(given, str) else given:
+    for part in given if isinstance(given, Iterable) and not isinstance(given, str) else str(given).split(","):
         if pattern := str(part).strip():
             exact = [n for n in names if n == pattern] or [n for n in names if n.lower() == pattern.lower()]
             fitting = exact or [name for name in names if fnmatch.fnmatchcase(name.lower(), pattern.lower())]

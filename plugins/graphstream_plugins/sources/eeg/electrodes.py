@@ -1,6 +1,7 @@
 """What recordings and live streams share: their options, channels and filters."""
 
 import abc
+import contextlib
 import dataclasses
 import math
 from collections.abc import Iterator, Sequence
@@ -82,5 +83,7 @@ class Electrodes(gs.Source):
 def _seconds(name: str, given: Any, default: float) -> float:
     if given is None:
         return default
+    with contextlib.suppress(ValueError):
+        given = float(given) if isinstance(given, str) else given
     check_number(f"{name}, in seconds,", given, 0)
     return float(given)

@@ -69,5 +69,5 @@ class MCP(gs.Regularizer):
     def prox(self, size: Array, step: Array | float) -> Array:
         # From a step of `knee` on, the problem is concave below the knee, and the firm threshold turns hard.
         slope = self.knee / np.maximum(self.knee - step, 1e-12 * self.knee)
-        threshold = np.maximum(step, np.sqrt(step * self.knee) * (step >= self.knee))
+        threshold = np.minimum(step, np.sqrt(step * self.knee))
         return np.minimum(np.maximum(size - threshold, 0) * slope, size)

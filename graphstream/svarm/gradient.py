@@ -1,0 +1,248 @@
+"""Algorithm 1 of Shen and Giannakis (2018) as a river estimator."""
+
+import contextlib
+import copy
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from graphstream.arrays import Array
+from graphstream.errors import GraphstreamError, check_choice, check_flag, check_number
+from graphstream.graph import Graph, edge_table
+from graphstream.kernel import Kernel, as_kernel
+from graphstream.learner import Learner
+from graphstream.regularizer import Regularizer, as_regularizer
+from graphstream.svarm.bank import COPIED, DENSE_NODES, Bank, Crew
+from graphstream.svarm.dictionary import Dictionary
+from graphstream.svarm.expansion import Rule
+from graphstream.svarm.feature_map import FeatureMap
+from graphstream.svarm.features import GRID, REACH, eigenfunctions, tabulate
+from graphstream.svarm.feed import WINDOW, Feed
+from graphstream.svarm.fourier import tabulate_fourier
+from graphstream.svarm.losses import LOSSES, row_losses, standardized_losses
+from graphstream.svarm.norms import assemble
+
+_BLOCK = 32  # rows learned at once
+
+
+class GradientSVARM(Learner):
+    """Online kernel SVARM by functional gradient descent, for networks too large for `KernelSVARM`.
+
+    An edge's weight is the norm of its function in the kernel's space. It is asserted when that norm passes
+    `threshold` times the most that the steps' own noise would give it. This is no test, so there are no p-values.
+
+    Parameters
+    ----------
+    lags
+        The longest lag.
+    kernel
+        A kernel or its name. Several, in a list, run side by side, weighted for each target by their recent errors.
+    regularizer, penalty
+        Ω and λ. None or "none" is the paper's update (14), "l2" is (16) and "l1" is (17).
+    step
+        η. By default it is set on each row so that no run can diverge.
+    expansion
+        "features" for the kernel's leading eigenfunctions, "fourier" for random Fourier features, or "dictionary"
+        to keep samples, as the paper does.
+    budget
+        The samples that a dictionary keeps.
+    scale
+        Whether to standardise each series, from its past alone.
+    instantaneous
+        Whether the model has terms at lag 0. Their edges are undirected.
+    features, seed
+        The features of each input, by default 6 eigenfunctions or 40 Fourier features, and the seed of the latter.
+    threshold
+        Above 1 asserts fewer edges, and 0 asserts every function that is not zero.
+    patience
+        A node is dropped once it has been missing for this many rows on end.
+
+    Examples
+    --------
+    >>> import graphstream as gs
+    >>> source = gs.open_source("svar", nodes=4, parents=1, nonlinear=True)
+    >>> model = gs.GradientSVARM(lags=2)
+    >>> model.learn_many(source.to_frame())
+    >>> gs.evaluation.auroc(model.graph(), source.truth())
+    1.0
+
+    References
+    ----------
+    Y. Shen and G. B. Giannakis, "Online identification of directional graph topologies capturing dynamic and
+    nonlinear dependencies", 2018.
+    """
+
+    _smaller = "Use fewer lags, features or samples, or spread the targets over a Ray cluster."
+
+    def __init__(
+        self,
+        lags: int = 2,
+        kernel: Kernel | str | list[Kernel | str] = "gaussian",
+        regularizer: Regularizer | str | None = "l1",
+        step: float | None = None,
+        penalty: float = 0.01,
+        expansion: str = "features",
+        budget: int = 500,
+        scale: bool = True,
+        instantaneous: bool = True,
+        features: int | None = None,
+        threshold: float = 1.0,
+        seed: int = 0,
+        patience: int = 250,
+    ):
+        super().__init__(patience)
+        check_number("lags", lags, 1, WINDOW // 2, whole=True)
+        check_number("step", 1 if step is None else step, 0, 1e9, above=True)
+        check_number("penalty", penalty, 0, 1e9)
+        check_choice("expansion", expansion, ("features", "fourier", "dictionary"))
+        check_number("budget", budget, 1, 1_000_000, whole=True)
+        check_flag("scale", scale)
+        check_flag("instantaneous", instantaneous)
+        check_number("features", 1 if features is None else features, 1, 10_000, whole=True)
+        check_number("threshold", threshold, 0, 1e9)
+        check_number("seed", seed, 0, whole=True)
+        self.lags, self.kernel, self.regularizer, self.step, self.penalty = lags, kernel, regularizer, step, penalty
+        self.expansion, self.budget, self.scale, self.instantaneous = expansion, budget, scale, instantaneous
+        self.features, self.threshold, self.seed = features, threshold, seed
+        kind = Dictionary if expansion == "dictionary" else FeatureMap
+        self._bank: Bank | None = Bank([kind.empty(rule) for rule in self._rules])
+        self._feed = Feed(int(lags), bool(scale), np.zeros((lags, 0)))
+        self._losses = np.zeros(0)
+
+    @property
+    def min_rows(self) -> int:
+        return self.lags + _BLOCK
+
+    @contextlib.contextmanager
+    def sharded(self, hire: Callable[[Bank, list[Rule]], Crew]) -> Iterator[None]:
+        """Let another crew, such as Ray actors, hold the functions for a while."""
+        crew = vars(self)["_crew"] = hire(self._crew.gather(), self._rules)
+        self._bank = None
+        try:
+            yield
+        finally:
+            self._forget("_crew")
+            with contextlib.suppress(GraphstreamError):  # the learner says so if it is used again
+                self._bank = crew.gather()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_bank": self._crew.gather()}
+
+    @functools.cached_property
+    def _crew(self) -> Crew:
+        if self._bank is None:
+            raise GraphstreamError(
+                "This learner's functions ended with its Ray workers: they were lost, or too large for one machine. "
+                "Use the snapshots that track gave, or start a new learner."
+            )
+        return Crew(self._bank, self._rules)
+
+    @functools.cached_property
+    def _rules(self) -> list[Rule]:
+        kernels = self.kernel if isinstance(self.kernel, list | tuple) else [self.kernel]
+        if not kernels:
+            raise GraphstreamError("The list of kernels is empty. Give at least one.")
+        regularizer, lags = as_regularizer(self.regularizer), np.arange(int(not self.instantaneous), self.lags + 1)
+        return [
+            Rule(kernel, *self._feature_table(kernel), regularizer, lags, self.step, self.penalty, self.budget)
+            for kernel in map(as_kernel, kernels)
+        ]
+
+    def _feature_table(self, kernel: Kernel) -> tuple[Array, Array]:
+        table, count = tabulate(kernel), self.features or 6
+        if self.expansion == "fourier":
+            count = self.features or 40
+            table = tabulate_fourier(kernel, count, self.seed)
+        spectrum, functions = eigenfunctions(table, count, without=np.ones((len(GRID), 1)))
+        if not len(spectrum):
+            raise GraphstreamError(f"The kernel {type(kernel).__name__} is all but constant. Make it narrower.")
+        return np.ascontiguousarray(functions * np.sqrt(spectrum)), spectrum
+
+    def _bytes_needed(self, nodes: int) -> int:
+        dictionary = self.expansion == "dictionary"
+        function = sum(8 * (self.budget + 2) if dictionary else 4 * len(rule.spectrum) for rule in self._rules)
+        held = 2 * self._crew.share(nodes) + 2 * min(nodes, COPIED)  # twice, while the set of nodes changes
+        return function * (self.lags + 1) * nodes * held + 16 * min(nodes, DENSE_NODES) ** 2 + 48 * WINDOW * nodes
+
+    def _reindex(self, origin: Array) -> None:
+        self._crew.reindex(origin)
+        self._feed.reindex(origin)
+        self._forget("_names")
+
+    def _gap(self) -> None:
+        self._feed.run = 0
+
+    def _learn(self, values: Array) -> None:
+        self._feed.push(values)
+        block = 1 if self.expansion == "dictionary" and not self.scale else _BLOCK  # nothing to wait for
+        losses = [self._losses]
+        while len(self._feed.pending) >= block:
+            rows = self._feed.pop(block)
+            errors = self._crew.by_target("learn", *rows) if self._nodes else np.zeros((block, 0))
+            losses.append(self._checked(errors))
+        if len(losses) > 1:
+            self._losses = np.concatenate(losses)[-LOSSES:]
+
+    def _checked(self, errors: Array) -> Array:
+        losses = row_losses(errors)
+        if self.step is not None and (losses > 1e12).any():
+            raise GraphstreamError(f"The fixed step {self.step:g} has diverged. Lower it, or leave it out.")
+        return losses
+
+    def _graph(self) -> Graph:
+        if not self._nodes:
+            return Graph([], edge_table(*np.zeros((5, 0))), True)
+        feed = copy.copy(self._feed)
+        parts, errors, shares = zip(*self._crew.look(*feed.pop(len(feed.pending)), self.threshold), strict=True)
+        graph = assemble(self._nodes, list(parts), feed.centre, feed.spread)
+        order = np.argsort(np.concatenate([part.targets for part in parts]))
+        losses = np.concatenate([self._losses, self._checked(np.hstack(errors).take(order, 1))])
+        graph.arrays["misfit"] = standardized_losses(losses)
+        if len(self._rules) > 1:
+            graph.arrays["kernel_weights"] = np.hstack(shares)[:, order]
+        graph.info["notes"] = self._notes(feed)
+        return graph
+
+    def _notes(self, feed: Feed) -> list[str]:
+        notes = []
+        if self._n_rows < self.min_rows:
+            notes.append(f"Only {self._n_rows} rows so far; edges need at least {self.min_rows}.")
+        if not self.scale and self.expansion != "dictionary" and (np.abs(feed.past) > REACH).any():
+            notes.append(f"Features end at ±{REACH:g}, and some values lie further out. Turn scale on.")
+        if len(self._nodes) > DENSE_NODES:
+            notes.append(f"Past {DENSE_NODES:,} nodes, only the asserted edges have scores.")
+        return notes
+
+    def _predict(self, values: Array, present: bool) -> Array:
+        """The standardised prediction of each row after the first `lags`, with or without the rest of that row."""
+        lags = self._rules[0].lags
+        inputs = values[np.arange(self.lags, len(values))[:, None] - lags]
+        if self.instantaneous and not present:
+            inputs[:, 0] = np.nan
+        return self._crew.by_target("predict", inputs)
+
+    def _forecast(self) -> Array:
+        return self._forecasts(np.empty((0, len(self._nodes))))[0]
+
+    def _forecasts(self, coming: Array) -> Array:
+        """The forecast for the next row or, after each of some coming rows, for the row that follows it."""
+        values = self._feed.recent(np.concatenate([coming, np.full((1, len(self._nodes)), np.nan)]))
+        values = values[min(len(coming), 1) :]
+        parts = [
+            self._predict(values[at : at + 256 + self.lags], False) for at in range(0, len(values) - self.lags, 256)
+        ]
+        return self._feed.centre + self._feed.spread * np.concatenate(parts)
+
+    def _score(self, values: Array) -> float:
+        recent = self._feed.recent(values[None])
+        row = (values - self._feed.centre) / np.where(self._feed.spread > 0, self._feed.spread, np.nan)
+        return float(np.nan_to_num(row_losses(row - self._predict(recent, True))[0]))
+
+    def _transform(self, values: Array) -> tuple[list[str], Array]:
+        return self._names, self._forecasts(values)
+
+    @functools.cached_property
+    def _names(self) -> list[str]:
+        return [f"forecast_{node}" for node in self._nodes]

@@ -1,0 +1,58 @@
+"""From the norms of edges' functions to a Graph, for the learners that have no test of significance."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphstream.arrays import Array
+from graphstream.graph import Graph, edge_table
+
+CURVE_GRID = np.linspace(-3, 3, 25)
+
+
+@dataclass(frozen=True)
+class Found:
+    """The asserted functions into some targets, with their curves, and perhaps the (targets, sources) scores."""
+
+    source: Array
+    target: Array
+    lag: Array
+    norm: Array
+    curves: Array
+    targets: Array
+    scores: Array | None
+
+
+def noise_ceiling(variances: Array, candidates: int) -> Array:
+    """The norm that a normal vector with these variances, along the last axis, rarely passes among so many.
+
+    This is the bound of Laurent and Massart (2000), at a chance of 1 / `candidates` for each.
+    """
+    surprise = np.log(max(candidates, 20))
+    spread = np.sqrt(surprise * np.square(variances).sum(-1))
+    return np.sqrt(variances.sum(-1) + 2 * spread + 2 * surprise * variances.max(-1))
+
+
+def assemble(nodes: Sequence[Hashable], parts: list[Found], centre: Array, spread: Array) -> Graph:
+    """The graph of all the targets. At lag 0 an edge is undirected, and needs the functions in both directions."""
+    source, target, lag, norm, curves = (
+        np.concatenate([getattr(part, name) for part in parts])
+        for name in ("source", "target", "lag", "norm", "curves")
+    )
+    order = np.lexsort((target, source, lag))
+    present, lagged = order[lag[order] == 0], order[lag[order] > 0]
+    pairs = [(first * len(nodes) + second)[present] for first, second in ((source, target), (target, source))]
+    _, forth, back = np.intersect1d(*pairs, assume_unique=True, return_indices=True)
+    forth, back = present[forth], present[back]
+    norm[forth] = (norm[forth] + norm[back]) / 2
+    kept = np.concatenate([forth[source[forth] < target[forth]], lagged])
+    arrays = {"curves": curves[kept], "curve_grid": CURVE_GRID, "centre": centre.copy(), "spread": spread.copy()}
+    if parts[0].scores is not None:
+        arrays["scores"] = np.empty((len(nodes), len(nodes)))
+        for part in parts:
+            arrays["scores"][:, part.targets] = np.transpose(part.scores)  # type: ignore[arg-type]
+        np.fill_diagonal(arrays["scores"], 0)
+    return Graph(
+        nodes, edge_table(source[kept], target[kept], lag[kept], norm[kept], lag[kept] > 0), True, arrays=arrays
+    )

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from graphstream.registry import load_plugin as load_plugin
     from graphstream.regularizer import Regularizer as Regularizer
     from graphstream.report import Report as Report
+    from graphstream.sink import FileSink as FileSink
     from graphstream.sink import Sink as Sink
     from graphstream.source import Block as Block
     from graphstream.source import Source as Source
@@ -34,6 +35,7 @@ _HOMES = {
     "Block": "source",
     "Edges": "graph",
     "GradientSVARM": "svarm.gradient",
+    "FileSink": "sink",
     "Graph": "graph",
     "GraphstreamError": "errors",
     "History": "history",
@@ -54,7 +56,7 @@ _HOMES = {
     "smooth_laplacians": "laplacian.joint",
     "track": "loop",
 }
-_MODULES = ("analysis", "evaluation", "testing")
+_MODULES = ("analysis", "evaluation", "events", "testing")
 __all__ = list(_HOMES)
 
 

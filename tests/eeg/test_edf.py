@@ -28,6 +28,7 @@ def test_rows_are_the_stored_samples_with_times_in_seconds(write_edf, monkeypatc
     source = gs.open_source(str(path))
     frame = source.to_frame()
     np.testing.assert_allclose(frame, np.transpose(data))
+    np.testing.assert_array_equal(np.vstack([block.values for block in source.blocks()]), frame)
     np.testing.assert_array_equal(frame.index, np.arange(400) / 100)
     assert (list(frame), source.every, source.rate, source.length) == (["C3", "C4", "Cz"], 100, 100, 400)
     assert (source.report.lines(), gap_times(source), source.files) == ([], [], [path])

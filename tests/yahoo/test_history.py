@@ -123,7 +123,7 @@ def test_a_passing_fault_is_waited_out(yahoo, fault):
 
 def test_a_lasting_rate_limit_ends_in_a_clear_line_without_asking_for_every_ticker(yahoo):
     yahoo.fault = lambda ticker: 429
-    with pytest.raises(gs.GraphstreamError, match="limiting requests. Wait"):
+    with pytest.raises(gs.GraphstreamError, match=r"limiting requests. Wait"):
         yahoo.open(",".join(f"T{n}" for n in range(200))).to_frame()
     assert len({ticker for ticker, _, _ in yahoo.asked}) < 10
 
@@ -142,7 +142,7 @@ def test_no_network_gives_one_clear_line_and_leaves_yfinance_as_it_was(yahoo, ca
     [{"start": "2010-01-01", "end": "2011-01-01"}, {"interval": "5m", "start": "2024-03-09", "end": "2024-03-10"}],
 )
 def test_a_range_without_bars_is_not_taken_for_an_unknown_ticker(yahoo, options):
-    with pytest.raises(gs.GraphstreamError, match="no finished .* bars in that range"):
+    with pytest.raises(gs.GraphstreamError, match=r"no finished .* bars in that range"):
         yahoo.open(**options).to_frame()
 
 

@@ -52,15 +52,13 @@ class EdfFile:
         edges = [0, *(np.flatnonzero(steps > 0.5) + 1).tolist(), len(self.onsets)]
         return [Stretch(self.onsets[a] - a * size / rate, a * size, b * size) for a, b in itertools.pairwise(edges)]
 
-    def read(self, picks: Sequence[int], first: int, stop: int) -> Array:
-        size = self.sizes[picks[0]]
+    def read(self, picks: Sequence[int], first: int, out: Array) -> None:
+        size, stop = self.sizes[picks[0]], first + out.shape[1]
         record, skip = divmod(first, size)
-        values = np.empty((len(picks), stop - first))
         with warnings.catch_warnings(action="ignore"):  # of a header that counts other records than these
             signals = self._parse(self._records(record, -(-stop // size))).signals
-            for row, pick in zip(values, picks, strict=True):
+            for row, pick in zip(out, picks, strict=True):
                 row[:] = signals[pick].data[skip : skip + stop - first]
-        return values
 
     def _parse(self, records: bytes) -> Any:
         read = edfio.read_bdf if self.header.startswith(b"\xff") else edfio.read_edf

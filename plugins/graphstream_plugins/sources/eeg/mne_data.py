@@ -63,14 +63,14 @@ class Continuous:
             Mark(float(onset - raw.first_time), float(duration), str(text))
             for onset, duration, text in zip(notes.onset, notes.duration, notes.description, strict=True)
         ]
-        self.read([0], raw.n_times - 1, raw.n_times)  # a file that is cut short is refused before the work starts
+        self.read([0], raw.n_times - 1, np.empty((1, 1)))  # a file that is cut short is refused before the work starts
 
     def stretches(self, pick: int) -> list[Stretch]:
         return [Stretch(0.0, 0, int(self.raw.n_times))]
 
-    def read(self, picks: Sequence[int], first: int, stop: int) -> Array:
+    def read(self, picks: Sequence[int], first: int, out: Array) -> None:
         with _refusing(self.raw.filenames[0]):
-            return self.raw.get_data(list(picks), first, stop, verbose="error")
+            out[:] = self.raw.get_data(list(picks), first, first + out.shape[1], verbose="error")
 
 
 class Trials:
@@ -99,9 +99,9 @@ class Trials:
         firsts = range(0, len(self.starts) * self.size, self.size)
         return [Stretch(s - at / self.rate, at, at + self.size) for s, at in zip(self.starts, firsts, strict=True)]
 
-    def read(self, picks: Sequence[int], first: int, stop: int) -> Array:
+    def read(self, picks: Sequence[int], first: int, out: Array) -> None:
         trial, skip = divmod(first, self.size)
-        return self.epochs.get_data(list(picks), item=trial, verbose="error")[0, :, skip : skip + stop - first]
+        out[:] = self.epochs.get_data(list(picks), item=trial, verbose="error")[0, :, skip : skip + out.shape[1]]
 
 
 def _channels(data: Any) -> list[Channel]:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 import graphstream as gs
+from graphstream.arrays import Array
 from graphstream_plugins.sources.eeg import MNE_ENDINGS, mne_data
 from graphstream_plugins.sources.eeg.channels import Channel
 from graphstream_plugins.sources.eeg.edf import EdfFile
@@ -24,6 +25,8 @@ _SEAM = re.compile(r"(edge|boundary|new segment)(?![a-z])", re.IGNORECASE)
 
 class Recorded(Electrodes):
     """An EEG recording: EDF, BDF, BrainVision, FIF, EEGLAB, or mne's Raw or Epochs."""
+
+    length: int
 
     def describe(self, origin: Any) -> Sequence[Channel]:
         self.recording = _open(origin, self.report)
@@ -50,17 +53,33 @@ class Recorded(Electrodes):
         self.annotations = [(mark.onset, mark.text) for mark in marks if self.start <= mark.onset < self.end]
 
     def samples(self) -> Iterator[gs.Block]:
-        # Each read of an EDF file takes in all its channels, however few are chosen.
+        for first, times, gap in self._pieces():
+            values = np.empty((len(self.nodes), len(times)))
+            self.recording.read(self.picks, first, values)
+            gaps = np.arange(len(times)) == 0 if gap else None
+            yield gs.Block(pd.Index(times, name="time", copy=False), self.nodes, values.T, gaps)
+
+    def to_frame(self) -> pd.DataFrame:
+        """All the rows. Unfiltered, they are read straight into the frame."""
+        if self.filter.steps():
+            return super().to_frame()
+        index, values, at = np.empty(self.length), np.empty((len(self.nodes), self.length)), 0
+        for first, times, _ in self._pieces():
+            index[at : at + len(times)] = times
+            self.recording.read(self.picks, first, values[:, at : at + len(times)])
+            at += len(times)
+        self.report.announce()
+        return pd.DataFrame(values.T, pd.Index(index, name="time", copy=False), list(self.nodes), copy=False)
+
+    def _pieces(self) -> Iterator[tuple[int, Array, bool]]:
+        """For each read: its first sample, its times, and whether it follows a gap."""
+        # A read of an EDF file takes in all its channels, however few are chosen.
         width = sum(channel.rate for channel in self.recording.channels) / self.filter.rate
         rows = max(1, int(_BLOCK / width))
         for part, (origin, first, stop) in enumerate(self.stretches):
             for at in range(first, stop, rows):
-                numbers = np.arange(at, min(at + rows, stop), dtype=float)
-                values = self.recording.read(self.picks, at, at + len(numbers))
-                gaps = numbers == first if part and at == first else None
-                numbers /= self.filter.rate
-                numbers += origin
-                yield gs.Block(pd.Index(numbers, name="time", copy=False), self.nodes, values.T, gaps)
+                times = np.arange(at, min(at + rows, stop), dtype=float) / self.filter.rate + origin
+                yield at, times, part > 0 and at == first
 
 
 def _open(origin: Any, report: gs.Report) -> Recording:

@@ -36,8 +36,8 @@ class Recording(Protocol):
     def stretches(self, pick: int) -> list[Stretch]:
         """The unbroken runs of one channel's samples, in order."""
 
-    def read(self, picks: Sequence[int], first: int, stop: int) -> Array:
-        """A (channels, samples) array of channels that share a rate, within one stretch."""
+    def read(self, picks: Sequence[int], first: int, out: Array) -> None:
+        """Fill a (channels, samples) array from sample `first` on, within one stretch. The channels share a rate."""
 
 
 def without(stretches: Iterable[Stretch], spans: Iterable[tuple[float, float]], rate: float) -> Iterator[Stretch]:

@@ -97,7 +97,7 @@ class Feed:
         return int(min(self.end, now + (2 * DAY if self.interval.daily else self.interval.step)))
 
     def _final(self, bars: Mapping[str, Bars], now: float, best: bool = False) -> float:
-        """The latest label that is final for all these tickers, in replies asked for at `now`, or at `best` could be."""
+        """The last label that is final in all these replies, asked for at `now`. With `best`, that it could be."""
         heard: dict[Hours, float] = {}  # a quiet ticker is as far along as the others of its exchange
         for found in bars.values():
             heard[found.hours] = now if best else max(found.traded, heard.get(found.hours, 0))

@@ -21,7 +21,8 @@ def read_tickers(given: Any) -> tuple[list[str], dict[Hashable, str], list[Path]
         path = Path(os.fspath(given).removeprefix("@")).expanduser()
         words, sectors = _read_file(path)
         return _symbols(words, f" in {path}"), sectors, [path]
-    return _symbols(_SEPARATORS.split(given) if isinstance(given, str) else map(str, given), ""), {}, []
+    text = given if isinstance(given, str) else " ".join(str(part).removeprefix("yahoo:") for part in given)
+    return _symbols(_SEPARATORS.split(text), ""), {}, []
 
 
 def _names_a_file(text: str) -> bool:

@@ -59,7 +59,7 @@ class Ticks:
                 self._late = []
 
     def take(self, settled: float) -> tuple[pd.DataFrame | None, float]:
-        """The finished bars with labels after `settled`, if there are any, and the label up to which all is now done."""
+        """The finished bars with labels after `settled`, if any, and the label up to which all is now done."""
         with self._lock:
             last = settled
             if self.since <= settled:

@@ -126,11 +126,19 @@ def table(sources: Sources) -> models.DataTable:
     columns = [
         models.TableColumn(field="name", title="Edge", width=190),
         models.TableColumn(field="lag", title="Lag", width=50),
-        models.TableColumn(field="weight", title="Weight", width=75, formatter=models.NumberFormatter(format="0.[0000]")),
+        models.TableColumn(
+            field="weight", title="Weight", width=75, formatter=models.NumberFormatter(format="0.[0000]")
+        ),
         models.TableColumn(field="q_value", title="q-value", width=80, formatter=digits),
     ]
     return models.DataTable(
-        source=sources["rows"], columns=columns, index_position=None, reorderable=False, autosize_mode="none", width=415, height=520
+        source=sources["rows"],
+        columns=columns,
+        index_position=None,
+        reorderable=False,
+        autosize_mode="none",
+        width=415,
+        height=520,
     )
 
 

@@ -30,7 +30,7 @@ def render(recording: Recording, report: list[str], status: str = "") -> str:
         state = f"{span}. The feed's last state: {status}" if status else span
     document = Document()
     View(document).show(recording, state, report, trouble=not recording.frames)
-    resources = Resources("inline", log_level="warn")
+    resources = Resources("inline", log_level="error")
     return file_html(document, resources, TITLE)
 
 

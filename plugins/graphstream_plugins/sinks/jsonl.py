@@ -19,7 +19,8 @@ class JsonLinesSink(FileSink):
 
     def write(self, graph: gs.Graph) -> None:
         time = graph.time.isoformat() if isinstance(graph.time, date) else graph.time
-        records = [event | {"time": time} for event in graph.events or ()]
+        events = (event | {"time": time} for event in graph.events or ())
+        records = [{name: value if value == value else None for name, value in event.items()} for event in events]
         if not self.path.name.lower().endswith("events.jsonl"):
             marks = [{"type": "annotation", "time": at, "text": text} for at, text in graph.annotations]
             snapshot = {"type": "snapshot", "time": time, "nodes": graph.nodes, "notes": graph.info.get("notes", [])}
@@ -30,7 +31,7 @@ class JsonLinesSink(FileSink):
 
 
 def _edges(graph: gs.Graph, time: Any) -> Iterator[dict[str, Any]]:
-    columns = {name: column.tolist() for name, column in graph.edges().items()}
+    columns = {name: column.to_numpy(object, na_value=None) for name, column in graph.edges().items()}
     names = ["type", "time", *columns]
     return (dict(zip(names, ("edge", time, *row), strict=True)) for row in zip(*columns.values(), strict=True))
 

@@ -1,20 +1,28 @@
-"""Files for network tools such as Gephi, written through networkx."""
+"""Files for network tools such as Gephi."""
 
 import math
 import os
 import re
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from datetime import datetime, timedelta
 from typing import Any
+from xml.sax.saxutils import quoteattr
 
 import networkx
+import numpy as np
 import pandas as pd
 
 import graphstream as gs
 from graphstream.sink import FileSink
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_GEXF_HEAD = """<?xml version="1.0" encoding="UTF-8"?>
+<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">
+<graph mode="dynamic" timeformat="{form}" defaultedgetype="{kind}">
+<attributes class="node" mode="static"><attribute id="sector" title="sector" type="string"/></attributes>
+<attributes class="edge" mode="dynamic"><attribute id="weight" title="Weight" type="double"/></attributes>
+<nodes>"""
 
 
 class GraphmlSink(FileSink):
@@ -34,7 +42,10 @@ class GraphmlSink(FileSink):
 
 
 class GexfSink(FileSink):
-    """Every snapshot, as one dynamic graph: nodes and edges have spells, and weights change over time."""
+    """Every snapshot, as one dynamic graph: nodes and edges have spells, and weights change over time.
+
+    networkx is no help here: it writes a changing weight in a form that it cannot read back.
+    """
 
     def __init__(self, path: str | os.PathLike[str]):
         super().__init__(path)
@@ -42,7 +53,7 @@ class GexfSink(FileSink):
         self._directed = False
         self._sectors: dict[Hashable, str] = {}
         self._nodes: dict[Hashable, list[int]] = defaultdict(list)
-        self._edges: dict[tuple[Hashable, Hashable], dict[int, float]] = defaultdict(dict)
+        self._edges: list[pd.DataFrame] = []
 
     def write(self, graph: gs.Graph) -> None:
         at = len(self._times)
@@ -51,20 +62,37 @@ class GexfSink(FileSink):
         self._sectors |= graph.sectors
         for node in graph.nodes:
             self._nodes[node].append(at)
-        for source, target, weight in graph.to_networkx().edges(data="weight"):
-            turned = not graph.directed and (target, source) in self._edges
-            self._edges[(target, source) if turned else (source, target)][at] = weight
+        place = {node: number for number, node in enumerate(self._nodes)}
+        numbers = np.array([place[node] for node in graph.nodes], np.int32)
+        weights = graph.adjacency().to_numpy()
+        source, target = np.nonzero((weights != 0) & (graph.directed | (numbers[:, None] < numbers)))
+        edges = {"source": numbers[source], "target": numbers[target], "weight": weights[source, target]}
+        self._edges.append(pd.DataFrame(edges | {"at": np.int32(at)}))
 
     def finish(self) -> None:
+        self.file.writelines(f"{line}\n".encode() for line in self._lines())
+
+    def _lines(self) -> Iterator[str]:
         spans = _spans(self._times)
-        network = networkx.DiGraph() if self._directed else networkx.Graph()
-        for node, present in self._nodes.items():
-            sector = {"sector": self._sectors[node]} if node in self._sectors else {}
-            network.add_node(_name(node), spells=_spells(present, spans), **sector)
-        for (source, target), weights in self._edges.items():
-            values = [(weight, *spans[at]) for at, weight in weights.items()]
-            network.add_edge(_name(source), _name(target), spells=_spells(list(weights), spans), weight=values)
-        networkx.write_gexf(network, self.file, prettyprint=False)
+        form = "date" if spans and isinstance(spans[0][0], str) else "double"
+        yield _GEXF_HEAD.format(form=form, kind="directed" if self._directed else "undirected")
+        names = [quoteattr(_name(node)) for node in self._nodes]
+        for name, (node, present) in zip(names, self._nodes.items(), strict=True):
+            sector = quoteattr(_name(self._sectors.get(node, "")))
+            yield f'<node id={name} label={name}><attvalues><attvalue for="sector" value={sector}/></attvalues>'
+            yield f"{_spells(present, spans)}</node>"
+        yield "</nodes><edges>"
+        if self._edges:
+            edges = pd.concat(self._edges)
+            ats, weights = edges["at"].to_numpy(), edges["weight"].to_numpy()
+            during = [f'start="{start}" end="{end}"' for start, end in spans]
+            for number, ((source, target), rows) in enumerate(edges.groupby(["source", "target"]).indices.items()):
+                present = ats[rows].tolist()
+                yield f'<edge id="{number}" source={names[source]} target={names[target]}><attvalues>'
+                values = zip(weights[rows].tolist(), present, strict=True)
+                yield "".join(f'<attvalue for="weight" value="{value:.6g}" {during[at]}/>' for value, at in values)
+                yield f"</attvalues>{_spells(present, spans)}</edge>"
+        yield "</edges></graph></gexf>"
 
 
 def _name(node: Hashable) -> str:
@@ -86,8 +114,10 @@ def _spans(times: list[Any]) -> list[tuple[Any, Any]]:
     return list(zip(starts, [*(math.nextafter(start, -math.inf) for start in starts[1:]), starts[-1]], strict=True))
 
 
-def _spells(present: list[int], spans: list[tuple[Any, Any]]) -> list[tuple[Any, Any]]:
+def _spells(present: list[int], spans: list[tuple[Any, Any]]) -> str:
     """The spans of these snapshots, with neighbours joined."""
     known = set(present)
     starts = (spans[at][0] for at in present if at - 1 not in known)
-    return list(zip(starts, (spans[at][1] for at in present if at + 1 not in known), strict=True))
+    ends = (spans[at][1] for at in present if at + 1 not in known)
+    spells = "".join(f'<spell start="{start}" end="{end}"/>' for start, end in zip(starts, ends, strict=True))
+    return f"<spells>{spells}</spells>"

@@ -5,8 +5,10 @@ import datetime as dt
 import functools
 import importlib
 import inspect
+import itertools
+import operator
 import zoneinfo
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 import numpy as np
@@ -31,17 +33,39 @@ def encode(value: Any, arrays: list[Array]) -> Any:
     kind = type(value)
     if kind in _PLAIN:
         return value
+    if kind is np.ndarray and value.dtype.kind in DTYPES:
+        arrays.append(value)
+        return {"$": ["array", len(arrays) - 1]}
     if kind is list:
-        return value if _PLAIN.issuperset(map(type, value)) else [encode(item, arrays) for item in value]
+        kinds = set(map(type, value))
+        if kinds <= _PLAIN:
+            return value
+        if kinds == {dict} and all(value):
+            return {"$": ["dicts", *(_columns(list(run), arrays) for _, run in itertools.groupby(value, tuple))]}
+        return [encode(item, arrays) for item in value]
     if kind is dict and "$" not in value and {str}.issuperset(map(type, value)):
         return {key: item if type(item) in _PLAIN else encode(item, arrays) for key, item in value.items()}
     return {"$": _tagged(value, arrays)}
 
 
+def _columns(dicts: list[dict[Any, Any]], arrays: list[Array]) -> list[Any]:
+    """Dicts with the same keys, such as events, as their keys and a column for each: far quicker than one by one.
+
+    After the first, a column with one value throughout holds it once.
+    """
+    columns: list[Any] = []
+    for column in zip(*map(dict.values, dicts), strict=True):
+        if columns and all(map(operator.is_, column, itertools.repeat(column[0]))) and isinstance(column[0], Hashable):
+            columns.append([encode(column[0], arrays)])
+        else:
+            columns.append(encode(np.array(column) if set(map(type, column)) == {float} else list(column), arrays))
+    return [encode(list(dicts[0]), arrays), columns]
+
+
 def _tagged(value: Any, arrays: list[Array]) -> list[Any]:
-    if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in DTYPES:
+    if isinstance(value, np.generic) and value.dtype.kind in DTYPES:
         arrays.append(np.asarray(value))
-        return ["array" if isinstance(value, np.ndarray) else "scalar", len(arrays) - 1]
+        return ["scalar", len(arrays) - 1]
     if type(value) in _COLLECTIONS.values():
         return [type(value).__name__, encode(list(value), arrays)]
     if type(value) is dict:
@@ -55,10 +79,10 @@ def _tagged(value: Any, arrays: list[Array]) -> list[Any]:
     if isinstance(value, pd.Period):
         return ["period", value.ordinal, value.freqstr]
     if isinstance(value, pd.DatetimeIndex) and value.tz is not None:
-        return ["times", encode(value.values, arrays), encode(value[:1].tolist(), arrays)]
+        return ["times", encode(value.tz_convert(None).to_numpy(), arrays), encode(value[:1].tolist(), arrays)]
     if isinstance(value, pd.Index):
         plain = isinstance(value.dtype, np.dtype) and value.dtype.kind != "O"
-        return ["index", encode(value.values if plain else value.tolist(), arrays)]
+        return ["index", encode(value.to_numpy() if plain else value.tolist(), arrays)]
     for kind, base in _PLUGINS.items():
         if isinstance(value, base):
             state = getattr(value, "__getstate__")() if kind == "learner" else {}  # noqa: B009
@@ -141,6 +165,16 @@ def _record(module: str, name: str, fields: dict[str, Any]) -> Any:
     return record
 
 
+def _dicts(*runs: list[Any]) -> list[dict[Any, Any]]:
+    dicts = []
+    for keys, columns in runs:
+        first, *others = (column.tolist() if isinstance(column, np.ndarray) else column for column in columns)
+        dicts += [
+            dict(zip(keys, values, strict=True)) for values in zip(first, *map(itertools.cycle, others), strict=False)
+        ]
+    return dicts
+
+
 def _time(text: str, unit: Any, zone: str | None) -> Any:
     if text == "NaT":
         return pd.NaT
@@ -150,6 +184,7 @@ def _time(text: str, unit: Any, zone: str | None) -> Any:
 
 _BUILDERS: dict[str, Callable[..., Any]] = {
     "dict": lambda keys, values: dict(zip(keys, values, strict=True)),
+    "dicts": _dicts,
     "time": _time,
     "date": dt.date.fromisoformat,
     "duration": pd.Timedelta,

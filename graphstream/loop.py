@@ -86,7 +86,7 @@ def track(
         from graphstream.distributed import Workers
 
         run.pool = Workers(workers, ray_address)
-    if on_event or journal or outputs.want_events:
+    if on_event or outputs.want_events:
         run.watcher = Watcher()
     return run.schedule.gate.guard(run.graphs())
 
@@ -129,7 +129,7 @@ class _Run:
                 raise self.schedule.stop
 
     def _resume(self, store: "Store") -> None:
-        self.schedule.shown, self.since, self.watcher = (store.position[n] for n in ("shown", "since", "watcher"))
+        self.schedule.shown, self.since, self.watcher = store.position["shown"], store.position["since"], store.watcher
         self.schedule.select = store.unseen
         for graph in store.scheduled() if self.outputs else ():
             self.outputs.write(graph)

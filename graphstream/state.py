@@ -5,6 +5,7 @@ import io
 import json
 import math
 import os
+import re
 import secrets
 import struct
 import zlib
@@ -19,7 +20,7 @@ from graphstream.errors import GraphstreamError
 from graphstream.learner import Learner
 
 VERSION = 1
-FAULTS = (
+_FAULTS = (
     ValueError,
     TypeError,
     LookupError,
@@ -71,13 +72,8 @@ def pack(value: Any) -> list[Any]:
     """A value as pieces of bytes, to be written in order. They share the memory of its arrays."""
     arrays: list[Array] = []
     text = _to_json(codec.encode(value, arrays)).encode()
-    orders = ["F" if array.flags.fnc else "C" for array in arrays]
-    layout = _to_json([(a.dtype.str, a.shape, order) for a, order in zip(arrays, orders, strict=True)]).encode()
-    pieces = [
-        layout,
-        text,
-        *(a.ravel("K" if o == "F" else "C").view(np.uint8).data for a, o in zip(arrays, orders, strict=True)),
-    ]
+    layout = _to_json([(a.dtype.str, a.shape, "F" if a.flags.fnc else "C") for a in arrays]).encode()
+    pieces: list[Any] = [layout, text, *(array.ravel("A").view(np.uint8).data for array in arrays)]
     checksum = 0
     for piece in pieces:
         checksum = zlib.crc32(piece, checksum)
@@ -93,7 +89,7 @@ def read(file: BinaryIO, size: int, name: str) -> Any:
     """The value in a file of `size` bytes."""
     head = file.read(_HEAD.size)
     if not head.startswith(_MAGIC):
-        raise GraphstreamError(f"{name} is damaged, or is not saved state of graphstream. Check the path.")
+        raise GraphstreamError(f"{name} is not saved state of graphstream, or is corrupt. Check the path.")
     try:
         _, version, checksum, *lengths = _HEAD.unpack(head)
         check_version(version, name)
@@ -101,7 +97,7 @@ def read(file: BinaryIO, size: int, name: str) -> Any:
         return json.loads(text, object_hook=functools.partial(codec.decode, arrays))
     except GraphstreamError:
         raise
-    except FAULTS as error:
+    except _FAULTS as error:
         raise damaged(name, error) from error
 
 
@@ -122,17 +118,24 @@ def _contents(file: BinaryIO, size: int, lengths: list[int], checksum: int) -> t
     if sum(lengths) > size:
         raise ValueError("it ends too soon")
     layout, text = map(file.read, lengths)
-    kinds = [(np.dtype(dtype), shape, order) for dtype, shape, order in json.loads(layout)]
-    if any(dtype.kind not in codec.DTYPES or min(shape, default=0) < 0 for dtype, shape, _ in kinds):
-        raise ValueError("an array is not of numbers or text")
+    kinds = [(_dtype(name), shape, order) for name, shape, order in json.loads(layout)]
+    if any(min(shape, default=0) < 0 for _, shape, _ in kinds):
+        raise ValueError("an array has a negative size")
     if sum(lengths) + sum(dtype.itemsize * math.prod(map(int, shape)) for dtype, shape, _ in kinds) != size:
         raise ValueError("its length is wrong")
     arrays = [np.empty(shape, dtype, order) for dtype, shape, order in kinds]
     found = zlib.crc32(text, zlib.crc32(layout))
     for array in arrays:
-        memory = array.ravel("K").view(np.uint8).data
+        memory = array.ravel("A").view(np.uint8).data
         file.readinto(memory)  # type: ignore[attr-defined]
         found = zlib.crc32(memory, found)
     if found != checksum:
         raise ValueError("its checksum is wrong")
     return text, arrays
+
+
+@functools.lru_cache
+def _dtype(name: str) -> np.dtype[Any]:
+    if not re.fullmatch(rf"[<>|][{codec.DTYPES}]\d+(\[\w+\])?", name):
+        raise ValueError("an array is not of numbers or text")
+    return np.dtype(name)

@@ -8,8 +8,9 @@ from typing import Any
 from graphstream import registry
 from graphstream.errors import GraphstreamError
 
+_SWITCHES = ("follow", "stream")
 LEARNER_FLAGS = ("lags", "kernel", "regularizer", "window")
-SOURCE_FLAGS = ("values", "sectors", "start", "end", "interval", "channels", "speed", "follow")
+SOURCE_FLAGS = ("values", "sectors", "start", "end", "interval", "channels", "speed", *_SWITCHES)
 
 
 def gather(flag: str, pairs: Iterable[str], flags: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
@@ -42,6 +43,6 @@ def as_flags(message: str, options: set[str]) -> str:
         name = found[1]
         if name not in options:
             return found[0]
-        return f"--{name} " if name in SOURCE_FLAGS and name != "follow" else f"--option {name}="
+        return f"--{name} " if name in SOURCE_FLAGS and name not in _SWITCHES else f"--option {name}="
 
     return re.sub(r"(?<= )(?<!--option )(\w+)=", flag, message)

@@ -55,6 +55,7 @@ def graphstream() -> None:
 @click.option("--channels", metavar="A,B*", help="The EEG channels to track.")
 @click.option("--speed", type=float, metavar="X", help="Replay the source as if it were live.")
 @click.option("--follow", is_flag=True, help="Keep tracking as new rows arrive, until Ctrl-C.")
+@click.option("--stream", is_flag=True, help="Follow Yahoo's ticks over its WebSocket, in place of polling.")
 @click.option("--option", multiple=True, metavar="NAME=VALUE", help="Any option of the source. May be repeated.")
 @click.option("--every", type=int, metavar="N", help="Rows between snapshots. [the source suggests]")
 @_outputs

@@ -3,6 +3,7 @@
 import logging
 import re
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any, TextIO
@@ -31,20 +32,27 @@ def note(text: str) -> None:
 
 
 @contextmanager
-def progress(source: "Source") -> Iterator[Callable[[int], None] | None]:
+def progress(source: "Source") -> Iterator[Callable[[int], object] | None]:
     """A function that moves a bar to a count of rows, or None where standard error is no terminal."""
     if not sys.stderr.isatty():
         yield None
         return
     from tqdm import tqdm
 
-    with tqdm(total=source.length, unit=" rows", leave=False, dynamic_ncols=True, miniters=1) as bar:
+    done = threading.Event()
+    with tqdm(total=source.length, unit=" rows", leave=False, dynamic_ncols=True) as bar:
 
-        def advance(rows: int) -> None:
-            bar.set_postfix_str(source.status, refresh=False)
-            bar.update(rows - bar.n)
+        def show_status() -> None:  # no rows arrive while a feed downloads or waits
+            while not done.wait(0.5):
+                bar.set_postfix_str(source.status)
 
-        yield advance
+        ticker = threading.Thread(target=show_status, daemon=True)
+        ticker.start()
+        try:
+            yield lambda rows: bar.update(rows - bar.n)
+        finally:
+            done.set()
+            ticker.join()
 
 
 def _write(text: str, stream: TextIO) -> None:

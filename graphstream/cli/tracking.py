@@ -53,7 +53,11 @@ def _causal(source: Source, learner: Any, flags: dict[str, Any]) -> None:
 
     with running.dashboard(flags["serve"], flags["host"], flags["port"]) as views:
         with console.progress(source) as progress:
-            calls = {"on_graph": take, "on_event": alert if source.live or store else None, "progress": progress}
+            calls: dict[str, Any] = {
+                "on_graph": take,
+                "on_event": alert if source.live or store else None,
+                "progress": progress,
+            }
             deque(loop.track(source, learner, out=[*out, *views], **calls, **passed), maxlen=0)
         if earlier and last:
             console.result(summary.changes(earlier, last, regimes) + "\n" * (not out))

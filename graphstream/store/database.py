@@ -11,14 +11,15 @@ from graphstream import state
 from graphstream.errors import GraphstreamError
 
 _APPLICATION = int.from_bytes(b"grst")
+_PAGE = 8192
 SCHEMA = f"""
-PRAGMA page_size = 16384;
+PRAGMA page_size = {_PAGE};
 PRAGMA journal_mode = WAL;
 BEGIN;
 PRAGMA application_id = {_APPLICATION};
 PRAGMA user_version = {state.VERSION};
 CREATE TABLE facts (name TEXT UNIQUE, value BLOB);
-CREATE TABLE snapshots (number INTEGER PRIMARY KEY, time TEXT, graph BLOB);
+CREATE TABLE snapshots (number INTEGER PRIMARY KEY, time BLOB, graph BLOB);
 CREATE TABLE rows (last INTEGER PRIMARY KEY, blocks BLOB);
 CREATE TABLE checkpoint (piece INTEGER PRIMARY KEY, bytes BLOB);
 COMMIT;
@@ -69,6 +70,9 @@ def has_tables(database: sqlite3.Connection, path: Path) -> bool:
             raise _foreign(path)
         return False
     state.check_version(version, f"The store {path}")
+    log = Path(f"{path.resolve()}-wal")
+    if path.stat().st_size % _PAGE and not (log.exists() and log.stat().st_size):  # SQLite would read zeros
+        raise state.damaged(f"The store {path}", "it ends within a page")
     return True
 
 
@@ -95,7 +99,7 @@ def unpacked(data: Any, path: Path, kind: type) -> Any:
 
 
 def fact(database: sqlite3.Connection, path: Path, name: str) -> dict[str, Any]:
-    """The `settings`, the `position` or the `report`. Each is empty until the first commit."""
+    """The `settings`, the `position`, the `report` or what was `watched`. Each is empty until the first commit."""
     found = database.execute("SELECT value FROM facts WHERE name = ?", [name]).fetchone()
     if found is None and not database.execute("SELECT 1 FROM rows").fetchone():
         return {}

@@ -1,8 +1,6 @@
 """Reads a store, also while it is being written."""
 
 import copy
-import functools
-import json
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -10,7 +8,6 @@ from typing import Any, overload
 
 import pandas as pd
 
-from graphstream import codec, state
 from graphstream.errors import GraphstreamError
 from graphstream.graph import Graph
 from graphstream.store import database
@@ -57,11 +54,7 @@ class Snapshots(Sequence[Graph]):
     @property
     def times(self) -> pd.Index:
         """The time of each snapshot."""
-        texts = list(self._cells("time", self.numbers))
-        try:
-            return pd.Index(json.loads(f"[{','.join(texts)}]", object_hook=functools.partial(codec.decode, [])))
-        except state.FAULTS as error:
-            raise state.damaged(f"The store {self.path}", "a time cannot be read") from error
+        return pd.Index([database.unpacked(data, self.path, list)[0] for data in self._cells("time", self.numbers)])
 
     def _cells(self, column: str, numbers: range) -> Iterator[Any]:
         """One column of these snapshots, but for those that retention has dropped since."""

@@ -1,6 +1,6 @@
 """Writes a run to a store, a snapshot and its rows at a time, and brings a learner back from it."""
 
-import json
+import os
 import re
 import sqlite3
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ import filelock
 import numpy as np
 import pandas as pd
 
-from graphstream import codec, state
+from graphstream import state
 from graphstream.errors import GraphstreamError, check_number
 from graphstream.events import Watcher
 from graphstream.graph import Graph
@@ -21,6 +21,7 @@ from graphstream.source import Block, Source
 from graphstream.store import checkpoint, database, resume
 from graphstream.store.reader import Snapshots
 
+_UNWATCHED = 32  # the most snapshots that the watcher sees again on resume
 _PENDING = 4096  # the most rows that wait for a snapshot before they are committed alone
 
 
@@ -31,8 +32,10 @@ class Store:
     ----------
     position
         How far the run has come: the `rows` learned and the `time` of the last; the rows `shown` by the last
-        scheduled snapshot, its time (`since`) and the `watcher` after it; the rows shown by a `provisional` snapshot,
+        scheduled snapshot, and its time (`since`); the rows shown by a `provisional` snapshot,
         or 0; the numbers of the snapshots retained, from `first` to before `count`.
+    watcher
+        The watcher of events, as it is after the last scheduled snapshot.
     """
 
     _tables: sqlite3.Connection
@@ -43,6 +46,8 @@ class Store:
             check_number("keep", keep, 1, whole=True)
         self.path, self.keep = path, keep
         self.position: dict[str, Any] = {}
+        self.watcher = Watcher()
+        self._watched = 0  # the snapshots that the stored watcher has seen
         self._pending: list[Block] = []
         self._seam: resume.Seam | None = None
         self._opening: tuple[dict[str, Any], list[Any]] | None = None  # written with the first commit
@@ -57,7 +62,7 @@ class Store:
         with ExitStack() as stack:
             self._lock(stack)
             if not self.path.exists():
-                stack.callback(lambda: self._opening and self.path.unlink(missing_ok=True))
+                stack.callback(lambda: self.path.unlink(missing_ok=True) if self._opening else None)
             with database.translated(self.path):
                 self._opening = (settings, [b"".join(state.pack(learner))])
                 self._tables = stack.enter_context(closing(database.connect(self.path, "mode=rwc")))
@@ -71,7 +76,7 @@ class Store:
                     )
                 else:
                     self.position = {"rows": learner.n_rows, "time": None, "shown": learner.n_rows, "since": None}
-                    self.position |= {"watcher": Watcher(), "provisional": 0, "first": 0, "count": 0}
+                    self.position |= {"provisional": 0, "first": 0, "count": 0}
             yield
 
     def scheduled(self) -> Snapshots:
@@ -95,14 +100,17 @@ class Store:
             self._commit(learner, closing=True)
 
     def _lock(self, stack: ExitStack) -> None:
+        lock = Path(f"{self.path.resolve()}-lock")
         try:
-            stack.enter_context(filelock.FileLock(f"{self.path.resolve()}-lock", timeout=0, thread_local=False))
+            stack.enter_context(filelock.FileLock(lock, timeout=0, thread_local=False))
         except filelock.Timeout:
             raise GraphstreamError(
                 f"Another run is writing to the store {self.path}. Stop that run, or name a new store."
             ) from None
         except OSError as error:
             raise GraphstreamError(f"Cannot write {self.path}: {error.strerror}. Choose another path.") from error
+        if os.name == "posix":  # elsewhere filelock removes the file itself
+            stack.callback(lock.unlink, missing_ok=True)
 
     def _restore(self, learner: Learner, named: bool, moved: bool) -> None:
         self._opening = None
@@ -117,6 +125,10 @@ class Store:
         vars(learner).update(vars(saved))
         past = pd.concat(block.to_frame() for block in self._rows(after=saved.n_rows - resume.OVERLAP))
         self._seam = resume.Seam(self.path, past, named, moved)
+        watched = database.fact(self._tables, self.path, "watched")
+        self.watcher, self._watched = watched["watcher"], watched["count"]
+        for graph in self.scheduled()[self._watched - self.position["first"] :]:
+            self.watcher.watch(graph)
 
     def _rows(self, after: int) -> Iterator[Block]:
         for (data,) in self._tables.execute("SELECT blocks FROM rows WHERE last > ? ORDER BY last", [after]):
@@ -136,6 +148,7 @@ class Store:
             self._retain()
             self._put("position", self.position)
             self._put_report()
+            self._put_watcher()
             if self._schedule.due(learner, closing):
                 checkpoint.write(self._tables, state.pack(learner))
                 self._tables.execute("DELETE FROM rows WHERE last <= ?", [learner.n_rows - resume.OVERLAP])
@@ -155,8 +168,7 @@ class Store:
     def _put_snapshot(self, graph: Graph, provisional: bool) -> None:
         number = self.position["count"] - bool(self.position["provisional"])
         data = b"".join(state.pack({name: value for name, value in vars(graph).items() if name != "lineage"}))
-        when = graph.time.item() if isinstance(graph.time, np.generic) else graph.time
-        cells = [number, json.dumps(codec.encode(when, [])), data]
+        cells = [number, b"".join(state.pack([graph.time])), data]
         self._tables.execute("INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?)", cells)
         self.position |= {"count": number + 1, "provisional": graph.info["rows"] if provisional else 0}
         if not provisional:
@@ -166,6 +178,13 @@ class Store:
         if self.keep and self.position["count"] - self.position["first"] > self.keep:
             self.position["first"] = self.position["count"] - self.keep
             self._tables.execute("DELETE FROM snapshots WHERE number < ?", [self.position["first"]])
+
+    def _put_watcher(self) -> None:
+        """Save it now and then, and before retention drops a snapshot that it would need to catch up."""
+        count = self.position["count"] - bool(self.position["provisional"])
+        if self._opening or self._watched < max(self.position["first"], count - _UNWATCHED):
+            self._watched = count
+            self._put("watched", {"watcher": self.watcher, "count": count})
 
     def _put_report(self) -> None:
         """Keep each step once: as this run words it, or else as an earlier run did."""

@@ -1,0 +1,118 @@
+"""A long, hostile stream through each learner: does memory, speed or accuracy wear out?
+
+    python benchmarks/endurance.py [ROWS] [LEARNER...]
+
+Five series follow a fixed network, and a sixth comes and goes under ever new names. There are outliers of 1e12 and
+flat stretches, and the scale of two series drifts a millionfold, one up and one down. The outliers and flat stretches
+end some rows before the stream does; a fresh learner gets only those last rows. Exits 1 if a check fails.
+"""
+
+import logging
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+import psutil
+from scipy.signal import lfilter
+from timing import header, row
+
+import graphstream as gs
+from graphstream import evaluation, registry, state
+from graphstream.graph import edge_table
+
+BLOCK, CALM = 1000, 5000
+NODES = ("a", "b", "c", "d", "e")
+LAGGED = gs.Graph(NODES, edge_table([0, 1, 3], [1, 2, 4], 1, np.ones(3), True), True)
+TOGETHER = gs.Graph(NODES, edge_table([0, 1, 3], [1, 2, 4], 0, np.ones(3), False), False)
+
+
+class Hostile(gs.Source):
+    """a drives b, b drives c and d drives e: a row later, or within the row if `lag` is 0."""
+
+    def __init__(self, rows, lag, start=0):
+        super().__init__()
+        self.length, self.lag, self.start = rows, lag, start
+
+    def blocks(self):
+        for start in range(self.start, self.length, BLOCK):
+            random = np.random.default_rng(start)
+            values = random.standard_normal((BLOCK, 6))
+            for source, target in zip(LAGGED.table["source"], LAGGED.table["target"], strict=True):
+                values[:, target] += lfilter([0] * self.lag + [0.6], 1, values[:, source])
+            times = pd.RangeIndex(start, start + BLOCK)
+            values[:, [1, 3]] *= 1e6 ** np.outer(times / self.length, [1, -1])
+            if start < self.length - CALM:
+                self.spoil(values, random)
+            if start // BLOCK % 7 >= 4 or start >= self.length - CALM:
+                values[:, 5] = np.nan
+            yield gs.Block(times, (*NODES, f"guest{start // BLOCK // 7}"), values)
+
+    def spoil(self, values, random):
+        if random.random() < 0.3:
+            values[random.integers(BLOCK), random.integers(6)] = random.choice([-1e12, 1e12])
+        if random.random() < 0.1:
+            at, columns = random.integers(BLOCK), random.random(6) < random.choice([0.2, 1])
+            values[at:, columns] = values[at, columns]
+
+
+def finite(graph, learner):
+    numbers = [*graph.table.values(), *graph.arrays.values(), list(learner.forecast_one().values())]
+    return all(np.isfinite(array).all() for array in numbers)
+
+
+def endure(name, rows):
+    learner, truth = registry.create("learner", name), TOGETHER if name == "laplacian" else LAGGED
+    lag, marks, sound = int(truth.directed), [], True
+    for graph in gs.track(Hostile(rows, lag), learner, BLOCK):
+        sound &= finite(graph, learner)
+        if graph.info["rows"] % (rows // 10) == 0:
+            marks.append(
+                (
+                    time.process_time(),
+                    psutil.Process().memory_info().rss / 1e6,
+                    sum(map(len, state.pack(learner))) / 1e3,
+                )
+            )
+    *_, fresh = gs.track(Hostile(rows, lag, rows - CALM), name, BLOCK)
+    clock, memory, size = np.array(marks).T
+    pace = np.diff(clock) / (rows // 10) * 1e6
+    early, late = np.median(pace[:3]), np.median(pace[-3:])
+    old, new = (
+        (evaluation.auroc(g, truth), evaluation.recall(g, truth), evaluation.false_discoveries(g, truth))
+        for g in (graph, fresh)
+    )
+    cells = [
+        f"{one:.3g}, {other:.3g}"
+        for one, other in (
+            (early, late),
+            memory[[1, -1]],
+            (size[:5].max(), size[5:].max()),
+            *zip(old, new, strict=True),
+        )
+    ]
+    row(name, f"{rows:,}", "yes" if sound else "no", *cells)
+    flat = memory[-1] < memory[1] + 20 and size[5:].max() < 1.5 * size[:5].max() and (rows < 1e6 or late < 1.5 * early)
+    return sound and flat and old[0] >= new[0] - 0.02 and old[1] >= new[1]
+
+
+def main(rows=200_000, *learners):
+    logging.getLogger("graphstream").setLevel(logging.ERROR)
+    rows = max(round(float(rows) / (10 * BLOCK)), 1) * 10 * BLOCK
+    header(
+        "Learner",
+        "Rows",
+        "All finite",
+        "µs a row: early, late",
+        "Process MB: early, late",
+        "State kB: early, late",
+        "AUROC: old, fresh",
+        "Recall: old, fresh",
+        "False edges: old, fresh",
+    )
+    passed = [endure(name, rows) for name in learners or ("svarm", "gradient", "laplacian")]
+    return not all(passed)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,51 @@
+"""What a store adds to a run at the default snapshot rate. The target is 10% at the most.
+
+python benchmarks/store.py [LEARNER...]
+"""
+
+import logging
+import sys
+import tempfile
+from collections import deque
+from pathlib import Path
+
+from timing import header, once, row
+
+import graphstream as gs
+
+SIZES = ((10, 5000), (30, 2500), (100, 1500))
+
+
+def run(frame, learner, stored, events):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "run.db"
+        options = {"store": path if stored else None, "on_event": len if events else None}
+        seconds = once(lambda: deque(gs.track(frame, learner, **options), maxlen=0))
+        return seconds, path.stat().st_size if stored else 0
+
+
+def main(*learners):
+    logging.getLogger("graphstream").setLevel(logging.ERROR)
+    header(
+        "Learner",
+        "Nodes",
+        "Snapshots",
+        "Plain (s)",
+        "With events (s)",
+        "With a store (s)",
+        "Added to plain",
+        "Added to events",
+        "kB a snapshot",
+    )
+    for learner in learners or ("svarm", "gradient", "laplacian"):
+        for nodes, rows in SIZES:
+            frame = gs.open_source("market", nodes=nodes, rows=rows, seed=7).to_frame()
+            count = len(list(gs.track(frame, learner)))
+            rounds = [[run(frame, learner, *way) for way in ((0, 0), (0, 1), (1, 1))] for _ in range(3)]
+            (plain, _), (watched, _), (stored, size) = map(min, zip(*rounds, strict=True))
+            added = (f"{stored / base - 1:.0%}" for base in (plain, watched))
+            row(learner, nodes, count, plain, watched, stored, *added, round(size / count / 1e3))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,240 @@
+import os
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from loop.toys import Products, Recorder, Rows, assert_same, noise
+
+import graphstream as gs
+from graphstream.store import checkpoint, reader, resume
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "run.db"
+
+
+def run(frame, path, learner=None, **options):
+    source = frame if isinstance(frame, gs.Source) else Rows(frame)
+    return list(gs.track(source, learner or Products(), store=path, **options))
+
+
+def marked(frame):
+    source = Rows(frame)
+    source.annotations = [(time, "mark") for time in frame.index[::8]]
+    source.sectors = {"a": "Banks"}
+    return source
+
+
+@given(st.lists(st.integers(5, 200), max_size=4), st.booleans())
+def test_a_growing_source_gives_the_history_of_one_run(tmp_path_factory, ends, checkpoints):
+    path, frame = tmp_path_factory.mktemp("store") / "run.db", noise(200)
+    frame.iloc[:70, 3] = np.nan
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(checkpoint.Schedule, "due", lambda *_: checkpoints)
+        for end in [*sorted(ends), 200]:
+            run(marked(frame[:end]), path)
+    whole = list(gs.track(marked(frame), Products(), on_event=len))
+    assert_same(gs.History(path), whole)
+    assert [graph.events for graph in gs.History(path)] == [graph.events for graph in whole]
+    assert os.listdir(path.parent) == ["run.db"]
+
+
+@pytest.mark.parametrize("learner", ["svarm", "gradient", "laplacian"])
+@pytest.mark.parametrize("checkpoints", [False, True])
+def test_every_learner_resumes_as_if_never_stopped(path, learner, checkpoints, monkeypatch):
+    monkeypatch.setattr(checkpoint.Schedule, "due", lambda *_: checkpoints)
+    frame = gs.open_source("market", nodes=8, rows=520).to_frame()
+    for end in (301, 400, 520):
+        run(frame[:end], path, learner, every=50)
+    assert_same(gs.History(path), gs.track(Rows(frame), learner, 50), 1e-6)
+
+
+def test_only_new_snapshots_are_yielded_and_sinks_get_them_all(path):
+    frame, sink, model = noise(), Recorder(), Products()
+    run(frame[:35], path)
+    assert [graph.info["rows"] for graph in run(frame[:52], path, model, out=sink)] == [40, 50, 52]
+    assert_same(sink.graphs, gs.track(Rows(frame[:52]), Products()))
+    assert model.n_rows == 52
+
+
+def test_a_run_with_no_new_rows_yields_nothing_and_still_fills_its_sinks(path):
+    first, sink, events = run(noise(), path), Recorder(), []
+    assert run(noise(), path, out=sink, on_event=events.append) == events == []
+    assert_same(sink.graphs, first)
+    assert_same(gs.History(path), first)
+
+
+def test_a_yielded_snapshot_is_already_committed(path):
+    for count, graph in enumerate(gs.track(Rows(noise()), Products(), store=path), 1):
+        history = gs.History(path)
+        assert len(history) == count
+        assert_same([history[-1]], [graph])
+
+
+def test_a_learner_that_was_trained_before_the_store_resumes_too(path):
+    frame, model = noise(), Products()
+    model.learn_many(frame[:20])
+    run(frame[20:50], path, model)
+    run(frame[20:], path)
+    assert_same(gs.History(path), list(gs.track(Rows(frame), Products()))[2:])
+
+
+def test_a_source_whose_start_has_moved_on_resumes(path):
+    frame = noise()
+    run(frame[:60], path)
+    run(frame[45:], path)
+    assert_same(gs.History(path), gs.track(Rows(frame), Products()))
+
+
+def test_a_source_that_starts_after_the_store_resumes_across_a_gap(path, caplog):
+    frame, model = noise(), Products()
+    run(frame[:40], path)
+    last = run(frame[60:], path)[-1]
+    model.learn_many(frame[:40])
+    model.mark_gap()
+    model.learn_many(frame[60:])
+    assert_same([last], [model.graph()])
+    assert "No lag reaches across" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.RangeIndex(95),
+        pd.Index(np.arange(95) / 256),
+        pd.date_range("2021-03-12", periods=95, freq="h", tz="America/New_York"),
+        pd.date_range("2021-03-12", periods=95, freq="s", tz="UTC", unit="ns"),
+        pd.period_range("2000-01", periods=95, freq="M"),
+    ],
+)
+def test_any_kind_of_time_and_of_name_resumes(path, index):
+    frame = noise().set_axis(index).set_axis(pd.Index([1, ("a", 2), "$", 2.5], tupleize_cols=False), axis=1)
+    run(frame[:44], path)
+    run(frame, path)
+    whole = gs.History(gs.track(Rows(frame), Products()))
+    assert_same(gs.History(path), whole)
+    assert gs.History(path).times.equals(whole.times)
+
+
+def test_a_vendors_readjustment_is_no_obstacle(path, caplog):
+    prices = 80 * np.exp(0.015 * noise(300).cumsum())
+
+    def returns(quotes):
+        return np.log(quotes.round(2)).diff()[1:]
+
+    run(returns(prices[:250]), path)
+    assert run(returns(prices * 0.993 / 4), path)[-1].info["rows"] == 299
+    assert not caplog.text
+
+
+def test_a_corrected_price_is_named_and_the_run_goes_on(path, caplog):
+    frame = noise()
+    run(frame[:60], path)
+    frame.iloc[57:59, 1] += [4, -4]
+    assert run(frame, path)
+    assert f"revised 2 past values, such as 'b' at {frame.index[57]}" in caplog.text
+
+
+def test_a_named_ticker_may_fail_for_one_run(path):
+    frame, identity = noise(), {"tickers": list("abcd")}
+    run(Rows(frame[:40].drop(columns="d"), identity=identity), path)
+    run(Rows(frame[:60].drop(columns="a"), identity=identity), path)
+    assert run(Rows(frame, identity=identity), path)[-1].nodes == list("abcd")
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "cause"),
+    [
+        (noise(), {"every": 5}, "other settings: every was 10, and is now 5"),
+        (noise(), {"learner": Products(patience=9)}, "patience was 250, and is now 9"),
+        (noise(), {"learner": "laplacian"}, "learner was 'Products'"),
+        (Rows(noise(), identity={"interval": "1h"}), {}, "different source: interval was None"),
+        (noise(seed=1), {}, "different source: its values of 'a' differ"),
+        (noise(30, seed=1), {}, "its values of 'a' differ"),
+        (noise().assign(c=noise(seed=1)["c"]), {}, "its values of 'c' differ"),
+        (noise() * 100, {}, "values of 'a' differ"),
+        (noise().assign(e=1.0), {}, "adds the series 'e'"),
+        (noise().drop(columns="b"), {}, "lacks the series 'b'"),
+        (noise()[::2], {}, "at other times"),
+        (noise().reset_index(drop=True), {}, "its times are like 0"),
+        (noise().shift(-1000, "D"), {}, "has no row from"),
+        (noise(nodes="wxyz").shift(1000, "D"), {}, "shares no row"),
+    ],
+)
+def test_other_settings_and_other_sources_are_refused_and_change_nothing(path, source, options, cause):
+    run(noise()[:55], path)
+    before = path.read_bytes()
+    with pytest.raises(gs.GraphstreamError, match=cause):
+        run(source, path, **options)
+    assert path.read_bytes() == before
+
+
+def test_another_file_must_share_rows_with_the_store(path, tmp_path):
+    for name, part in {"first": noise()[:40], "later": noise()[60:], "renamed": noise()}.items():
+        part.rename_axis("date").to_csv(tmp_path / f"{name}.csv")
+    run(gs.open_source(tmp_path / "first.csv"), path)
+    with pytest.raises(gs.GraphstreamError, match="shares no row"):
+        run(gs.open_source(tmp_path / "later.csv"), path)
+    assert run(gs.open_source(tmp_path / "renamed.csv"), path)[-1].info["rows"] == 95
+
+
+def test_a_second_writer_is_refused_and_the_first_goes_on(path):
+    first = gs.track(Rows(noise()), Products(), store=path)
+    graphs = [next(first)]
+    (path.parent / "alias.db").symlink_to(path)
+    for name in ("run.db", "alias.db"):
+        with pytest.raises(gs.GraphstreamError, match="Another run is writing"):
+            run(noise(), path.parent / name)
+    graphs += first
+    assert_same(gs.History(path), graphs)
+
+
+def test_a_first_run_that_fails_leaves_no_store_to_refuse_the_next(path):
+    with pytest.raises(gs.GraphstreamError, match="Too few rows"):
+        run(noise(3), path)
+    assert not os.listdir(path.parent)
+
+
+@pytest.mark.parametrize("keep", [1, 3])
+def test_retention_keeps_the_latest_snapshots_and_still_resumes(path, keep):
+    for end in (35, 38, 95):
+        run(marked(noise()[:end]), path, keep=keep)
+        latest = list(gs.track(marked(noise()[:end]), Products(), on_event=len))[-keep:]
+        assert_same(gs.History(path), latest)
+        assert [graph.events for graph in gs.History(path)] == [graph.events for graph in latest]
+
+
+def test_a_store_with_retention_stops_growing(path, monkeypatch):
+    monkeypatch.setattr(checkpoint, "SECONDS", 0)
+    monkeypatch.setattr(resume, "OVERLAP", 100)
+    frame, sizes = noise(6000), []
+    for end in (1000, 6000):
+        run(Rows(frame[:end], 1000), path, keep=5, every=50)
+        sizes.append(path.stat().st_size)
+    assert sizes[1] <= 1.3 * sizes[0]
+    with closing(sqlite3.connect(path)) as tables:
+        assert tables.execute("SELECT count(*) FROM snapshots").fetchone() == (5,)
+
+
+def test_history_opens_a_range_of_times(path):
+    graphs = run(noise(), path)
+    assert_same(gs.History.open(path, graphs[2].time, graphs[4].time), graphs[2:5])
+    assert_same(gs.History.open(path, "2020-02", "2020-02"), [g for g in graphs if g.time.month == 2])
+    assert_same(gs.History(path)[::-3], graphs[::-3])
+    assert not gs.History.open(path, start="2030")
+    with pytest.raises(gs.GraphstreamError, match="does not suit"):
+        gs.History.open(path, start="soon")
+
+
+def test_the_report_of_every_run_is_kept_with_each_step_once(path):
+    for end, steps in ((40, {"Jumps": 1, "Zeros": 1}), (60, {"Jumps": 2})):
+        source = Rows(noise()[:end])
+        for step, count in steps.items():
+            source.report.add(step, count)
+        run(source, path)
+    assert reader.facts(path)["report"]["lines"] == ["Jumps (2).", "Zeros (1)."]

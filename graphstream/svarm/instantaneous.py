@@ -1,0 +1,169 @@
+"""Instantaneous edges: the same regression and tests, run on what the lags leave unexplained."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphstream.arrays import Array
+from graphstream.compiled import compiled
+from graphstream.svarm.orientation import curved_direction, peel
+from graphstream.svarm.regression import Regression, accumulate, diagonal, mirror, submatrix, sweep, sweep_in
+from graphstream.svarm.selection import select
+from graphstream.svarm.significance import confirm, q_values, residuals, screen, shortlist, tail
+
+_FUNCTIONS = 3  # the straight line, a bend and an S
+_NEAR = 0.01  # the p-value under which two nodes are neighbours while directions are sought
+_ORIENTED_ROWS = 2048
+
+
+class Instantaneous(NamedTuple):
+    """(source, target) matrices."""
+
+    p_values: Array  # symmetric
+    q_values: Array  # symmetric
+    causes: Array  # whether the direction is decided, this way
+    evidence: Array  # symmetric chi-squared statistics
+    coefficients: Array  # (source, target, functions), in deviations of the two residuals
+    orders: Array  # how many of the coefficients are in use
+    moments: Array  # (nodes, functions, functions) covariances of the features
+    means: Array  # (functions, nodes) of the features
+    spreads: Array  # (nodes,) of the residuals
+
+
+def find_instantaneous(lagged: Regression, errors: Array, table: Array, allowed: Array, fdr: float) -> Instantaneous:
+    """The edges among the `allowed` nodes, from the lagged regression's residuals."""
+    regression, means, spreads = _on_residuals(lagged, errors, np.ascontiguousarray(table[:, :_FUNCTIONS]), allowed)
+    nodes, functions = len(errors), regression.functions
+    selection = select(regression)
+    tests = screen(regression, selection, residuals(regression, selection))
+    pairs = np.triu(np.outer(allowed, allowed), 1)
+    wanted = shortlist(tests, selection, pairs | pairs.T, fdr)
+    wanted |= wanted.T
+    found, coefficients = confirm(regression, selection, tests, wanted, np.zeros((nodes, 0), np.int64))
+    given_all, curved = found[0].T, (tests.orders > 1).T & wanted.T
+    straight = np.maximum(given_all, given_all.T)
+    bent = 2 * np.where(curved, given_all, 1)  # a curve may show in one direction only
+    p_values = np.minimum(straight, np.minimum(bent, bent.T))
+    near = (p_values < _NEAR) & wanted
+
+    series, usable = _recent(regression)
+    statistics, causes = peel(series, usable, near & (straight < _NEAR))
+    causes = causes > 0
+    bends = np.zeros_like(causes)
+    for a, b in np.argwhere(np.triu(near & (np.minimum(bent, bent.T) < _NEAR))):
+        if side := curved_direction(series, usable, a, b):
+            bends[(a, b) if side > 0 else (b, a)] = True
+    causes = causes & ~bends.T | bends
+
+    # Two causes of one effect look linked, given all the others. An undecided pair must hold given fewer.
+    separated = _separate(regression, near, np.where(curved, tests.orders.T, 1))
+    doubt = np.where(near, np.minimum(separated, separated.T), 0)
+    p_values = np.maximum(p_values, doubt)
+    ordered = np.where(causes & ~bends, tail(np.maximum(statistics, 0) * causes, 1) if causes.any() else 1, 1)
+    p_values = np.minimum(p_values, np.minimum(ordered, ordered.T))
+    p_values = np.where(wanted | causes | causes.T, p_values, np.maximum(p_values, fdr))
+    q = q_values(p_values, pairs)
+    evidence = np.minimum(tests.statistics, tests.statistics.T)
+    coefficients = coefficients.transpose(1, 0, 2)
+    _refit_causes(regression, causes, np.where(bends, functions, 1), coefficients)
+    index = np.arange(nodes)[:, None] + nodes * np.arange(functions)
+    moments = regression.gram[index[:, :, None], index[:, None]] / max(regression.gram[-1, -1], 1e-30)
+    orders = np.where(causes, np.where(bends, functions, 1), tests.orders.T)
+    return Instantaneous(p_values, np.minimum(q, q.T), causes, evidence, coefficients, orders, moments, means, spreads)
+
+
+def _on_residuals(lagged: Regression, errors: Array, table: Array, allowed: Array) -> tuple[Regression, Array, Array]:
+    nodes, rows = errors.shape
+    functions, usable = table.shape[1], lagged.usable & allowed[:, None]
+    weights = lagged.root**2
+    totals = np.maximum(usable @ weights, 1e-30)
+    spreads = np.sqrt(np.square(errors) @ weights / totals) * allowed
+    features = np.empty((functions * nodes + 1, rows), np.float32)
+    means = _featurize(errors, usable, spreads, weights, table, features)
+    gram = np.zeros((len(features),) * 2, np.float32)
+    accumulate(gram, features * lagged.root)
+    mirror(gram)
+    offsets = np.arange(len(features)) * rows
+    data = features.ravel(), offsets, lagged.root, usable, lagged.counts * allowed
+    return Regression(gram, *data, nodes, functions, 0), means, spreads
+
+
+@compiled
+def _featurize(errors: Array, usable: Array, spreads: Array, weights: Array, table: Array, out: Array) -> Array:
+    """Write the centred features of the standardised residuals, and return their means."""
+    nodes, rows = errors.shape
+    functions, last = table.shape[1], np.float32(len(table) - 1)
+    means, cells, lines = np.zeros((functions, nodes)), np.empty(rows, np.int32), table.T.astype(np.float32).copy()
+    for i in range(nodes):
+        scale = np.float32(last / (2 * table[-1, 0] * spreads[i]) if spreads[i] > 0 else 0.0)
+        for t in range(rows):
+            cells[t] = min(max(errors[i, t] * scale + last / np.float32(2) + np.float32(0.5), np.float32(0)), last)
+        for d in range(functions):
+            line, values, total, mass = out[d * nodes + i], lines[d], np.float32(0), np.float32(1e-30)
+            if d == 0:
+                reach, inverse = np.float32(table[-1, 0]), scale * np.float32(2 * table[-1, 0]) / last
+                for t in range(rows):
+                    line[t] = min(max(errors[i, t] * inverse, -reach), reach)
+            for t in range(rows if d else 0):
+                line[t] = values[cells[t]]
+            for t in range(rows):
+                total += weights[t] * usable[i, t] * line[t]
+                mass += weights[t] * usable[i, t]
+            means[d, i] = total / mass
+            for t in range(rows):
+                line[t] = (line[t] - total / mass) * usable[i, t]
+    for t in range(rows):
+        out[-1, t] = 1
+    return means
+
+
+def _recent(regression: Regression) -> tuple[Array, Array]:
+    """The features and the known values on the latest rows that the memory covers."""
+    count = min(int(regression.counts.max()), _ORIENTED_ROWS)
+    rows = np.flatnonzero(regression.root > 0)[::-1][:count][::-1]
+    if len(rows) and rows[-1] - rows[0] == len(rows) - 1:
+        rows = np.s_[rows[0] : rows[-1] + 1]
+    features = regression.flat.reshape(len(regression.gram), -1)[:-1]
+    return np.ascontiguousarray(features[:, rows]), np.ascontiguousarray(regression.usable[:, rows])
+
+
+def _separate(regression: Regression, near: Array, orders: Array) -> Array:
+    """For each neighbour of a target, its largest p-value alone or given all but one of the other neighbours."""
+    statistics = _weakest(regression.gram, regression.counts, near, orders)
+    p_values = np.zeros(near.shape)
+    p_values[near] = tail(statistics[near], orders[near])
+    return p_values
+
+
+@compiled
+def _weakest(gram: Array, counts: Array, near: Array, orders: Array) -> Array:
+    nodes = len(near)
+    statistics = np.zeros((nodes, nodes))
+    for j in range(nodes):
+        members = np.array([k for k in range(nodes) if near[k, j]] + [j])
+        last, products = len(members) - 1, submatrix(gram, members)
+        swept = np.zeros(len(members), np.bool_)
+        sweep_in(products, np.arange(len(members)) < last, diagonal(products), swept)
+        for a in range(last):
+            i, order = members[a], orders[members[a], j]
+            alone = submatrix(gram, np.array([d * nodes + i if d < order else j for d in range(order + 1)]))
+            sweep_in(alone, np.arange(order + 1) < order, diagonal(alone), np.zeros(order + 1, np.bool_))
+            statistics[i, j] = min(counts[i], counts[j]) * (1 - alone[order, order] / gram[j, j])
+            for b in range(last):
+                if b != a and order == 1 and swept[a] and swept[b] and near[members[b], i]:
+                    block = submatrix(products, np.array([a, b, last]))
+                    sweep(block, 1)
+                    size = min(counts[i], counts[j]) * block[0, 2] ** 2 / -block[0, 0] / block[2, 2]
+                    statistics[i, j] = min(statistics[i, j], size)
+    return statistics
+
+
+def _refit_causes(regression: Regression, causes: Array, orders: Array, coefficients: Array) -> None:
+    """Fit each effect on its known causes alone, since its own effects would bias their coefficients."""
+    nodes = len(causes)
+    for j in np.flatnonzero(causes.any(0)):
+        source, function = np.nonzero(causes[:, j, None] & (np.arange(regression.functions) < orders[:, j, None]))
+        columns = function * nodes + source
+        products = regression.gram[np.ix_(columns, columns)].astype(float)
+        coefficients[causes[:, j], j] = 0
+        coefficients[source, j, function] = np.linalg.lstsq(products, regression.gram[columns, j])[0]

@@ -1,0 +1,196 @@
+"""The default directed tracker."""
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+
+from graphstream.arrays import Array
+from graphstream.errors import check_flag, check_number
+from graphstream.graph import Graph, edge_table
+from graphstream.learner import Learner
+from graphstream.regularizer import Regularizer, as_regularizer
+from graphstream.svarm.basis import Basis, make_basis
+from graphstream.svarm.change import Watch
+from graphstream.svarm.estimate import estimate
+from graphstream.svarm.fit import Fit, regularize
+from graphstream.svarm.regression import Regression, predict
+from graphstream.svarm.selection import Selection, select
+from graphstream.svarm.window import Window, column_offsets, featurize
+
+_STEP = 32  # rows between looks for a change
+_BATCH = 128  # rows between updates of the Gram matrix, once the memory is long
+_YOUNG = 512
+_REFERENCE_AGE = 1024  # the most rows that one reference fit judges
+_FIRM = 25.0  # the chi-squared statistic of an edge that is beyond doubt
+_WINDOW, _MOST_WINDOW = 4096, 65_536
+_MOST_LAGS = 100
+
+
+class KernelSVARM(Learner):
+    """Tracks which series drive which, with a test of every edge."""
+
+    _smaller = "Use fewer lags, kernel='linear', or GradientSVARM (--learner gradient)."
+
+    def __init__(
+        self,
+        lags: int = 2,
+        kernel: Any = "auto",
+        regularizer: Any = "l1",
+        half_life: float | None = None,
+        instantaneous: bool = True,
+        fdr: float = 0.05,
+        penalty: float | None = None,
+        window: int | None = None,
+        patience: int = 250,
+    ):
+        super().__init__(patience)
+        check_number("lags", lags, 1, _MOST_LAGS, whole=True)
+        check_number("fdr", fdr, 0, 1, above=True)
+        check_flag("instantaneous", instantaneous)
+        if half_life is not None:
+            check_number("half_life", half_life, 5)
+        if penalty is not None:
+            check_number("penalty", penalty, 0, 1e6)
+        if window is not None:
+            check_number("window", window, 2 * _STEP, _MOST_WINDOW, whole=True)
+        self.lags, self.kernel, self.regularizer, self.half_life = lags, kernel, regularizer, half_life
+        self.instantaneous, self.fdr, self.penalty, self.window = instantaneous, fdr, penalty, window
+        rows = window or (_WINDOW if half_life is None else min(max(16 * half_life, 256), _MOST_WINDOW))
+        decay = 0.5 ** (1 / (half_life or math.inf))
+        epoch = int(rows // (2 * _STEP)) * _STEP
+        self._window = Window.empty(int(lags), epoch, decay, self._regularizer is not None, self._basis.table)
+        self._watch = Watch()
+        self._judged = 0  # rows since the reference fit was made
+        self._changed: int | None = None  # the row at which the network last changed
+
+    @property
+    def min_rows(self) -> int:
+        return _STEP * (1 + (self.lags + 15) // _STEP)
+
+    @functools.cached_property
+    def _basis(self) -> Basis:
+        return make_basis(self.kernel)
+
+    @functools.cached_property
+    def _regularizer(self) -> Regularizer | None:
+        """None for plain least squares."""
+        regularizer = as_regularizer("none" if self.regularizer is None else self.regularizer)
+        return regularizer if self.penalty != 0 and np.any(regularizer.value(np.ones(1))) else None
+
+    def _bytes_needed(self, nodes: int) -> int:
+        functions, rows = self._basis.table.shape[1], len(self._window.values)
+        columns = nodes * (functions * self.lags + 1)
+        plain = 0 if self._regularizer else 8 * (nodes + 4) * columns**2
+        return (
+            13 * columns**2 + rows * nodes * (64 + 4 * functions + 4 * self.lags) + 400 * self.lags * nodes**2 + plain
+        )
+
+    def _reindex(self, origin: Array) -> None:
+        self._watch.reindex(origin, self._window.nodes, self._basis.table.shape[1], self.lags)
+        self._window.reindex(origin)
+        self._forget("_fit", "_names")
+
+    def _gap(self) -> None:
+        self._window.depth = 0
+
+    def _learn(self, values: Array) -> None:
+        row = self._n_rows
+        while len(values):
+            due = _STEP - row % _STEP
+            self._window.append(values[:due])
+            row, values = row + len(values[:due]), values[due:]
+            if row % _STEP == 0:
+                self._step(row)
+
+    def _step(self, row: int) -> None:
+        """All that advances on the schedule: the watch for changes, the Gram matrix and the reference fit."""
+        window = self._window
+        since = self._watch.update(window, _STEP)
+        self._judged += _STEP
+        if since and self.half_life is None:
+            kept = min(-(-since // _STEP) * _STEP, window.size, window.epoch - _STEP)
+            window.keep_last(kept, since)
+            self._changed = row - min(since, kept)
+        elif window.size < _YOUNG or window.stop - min(window.committed + _BATCH, window.split + window.epoch) >= 0:
+            window.commit()
+        else:
+            return
+        self._forget("_fit")
+        if since:
+            self._watch.reset()
+        stale = self._watch.reference is None or self._judged >= min(window.size // 2, _REFERENCE_AGE)
+        if window.nodes and window.size >= 2 * _STEP and (stale or window.upset):
+            self._refer()
+
+    def _refer(self) -> None:
+        regression = self._window.regression(self._window.committed)
+        selection = select(regression)
+        fit = regularize(regression, selection, None, 0.0)
+        strength = np.take_along_axis(selection.squares.sum(1), fit.columns % regression.terms, axis=1)
+        others = fit.columns % len(fit.columns) != np.arange(len(fit.columns))[:, None]
+        firm = fit.coefficients * (others & (strength > _FIRM) & (fit.columns < regression.first_target))
+        self._watch.refer(fit, firm, regression.terms)
+        self._judged = 0
+
+    def _solve(self, regression: Regression) -> tuple[Selection, Fit]:
+        selection = select(regression, everything=self._regularizer is None)
+        penalty = 0.5 / math.sqrt(max(regression.counts.max(), 1)) if self.penalty is None else self.penalty
+        return selection, regularize(regression, selection, self._regularizer, penalty)
+
+    def _graph(self) -> Graph:
+        if not self._nodes or self._n_rows < self.min_rows:
+            nothing = np.zeros(0)
+            table = edge_table(nothing, nothing, 0, nothing, True, p_value=nothing, q_value=nothing, nonlinear=nothing)
+            note = f"No edges yet: the tracker is warming up, with {self._n_rows} of the {self.min_rows} rows it needs."
+            return Graph(self._nodes, table, True, info={"notes": [note], "fdr": self.fdr})
+        graph = estimate(self._nodes, self._window, self._basis, self._solve, self.instantaneous, self.fdr)
+        graph.arrays["misfit"] = self._watch.preview(self._window, self._n_rows % _STEP)[-self._n_rows :]
+        graph.info["changed"] = self._changed
+        return graph
+
+    @functools.cached_property
+    def _fit(self) -> Fit:
+        """The scheduled solve, made when it is first needed."""
+        return self._solve(self._window.regression(self._window.committed))[1]
+
+    @functools.cached_property
+    def _names(self) -> list[str]:
+        return [f"{kind}_{node}" for kind in ("forecast", "error") for node in self._nodes] + ["surprise"]
+
+    def _ahead(self, values: Array) -> tuple[Array, Array]:
+        """In deviations: the (nodes, rows + 1) forecasts of these rows and the one after, and the rows' errors."""
+        window, fit, lags = self._window, self._fit, self.lags
+        known = min(window.depth, lags)
+        features = np.zeros((len(window.features), lags + len(values) + 1), np.float32)
+        features[:, lags - known : lags] = window.features[:, window.stop - known : window.stop]
+        features[-1] = 1
+        featurize(values, np.arange(window.nodes), window.scales, window.means, window.table, features, lags)
+        offsets = column_offsets(window.nodes, window.table.shape[1], lags, features.shape[1]) + lags
+        forecasts = predict(features.ravel(), offsets, fit.columns, fit.coefficients, len(values) + 1)
+        forecasts = forecasts + window.means[0, :, None]
+        with np.errstate(all="ignore"):
+            errors = ((values - window.scales[0]) / window.scales[1]).T - forecasts[:, :-1]
+            errors = np.clip(errors / fit.noise[:, None], -1e6, 1e6)
+        return forecasts, np.where(window.scales[1, :, None] > 0, errors, np.nan)
+
+    def _forecast(self) -> Array:
+        centre, spread = self._window.scales[:2]
+        return centre + spread * self._ahead(np.zeros((0, len(centre))))[0][:, 0]
+
+    def _score(self, values: Array) -> float:
+        return float(_surprise(self._ahead(values[None])[1])[0])
+
+    def _transform(self, values: Array) -> tuple[list[str], Array]:
+        forecasts, errors = self._ahead(values)
+        return self._names, np.vstack([forecasts[:, 1:], np.clip(np.nan_to_num(errors), -8, 8), _surprise(errors)]).T
+
+    def _unit_test_skips(self) -> set[str]:
+        return {"check_transform_many_matches_transform_one"}  # it wants the lags frozen within a batch
+
+
+def _surprise(errors: Array) -> Array:
+    """The mean over the nodes of log(1 + error²): the negative log likelihood under heavy tails."""
+    known = ~np.isnan(errors)
+    return np.log1p(np.square(errors), where=known, out=np.zeros(errors.shape)).sum(0) / np.maximum(known.sum(0), 1)

@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -78,6 +79,8 @@ class Source(abc.ABC):
         (time, text) marks on the stream, in time order. The list may grow while the source runs.
     status
         The state of a live feed, in a few words.
+    files
+        Every file that the source reads, so that no output overwrites one.
     """
 
     every: int = 21
@@ -90,6 +93,7 @@ class Source(abc.ABC):
         self.sectors: dict[Hashable, str] = {}
         self.annotations: list[tuple[Any, str]] = []
         self.status = ""
+        self.files: list[Path] = []
 
     @abc.abstractmethod
     def blocks(self) -> Iterator[Block]:

@@ -1,0 +1,131 @@
+"""Puts rows in time order, one for each time, and daily bars on their trading dates."""
+
+from collections.abc import Hashable, Iterable, Iterator
+
+import numpy as np
+import pandas as pd
+
+from graphstream import Block, GraphstreamError, Report, limits
+from graphstream.arrays import Array
+from graphstream_plugins.cleanup.cases import report_rows, when
+from graphstream_plugins.sources.files.options import MAX_CELLS
+
+_CELLS = 1 << 21  # in a block spread from a long table
+_REPEATS = "Values that repeat a time were dropped, and the last one kept"
+_HOUR = np.timedelta64(1, "h")
+
+
+def spread(times: pd.Index, codes: Array, tickers: list[str], values: Array, report: Report) -> Iterator[Block]:
+    """The rows of a long table as blocks with a column for each ticker."""
+    rows, moments = times.factorize(sort=True)
+    columns, used = pd.factorize(codes)
+    if len(moments) * len(used) > _CELLS:
+        for half in (slice(len(times) // 2), slice(len(times) // 2, None)):
+            yield from spread(times[half], codes[half], tickers, values[half], report)
+        return
+    wide = np.full((len(moments), len(used)), np.nan)
+    given = np.flatnonzero(~np.isnan(values))
+    cells = rows[given] * len(used) + columns[given]
+    wide.ravel()[cells] = values[given]
+    if np.count_nonzero(~np.isnan(wide)) < len(given):
+        stale = pd.Index(cells).duplicated(keep="last")
+        wide.ravel()[cells[~stale]] = values[given[~stale]]
+        cases = (f"{tickers[codes[at]]} on {when(times[at])}" for at in given[stale][: Report.EXAMPLES])
+        report.add(_REPEATS, int(stale.sum()), cases)
+    yield Block(moments, tuple(tickers[code] for code in used), wide)
+
+
+def merge(blocks: Iterable[Block], report: Report) -> Block:
+    """One block with rising times. Where a series has several values for a time, the last counts."""
+    parts, cells = [], 0
+    for block in blocks:
+        parts.append(block)
+        _check_size(cells := cells + block.values.size)
+    nodes = tuple(dict.fromkeys(node for block in parts for node in block.nodes))
+    times = parts[0].times.append([block.times for block in parts[1:]])
+    if all(block.nodes == nodes for block in parts) and _rises(times):
+        return parts[0] if len(parts) == 1 else Block(times, nodes, np.concatenate([part.values for part in parts]))
+    rows, times = times.factorize(sort=True)
+    _check_size(len(times) * len(nodes))
+    position = {node: at for at, node in enumerate(nodes)}
+    values, start = np.full((len(times), len(nodes)), np.nan), 0
+    for block in parts:
+        own, new = rows[start : start + len(block)], block.values
+        start += len(block)
+        if not pd.Index(own).is_unique:
+            own, new = _last_of_each(own, new, times, report)
+        where = np.ix_(own, [position[node] for node in block.nodes])
+        old = values[where]
+        if not (empty := np.isnan(old)).all():
+            _report_repeats(report, times[own], ~empty & ~np.isnan(new))
+            new = np.where(np.isnan(new), old, new)
+        values[where] = new
+    return Block(times, nodes, values)
+
+
+def _rises(times: pd.Index) -> bool:
+    ticks = times.asi8 if isinstance(times, pd.DatetimeIndex) else times.to_numpy()
+    return bool((ticks[1:] > ticks[:-1]).all())
+
+
+def _last_of_each(rows: Array, values: Array, times: pd.Index, report: Report) -> tuple[Array, Array]:
+    groups = pd.DataFrame(values).groupby(rows)
+    last = groups.last()
+    _report_repeats(report, times[last.index], np.maximum(groups.count().to_numpy() - 1, 0))
+    return last.index.to_numpy(), last.to_numpy()
+
+
+def _report_repeats(report: Report, times: pd.Index, dropped: Array) -> None:
+    if dropped.any():
+        report.add(_REPEATS, int(dropped.sum()), map(when, times[dropped.any(1)][: Report.EXAMPLES]))
+
+
+def _check_size(cells: int) -> None:
+    if cells > MAX_CELLS or (cells > _CELLS and 24 * cells > limits.memory_room()[0] + 8 * cells):
+        raise GraphstreamError(
+            f"{cells:,} cells are too many to sort and join in memory (the limit is {MAX_CELLS:,}, at 24 bytes each). "
+            "Give one table in time order, which streams, or fewer series with columns=A,B."
+        )
+
+
+def trading_days(block: Block) -> dict[Hashable, int] | None:
+    """None unless these are daily bars. Otherwise, for each node that needs it, the hours that bring it to its date.
+
+    Midnight east of Greenwich, written in UTC, falls on the day before. Such a series has Sundays and no Fridays.
+    """
+    times = block.times.to_numpy()
+    days = times.astype("M8[D]")
+    if (times == days).all():
+        return {}
+    present = ~np.isnan(block.values)
+    steps = np.concatenate([np.diff(np.unique(times[column][:200])) for column in present.T[:50]] or [_HOUR[None][:0]])
+    if not len(steps) or np.mean(steps >= 20 * _HOUR) < 0.7:
+        return None
+    late, weekday = times - days >= 10 * _HOUR, block.times.dayofweek.to_numpy()
+    east = present[late & (weekday == 6)].any(0) & ~present[late & (weekday >= 4) & (weekday < 6)].any(0)
+    return {node: 14 for node, shifted in zip(block.nodes, east, strict=True) if shifted}
+
+
+def on_dates(block: Block, shifts: dict[Hashable, int], report: Report) -> Iterator[Block]:
+    """Daily bars with their trading date for a time, in a block for each shift."""
+    times = block.times.to_numpy()
+    days = times.astype("M8[D]")
+    if (times == days).all():
+        yield block
+        return
+    report_rows(report, "Daily bars were aligned on their trading date", block.times[times != days])
+    hours = np.array([shifts.get(node, 0) for node in block.nodes])
+    for shift in np.unique(hours):
+        columns = np.flatnonzero(hours == shift)
+        dates = pd.DatetimeIndex((times + shift * _HOUR).astype("M8[D]").astype("M8[us]"))
+        part = Block(dates, tuple(block.nodes[at] for at in columns), block.values[:, columns])
+        yield part[~np.isnan(part.values).all(1) | np.isnan(block.values).all(1) & (not shifts)]
+
+
+def sampling_rate(times: pd.Index) -> float | None:
+    """Rows a second, where times in seconds or stamps rise evenly, ten times a second or more."""
+    seconds = times[:256].asi8 / 1e6 if isinstance(times, pd.DatetimeIndex) else times[:256].to_numpy()
+    steps = np.diff(seconds)
+    if len(steps) < 10 or not 1e-6 < steps.mean() < 0.101 or np.ptp(steps) > 0.5 * steps.mean():
+        return None
+    return float(f"{1 / steps.mean():.4g}")

@@ -1,0 +1,62 @@
+"""Refusals of cells that cannot be read, and of layouts that the numbers belie."""
+
+import numpy as np
+
+from graphstream import Block, GraphstreamError
+from graphstream_plugins.sources.files.columns import Layout
+from graphstream_plugins.sources.files.table import Chunk, Table, listing
+
+
+def not_a_number(table: Table, chunk: Chunk, row: int, column: int) -> GraphstreamError:
+    """The error for text among the numbers."""
+    label = " ".join(str(part) for part in table.labels[column] if part != "") or column + 1
+    cell = str(chunk.cells[column][row])[:40]
+    mend = (
+        "Mend it, or give decimal=, or decimal=."
+        if set(cell) <= set("0123456789.,- ")
+        else "Mend it, or leave it empty."
+    )
+    return table.error(f"column {label!r} holds {cell!r}, which is not a number. {mend}", chunk.lines[row])
+
+
+def not_a_time(table: Table, chunk: Chunk, row: int, columns: list[int]) -> GraphstreamError:
+    """The error for a row of values whose time cannot be read."""
+    cell = " ".join(str(chunk.cells[at][row].as_py() or "") for at in columns).strip()[:40]
+    if not cell:
+        return table.error("these values have no time. Fill it in, or remove them.", chunk.lines[row])
+    mend = "Mend it, or give date_format=%d/%m/%Y or the like, or name another column with time=NAME."
+    return table.error(f"{cell!r} cannot be read as a time. {mend}", chunk.lines[row])
+
+
+def refuse_bars(table: Table, block: Block) -> None:
+    """Refuse, as a wide table, the open, high, low and close of one ticker under labels that are not known."""
+    values = block.values[:200]
+    for start in range(len(block.nodes) - 3 if len(block.nodes) <= 12 else 0):
+        bars = values[:, start : start + 4]
+        bars = bars[(bars > 0).all(1)]
+        if len(bars) < 8:
+            continue
+        high, low = (bars == bars.max(1)[:, None]).all(0), (bars == bars.min(1)[:, None]).all(0)
+        inner = bars[:, ~high & ~low]
+        if inner.shape[1] == 2 and (inner[:, 0] > inner[:, 1]).any() and (inner[:, 0] < inner[:, 1]).any():
+            if np.ptp(bars, axis=1).mean() < 4 * np.abs(np.diff(inner, axis=0)).mean():
+                raise table.error(
+                    f"the columns {listing(block.nodes[start : start + 4])} look like the open, high, low and close "
+                    "of one series. Name the close with price=NAME, or the series to track with columns=A,B."
+                )
+
+
+def refuse_hidden_tickers(table: Table, layout: Layout, blocks: list[Block]) -> None:
+    """Refuse a table whose times keep repeating beside a column that could say whose row each one is."""
+    if layout.ticker is not None or not blocks or not (layout.unused or layout.wide):
+        return
+    times = blocks[0].times.append([block.times for block in blocks[1:]])
+    if len(times) < 8 or 3 * times.duplicated().sum() < len(times):
+        return
+    first = zip(blocks[0].nodes[:12], blocks[0].values.T, strict=False)
+    codes = [node for node, cells in first if (cells == cells.round()).all() and len(set(cells)) <= len(cells) / 3]
+    if suspects := [*layout.unused, *codes]:
+        raise table.error(
+            "its times repeat, as in a table with a row for each ticker. "
+            f"Name the column of tickers, perhaps {listing(suspects)}, with ticker=NAME."
+        )

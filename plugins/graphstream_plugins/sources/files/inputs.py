@@ -1,0 +1,97 @@
+"""From what a user names to tables."""
+
+import contextlib
+import glob
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from graphstream import GraphstreamError
+from graphstream_plugins.sources.files.delimited import Delimited
+from graphstream_plugins.sources.files.frames import from_frame, from_parquet
+from graphstream_plugins.sources.files.options import MAX_FILES, Options
+from graphstream_plugins.sources.files.table import Table
+from graphstream_plugins.sources.files.text import COMPRESSED, File, Pipe, Text
+
+_PARQUET = (".parquet", ".pq")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_TABLES = (".csv", ".tsv", ".txt", *_PARQUET, *_WORKBOOKS)
+
+
+def find_inputs(spec: Any, options: Options) -> list[Any]:
+    """The paths, pipes or frames that a spec stands for."""
+    found = [item for part in (spec if isinstance(spec, list | tuple) else [spec]) for item in _expand(part, options)]
+    if not found:
+        raise GraphstreamError("No table was given. Name a file, a folder, or - for standard input.")
+    if len(found) > MAX_FILES:
+        raise GraphstreamError(f"{len(found):,} files are past the limit of {MAX_FILES:,}. Give fewer.")
+    if len(found) > 1 and any(isinstance(item, Pipe) for item in found):
+        raise GraphstreamError("A pipe cannot be joined with other tables. Give it alone, or save it to a file.")
+    return found
+
+
+def _expand(spec: Any, options: Options) -> list[Any]:
+    if isinstance(spec, str) and spec == "-":
+        stream = getattr(sys.stdin, "buffer", sys.stdin)
+        return [Pipe("Standard input", getattr(stream, "raw", stream), options.encoding)]
+    if not isinstance(spec, str | os.PathLike):
+        return [Pipe("The stream", spec, options.encoding) if hasattr(type(spec), "read") else spec]
+    path = Path(os.path.expanduser(spec))
+    with refusing(path):
+        if path.is_dir():
+            files = sorted(file for file in path.iterdir() if _ending(file) in _TABLES and file.name[0] not in ".~")
+            if not files:
+                raise GraphstreamError(f"The folder {path} holds no CSV, Parquet or Excel file. Name one that does.")
+            return files
+        if path.exists():
+            return [path if path.is_file() else Pipe(str(path), path.open("rb", buffering=0), options.encoding)]
+    if matches := sorted(glob.glob(str(path))):
+        return [Path(match) for match in matches]
+    raise GraphstreamError(f"There is no file {spec}. Check the path; a named source is written as NAME:ARGUMENT.")
+
+
+def _ending(path: Path) -> str:
+    return (path.with_suffix("") if path.suffix in COMPRESSED else path).suffix.lower()
+
+
+def stem(item: Any) -> str | None:
+    """A file's name without its endings, which names a series that has no other name."""
+    if not isinstance(item, Path):
+        return None
+    return (item.with_suffix("") if item.suffix in COMPRESSED else item).stem
+
+
+def open_table(item: Any, options: Options) -> Table:
+    """The table in a file, a pipe or a frame."""
+    if isinstance(item, Pipe):
+        return Delimited(item, options.separator)
+    if not isinstance(item, Path):
+        return from_frame(item)
+    if _ending(item) in _PARQUET:
+        return from_parquet(item)
+    if _ending(item) in _WORKBOOKS:
+        return Delimited(open_text(item, options), ",", unit="row")
+    return Delimited(open_text(item, options), options.separator)
+
+
+def open_text(path: Path, options: Options) -> Text:
+    """A text file, or a workbook's sheet as CSV."""
+    if _ending(path) in _WORKBOOKS:
+        from graphstream_plugins.sources.files.workbook import sheet_as_text
+
+        return sheet_as_text(path, options.sheet)
+    return File(path, options.encoding, options.follow)
+
+
+@contextlib.contextmanager
+def refusing(name: Any) -> Iterator[None]:
+    """Turn the failure to read a file into one line."""
+    try:
+        yield
+    except (OSError, pa.ArrowException) as error:
+        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0].rstrip(".")
+        raise GraphstreamError(f"Cannot read {name}: {cause}. Check that it is whole, and readable.") from None

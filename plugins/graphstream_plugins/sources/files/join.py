@@ -1,0 +1,58 @@
+"""Joins several tables on their times."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from graphstream import Block, GraphstreamError, Report
+from graphstream_plugins.sources.files import checks
+from graphstream_plugins.sources.files.align import merge
+from graphstream_plugins.sources.files.options import Options
+from graphstream_plugins.sources.files.reader import Reader
+
+
+def newest_last(blocks: list[Block]) -> list[Block]:
+    """A table that runs newest first, turned over, so that the later of two rows for a time is still the last."""
+    if (
+        blocks
+        and all(block.times.is_monotonic_decreasing for block in blocks)
+        and blocks[0].times[0] > blocks[-1].times[-1]
+    ):
+        return [block[::-1] for block in reversed(blocks)]
+    return blocks
+
+
+def join(inputs: list[Any], options: Options, report: Report) -> tuple[Block, str | None, bool]:
+    """All the rows in one block, what the labels say that they hold, and whether they are daily."""
+    clocks: dict[str, str] = {}
+    holds: dict[str | None, str] = {}
+
+    def parts() -> Iterator[Block]:
+        for item in inputs:
+            reader = Reader(item, options)
+            blocks = list(filter(None, reader.blocks(report, live=False)))
+            checks.refuse_hidden_tickers(reader.table, reader.layout, blocks)
+            holds[reader.layout.holds] = reader.table.name
+            for block in newest_last(blocks):
+                clocks.setdefault(_clock(reader, block), reader.table.name)
+                if len(clocks) > 1:
+                    found = ", and ".join(f"{name} has {clock}" for clock, name in clocks.items())
+                    raise GraphstreamError(f"The tables cannot be joined: {found}. Give tables of one kind.")
+                yield block
+        if not clocks:
+            raise GraphstreamError("None of the tables has a row of values.")
+
+    whole = merge(parts(), report)
+    if {"prices", "returns"} <= holds.keys():
+        raise GraphstreamError(f"{holds['prices']} holds prices, and {holds['returns']} returns. Give one kind.")
+    report.add("Tables were joined on their times", len(inputs))
+    return whole, next(iter(holds)) if len(holds) == 1 else None, "daily bars" in clocks
+
+
+def _clock(reader: Reader, block: Block) -> str:
+    if not isinstance(block.times, pd.DatetimeIndex):
+        return "no dates"
+    if reader.days is not None:
+        return "daily bars"
+    return "intraday times in no stated zone" if block.times.tz is None else "intraday times with a zone"

@@ -1,0 +1,79 @@
+"""The words by which vendors and people label the time, the ticker and the fields of a bar."""
+
+import re
+from collections.abc import Hashable, Sequence
+
+TIMES = (
+    *("date", "datetime", "timestamp", "time", "tradedate", "tradingdate", "opentime", "dates", "unix", "epoch"),
+    *("unixtime", "unixtimestamp", "datum", "zeit", "fecha", "dtyyyymmdd", "yyyymmdd", "timeutc", "gmttime"),
+    *("times", "timems", "timesec", "seconds", "timestampms", "closetime"),
+)
+COUNTERS = ("", "index", "unnamed0", "row", "t", "ts", "step", "sample", "day", "week", "month", "year", "period", "n")
+TICKERS = (
+    *(
+        "ticker",
+        "symbol",
+        "tic",
+        "sym",
+        "permno",
+        "secid",
+        "isin",
+        "ric",
+        "tscode",
+        "code",
+        "stock",
+        "stockid",
+        "asset",
+    ),
+    *("instrument", "security", "pair", "series", "node", "channel", "variable", "name", "company", "uniqueid", "id"),
+)
+ADJUSTED = ("adjclose", "adjustedclose", "closeadj", "closeadjusted", "adjusted", "adjprice", "adjustedprice")
+CLOSES = (
+    *("close", "closelast", "closeprice", "closingprice", "pxlast", "schlusskurs", "schluss", "cierre", "clôture"),
+    *("fechamento", "chiusura", "收盘", "收盘价", "終値"),
+)
+PRICES = ("price", "last", "lastprice", "prc", "kurs", "zuletzt", "dernier", "último", "settle", "mid")
+RETURNS = ("return", "returns", "ret", "logreturn", "logreturns", "logret", "dailyreturn")
+VOLUMES = ("volume", "volumen", "adjvolume", "tickvol", "tickvolume")
+_RANGES = ("open", "high", "low", "erster", "eröffnung", "hoch", "tief", "openprice", "highprice", "lowprice")
+OTHERS = (*_RANGES, *VOLUMES, "vol", "adjopen", "adjhigh", "adjlow", "dividends", "stocksplits", "capitalgains")
+FIELDS = frozenset((*ADJUSTED, *CLOSES, *PRICES, *OTHERS))
+
+_FIELD = r"adj(?:usted)?[\W_]*close|adjusted|close|price|open|high|low|volume|dividends|stock.splits"
+_SUFFIXED = re.compile(rf"(?i)(?P<ticker>.+?)[\s_.:,'|-]+(?P<field>{_FIELD})")
+_PREFIXED = re.compile(rf"(?i)(?P<field>{_FIELD})[\s_.:,'|-]+(?P<ticker>.+)")
+
+
+def plain(label: Hashable) -> str:
+    """A label without case, spaces or punctuation.
+
+    >>> plain("<Adj. Close>")
+    'adjclose'
+    """
+    return re.sub(r"[\W_]+", "", str(label).lower())
+
+
+def is_time(label: Hashable) -> bool:
+    """Whether a label says that its column is the time."""
+    return plain(label) in TIMES
+
+
+def are_fields(labels: Sequence[Hashable]) -> bool:
+    """Whether these are mostly the fields of bars, and not tickers that happen to read LOW or OPEN."""
+    return 2 * sum(plain(label) in FIELDS for label in labels) > len(labels)
+
+
+def are_units(labels: Sequence[str]) -> bool:
+    """Whether a row under the header gives units."""
+    return any(re.fullmatch(r"USD|EUR|GBP|[$€£%]|[(\[].*[)\]]", label) for label in labels)
+
+
+def split(label: Hashable) -> tuple[str, str] | None:
+    """The field and the ticker in a label that joins them.
+
+    >>> split("AAPL.Adjusted"), split("('Adj Close', 'BRK-B')")
+    (('Adjusted', 'AAPL'), ('Adj Close', 'BRK-B'))
+    """
+    text = str(label).removeprefix("('").removesuffix("')")
+    found = len(text) < 200 and plain(text) not in FIELDS and (_SUFFIXED.fullmatch(text) or _PREFIXED.fullmatch(text))
+    return (found["field"], found["ticker"]) if found else None

@@ -1,0 +1,167 @@
+"""Reads one table into blocks, by its layout."""
+
+import itertools
+import re
+from collections.abc import Hashable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphstream import Block, Report
+from graphstream.arrays import Array
+from graphstream_plugins.sources.files import align, checks
+from graphstream_plugins.sources.files.cells import CURRENCY, decimal_mark, read_numbers
+from graphstream_plugins.sources.files.inputs import open_table, refusing, stem
+from graphstream_plugins.sources.files.layout import find_layout
+from graphstream_plugins.sources.files.options import Options
+from graphstream_plugins.sources.files.table import Chunk
+from graphstream_plugins.sources.files.times import Clock
+
+_SUMMARY = r"(?i)^\s*(#|(grand )?totals?\W*$|(sum|summe|average|mean|median|min|max|count)\W*$)"
+
+
+class Reader:
+    """One table, with all that its first rows decide.
+
+    Attributes
+    ----------
+    days
+        None unless the rows are daily or slower. Otherwise the shifts that `align.on_dates` needs.
+    """
+
+    def __init__(self, item: Any, options: Options):
+        with refusing(item):
+            self.table = table = open_table(item, options)
+            self.layout = layout = find_layout(table, options, stem(item))
+            self.wanted = options.columns
+            self.keys = layout.time + ([] if layout.ticker is None else [layout.ticker])
+            self.decimal = self._decimal(options)
+            self.clock = Clock(table, layout.time, options, self.decimal) if layout.time else None
+            self.days: dict[Hashable, int] | None = None
+            self.rate: float | None = None
+            if self.clock:
+                self.clock.settle(table.chunks(layout.time, [], self.decimal, live=False))
+            self._first: list[Chunk] = list(itertools.islice(filter(None, self._chunks(live=False)), 1))
+            self._study()
+
+    def blocks(self, report: Report, live: bool) -> Iterator[Block | None]:
+        """The rows in the table's own order. If `live`, it waits for more, with a None for each quiet second."""
+        for note in self.layout.notes:
+            report.add(*note)
+        self.table.notes.clear()
+        numbered = 0
+        with refusing(self.table.name):
+            for chunk in self._chunks(live):
+                while self.table.notes:
+                    report.add(*self.table.notes.pop())
+                if chunk is None:
+                    yield None
+                    continue
+                for block in self._convert(chunk, numbered, report):
+                    numbered += len(block)
+                    yield from [block] if self.days is None else align.on_dates(block, self.days, report)
+
+    def in_order(self) -> bool:
+        """Whether the times never fall, so that the table can stream."""
+        if self.clock is None:
+            return True
+        last: list[Array] = []
+        with refusing(self.table.name):
+            for chunk in filter(None, self.table.chunks(self.layout.time, [], self.decimal, live=False)):
+                times = self.clock.read(chunk)
+                times = times[~pd.isna(times)].astype(times.dtype if self.days is None else "M8[D]")
+                times = np.concatenate([*last, times])
+                if (times[1:] < times[:-1]).any():
+                    return False
+                last = [times[-1:]]
+        return not self.days
+
+    def _chunks(self, live: bool) -> Iterator[Chunk | None]:
+        return self.table.chunks(self.keys, list(self.layout.values), self.decimal, live)
+
+    def _decimal(self, options: Options) -> str:
+        columns = list(self.layout.values)[:40]
+        cells = [cell for at in columns for cell in self.table.sample(at)]
+        if re.search(CURRENCY, " ".join(cells)) and "-" not in "".join(cells):
+            self.layout.holds = self.layout.holds or "prices"
+        mark = options.decimal or decimal_mark(cells, self.table.separator)
+        if mark is None:
+            rest = (at for at in range(min(len(self.table.kinds), 40)) if at not in self.keys)
+            mark = decimal_mark((cell for at in rest for cell in self.table.sample(at)), self.table.separator)
+        if mark is None:
+            example = next(cell for cell in cells if "," in cell or "." in cell)
+            raise self.table.error(f"{example!r} may have decimals or thousands. Give decimal=, or decimal=. to say.")
+        return mark
+
+    def _study(self) -> None:
+        """Tell daily bars from intraday ones, and refuse a layout that the first rows belie."""
+        for chunk in self._first:
+            for block in itertools.islice(self._convert(chunk, 0, Report()), 1):
+                if self.clock and isinstance(block.times, pd.DatetimeIndex):
+                    self.days = align.trading_days(block)
+                    self.clock.local = self.days is not None
+                self.rate = align.sampling_rate(block.times) if self.clock else None
+                if self.layout.wide and self.wanted is None:
+                    checks.refuse_bars(self.table, block)
+
+    def _convert(self, chunk: Chunk, numbered: int, report: Report) -> Iterator[Block]:
+        values, junk = self._numbers(chunk)
+        times = self.clock.read(chunk) if self.clock else None
+        kept = self._rows_of_data(chunk, times, values, junk, report)
+        if junk is not None and junk[kept].any():
+            row, column = np.argwhere(junk & kept[:, None])[0]
+            raise checks.not_a_number(self.table, chunk, row, list(self.layout.values)[column])
+        rows = slice(None) if kept.all() else kept
+        index = pd.RangeIndex(numbered, numbered + int(kept.sum())) if times is None else self._index(times[rows])
+        if not len(index):
+            return
+        if self.layout.ticker is None:
+            yield Block(index, tuple(self.layout.values.values()), values[rows])
+        else:
+            yield from self._spread(chunk, kept, index, values[rows, 0], report)
+
+    def _numbers(self, chunk: Chunk) -> tuple[Array, Array | None]:
+        """The values, and a mask of the cells that are not numbers."""
+        if chunk.numbers is not None or not self.layout.values:
+            return np.empty((len(chunk.lines), 0)) if chunk.numbers is None else chunk.numbers, None
+        read = [read_numbers(chunk.cells[at], self.decimal) for at in self.layout.values]
+        return np.array([values for values, _ in read]).T, np.array([junk for _, junk in read]).T
+
+    def _rows_of_data(self, chunk: Chunk, times: Array | None, values: Array, junk: Any, report: Report) -> Array:
+        """A mask without the blank rows, notes, totals and repeated headers. Values without a time are refused."""
+        if times is None:
+            kept = ~np.isnan(values).all(1) | (not self.table.spaced or values.shape[1] == 1)
+            return kept if junk is None else kept | junk.any(1)
+        kept = ~pd.isna(times)
+        if not kept.all():
+            rows = np.flatnonzero(~kept)
+            cells = chunk.cells[self.layout.time[0]].take(rows).cast(pa.string()).fill_null("")
+            summary = pc.match_substring_regex(cells, _SUMMARY).to_numpy(zero_copy_only=False)
+            if len(stray := rows[np.isfinite(values[rows]).any(1) & ~summary]):
+                raise checks.not_a_time(self.table, chunk, stray[0], self.layout.time)
+            lines = chunk.lines[rows[pc.not_equal(cells, "").to_numpy(zero_copy_only=False)]]
+            if len(lines):
+                cases = (f"{self.table.unit} {line}" for line in lines[: Report.EXAMPLES])
+                report.add("Notes, totals and repeated headers were skipped", len(lines), cases)
+        return kept
+
+    def _index(self, times: Array) -> pd.Index:
+        if times.dtype.kind == "f" and (times == np.round(times)).all() and np.abs(times).max(initial=0) < 1e15:
+            times = times.astype(np.int64)
+        index = pd.Index(times)
+        return index.tz_localize("UTC") if self.clock and self.clock.aware and not self.clock.local else index
+
+    def _spread(self, chunk: Chunk, kept: Array, times: pd.Index, values: Array, report: Report) -> Iterator[Block]:
+        coded = chunk.cells[self.keys[-1]].cast(pa.string()).fill_null("").dictionary_encode()
+        renamed, tickers = pd.factorize(np.array([name.strip() for name in coded.dictionary.to_pylist()], object))
+        codes = renamed[coded.indices.to_numpy()[kept]]
+        if (nameless := (tickers == "")[codes] & ~np.isnan(values)).any():
+            raise self.table.error("a value has no ticker. Fill it in.", chunk.lines[kept][nameless.argmax()])
+        wanted = np.array([name != "" and (self.wanted is None or name in self.wanted) for name in tickers])[codes]
+        if not wanted.all():
+            times, codes, values = times[wanted], codes[wanted], values[wanted]
+        if len(times):
+            yield from align.spread(times, codes, tickers.tolist(), values, report)

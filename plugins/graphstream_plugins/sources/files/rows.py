@@ -1,0 +1,142 @@
+"""The rows of all the tables of a source, as one stream in time order."""
+
+import itertools
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from graphstream import Block, GraphstreamError, Report
+from graphstream_plugins.sources.files import checks
+from graphstream_plugins.sources.files.align import merge
+from graphstream_plugins.sources.files.final import Gate
+from graphstream_plugins.sources.files.inputs import find_inputs
+from graphstream_plugins.sources.files.join import join, newest_last
+from graphstream_plugins.sources.files.options import Options
+from graphstream_plugins.sources.files.reader import Reader
+from graphstream_plugins.sources.files.text import Pipe
+
+
+class Rows:
+    """Final rows before their clean-up, with a None for each quiet second of a live table."""
+
+    def __init__(self, spec: Any, options: Options):
+        self.spec, self.options = spec, options
+        self._inputs = find_inputs(spec, options)
+        self.paths = [item for item in self._inputs if isinstance(item, Path)]
+        self.piped = isinstance(self._inputs[0], Pipe)
+        self.name = str(self.paths[0]) if self.paths else getattr(self._inputs[0], "name", None) or "The DataFrame"
+        self.holds: str | None = None
+        self.daily = False
+        self._unfinished: list[Block] = []
+        early = len(self._inputs) == 1 and not self.piped and not (options.follow and self._is_bare())
+        self._opened = [Reader(self._inputs[0], options)] if early else []
+
+    def rate(self) -> float | None:
+        """Rows a second, if the first table is a signal that is sampled evenly and fast."""
+        return self._opened[0].rate if self._opened else None
+
+    def unfinished(self) -> list[Block]:
+        """The last row of the latest pass, if it is a daily bar of today."""
+        return self._unfinished
+
+    def restriction(self) -> str:
+        """The options that leave rows out, for a message."""
+        given = [name for name in ("start", "end", "columns") if getattr(self.options, name) is not None]
+        return f" within {' and '.join(given)}" if given else ""
+
+    def read(self, report: Report) -> Iterator[Block | None]:
+        """One pass. With `follow`, tables that are written anew are read again, and their new rows passed on."""
+        gate, self._unfinished = Gate(report), []
+        while (self.piped and not self._inputs[0].ready()) or (self.options.follow and self._is_bare()):
+            time.sleep(0 if self.piped else 1)
+            yield None
+        stamp = self._stamp()
+        yield from gate.feed(map(self._within, self._ordered(report)))
+        while self.options.follow and self.paths:
+            gate.rereading, seen = True, stamp
+            while (now := self._stamp()) == stamp or now != seen or self._is_bare():
+                seen = now
+                yield from gate.feed([None])
+                time.sleep(1)
+            stamp, self._inputs = now, find_inputs(self.spec, self.options)
+            yield from gate.feed(map(self._within, self._ordered(Report())))
+        for row in gate.flush():
+            if self.daily and self.options.unfinished == "drop" and row.times[0] == pd.Timestamp.now().normalize():
+                self._unfinished = [row]
+            else:
+                yield row
+        if gate.held is not None:
+            report.add("Blank rows at the end were left out", len(gate.held))
+
+    def _stamp(self) -> list[Any]:
+        """What changes when a followed file does."""
+        try:
+            paths = find_inputs(self.spec, self.options) if self.options.follow and self.paths else []
+            return [(path, path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
+        except (OSError, GraphstreamError):
+            return []
+
+    def _is_bare(self) -> bool:
+        """Whether a followed file is gone for the moment, or has too few lines yet to show a layout."""
+        stamp = self._stamp()
+        few = (
+            size < 4096 and path.read_bytes().count(b"\n") < 3 and path.suffix in (".csv", ".tsv", ".txt")
+            for path, size, _ in stamp
+        )
+        return bool(self.paths) and (not stamp or all(few))
+
+    def _ordered(self, report: Report) -> Iterator[Block | None]:
+        if len(self._inputs) > 1:
+            whole, self.holds, self.daily = join(self._inputs, self.options, report)
+            self._check_columns(whole.nodes)
+            yield whole
+            return
+        reader = self._opened.pop() if self._opened else Reader(self._inputs[0], self.options)
+        self.holds, self.daily = reader.layout.holds, reader.days is not None
+        if reader.layout.ticker is None:
+            self._check_columns(tuple(reader.layout.values.values()))
+        blocks = reader.blocks(report, live=self.options.follow or self.piped)
+        if not reader.in_order():
+            report.add("The rows were sorted by time" if reader.layout.ticker is None else "Rows were grouped by time")
+            at_hand = list(filter(None, itertools.takewhile(lambda block: block is not None, blocks)))
+            checks.refuse_hidden_tickers(reader.table, reader.layout, at_hand)
+            whole = merge(newest_last(at_hand), report)
+            self._check_columns(whole.nodes)
+            yield whole
+        for block in blocks:
+            checks.refuse_hidden_tickers(reader.table, reader.layout, [block] if block else [])
+            yield block
+
+    def _check_columns(self, nodes: tuple[Any, ...]) -> None:
+        for name in self.options.columns or ():
+            if name not in map(str, nodes):
+                raise GraphstreamError(f"{self.name}: there is no series {name!r}. Check the names in columns.")
+
+    def _within(self, block: Block | None) -> Block | None:
+        start, end = self.options.start, self.options.end
+        if not block or (start is None and end is None):
+            return block
+        kept = np.ones(len(block), bool)
+        try:
+            if start is not None:
+                kept &= block.times >= _bound(start, block.times, last=False)
+            if end is not None:
+                kept &= block.times <= _bound(end, block.times, last=True)
+        except (ValueError, TypeError):
+            example = "2024-01-31" if isinstance(block.times, pd.DatetimeIndex) else "100"
+            raise GraphstreamError(f"start and end must be times like those of the table, such as {example}.") from None
+        return block[kept]
+
+
+def _bound(given: Any, times: pd.Index, last: bool) -> Any:
+    """A limit on the times. As an end, a day or a month includes the whole of it."""
+    if not isinstance(times, pd.DatetimeIndex):
+        return float(given)
+    stamp = pd.Timestamp(str(given))
+    if last and stamp.tz is None and ":" not in str(given):
+        stamp = pd.Period(str(given)).end_time
+    return stamp.tz_localize(times.tz) if stamp.tz is None or times.tz is None else stamp

@@ -16,7 +16,7 @@ Event = dict[str, Any]
 
 _TO_APPEAR = 2  # snapshots on end with the edge
 _TO_VANISH = 3  # snapshots on end without it
-_FAINT = 0.25  # an untested edge under this share of the median weight is not yet news
+_FAINT = 0.05  # an untested edge is not yet news while it has under this share of the weight at each of its ends
 _DOUBT = 0.05  # a tested edge with a p-value under this is not yet gone
 _COLUMNS = ("source", "target", "lag", "weight", "directed", "q_value")
 
@@ -82,10 +82,11 @@ def describe(event: Event) -> str:
 
 def _clear(links: Links) -> Array:
     """Which links are strong enough to announce."""
-    weight = links.table["weight"]
-    if "q_value" in links.table or not len(weight):
+    source, target, weight = (links.table[name] for name in ("source", "target", "weight"))
+    if "q_value" in links.table:
         return np.ones(len(weight), bool)
-    return weight >= _FAINT * np.median(weight)
+    totals = np.bincount(np.r_[source, target], np.r_[weight, weight])
+    return weight >= _FAINT * np.minimum(totals[source], totals[target])
 
 
 def _lingering(links: Links, graph: Graph, departed: Array) -> Array:

@@ -78,9 +78,9 @@ def _network(axes: Axes, frame: Frame, layout: Layout, outward: Any) -> None:
     nodes, kept = layout.nodes, strongest(frame.edges, 700)
     source, target, weight, directed = (frame.edges[n][kept] for n in ("source", "target", "weight", "directed"))
     places, colors = nodes[["x", "y"]].to_numpy(), nodes["color"].to_numpy()
-    strength = weight / weight.max(initial=1e-30)
+    strength = _share(weight)
     widths = np.clip(10 / np.sqrt(len(kept) + 1), 0.55, 1) * (0.4 + 2 * strength)
-    sizes = np.clip(65 / np.sqrt(len(nodes)), 3, 9) * (1 + outward / np.nanmax(outward, initial=1e-30))
+    sizes = np.clip(65 / np.sqrt(len(nodes)), 3, 9) * (1 + _share(outward))
     for group in layout.groups.itertuples():
         axes.add_patch(patches.Circle((group.x, group.y), group.radius, color=group.color, alpha=0.07, lw=0))
         axes.text(group.x, group.label_y, group.name, color=group.color, weight="bold", ha="center", va="center")
@@ -91,7 +91,8 @@ def _network(axes: Axes, frame: Frame, layout: Layout, outward: Any) -> None:
         style = {"color": colors[start], "lw": width, "shrinkB": sizes[end] / 2 + 1, "alpha": 0.85, "zorder": 2}
         axes.add_artist(patches.FancyArrowPatch(places[start], places[end], **shape, **style)).set_in_layout(False)
     axes.scatter(places[:, 0], places[:, 1], sizes**2, colors, edgecolors="white", linewidths=0.5, zorder=3)
-    for node in _leading(outward, 90 if len(nodes) <= 90 else 12, floor=-1):
+    named = nodes.iloc[_leading(outward, len(nodes), floor=-1)]
+    for node in (named if len(named) <= 90 else named.drop_duplicates("group")).index:
         below = {"xytext": (0, -sizes[node] / 2 - 1), "textcoords": "offset points", "ha": "center", "va": "top"}
         axes.annotate(nodes["name"][node], places[node], fontsize=7, zorder=4, **below)
     when = f" at {label(frame.time)}" if frame.time is not None else ""
@@ -106,7 +107,7 @@ def _matrix(axes: Axes, frame: Frame, layout: Layout) -> None:
     row, column = (nodes["rank"].to_numpy()[edges[end]] for end in ("source", "target"))
     row, column = (ranks * min(count, 200) // count for ranks in (row, column))  # a cell is never under a pixel
     paints = to_rgba_array([theme.MUTED, theme.ACCENT])[directed.astype(int)]
-    paints[:, 3] = 0.2 + 0.8 * np.sqrt(edges["weight"] / edges["weight"].max(initial=1e-30))
+    paints[:, 3] = 0.2 + 0.8 * np.sqrt(_share(edges["weight"]))
     image = np.zeros((min(count, 200), min(count, 200), 4))
     image[column[~directed], row[~directed]] = image[row[~directed], column[~directed]] = paints[~directed]
     image[row[directed], column[directed]] = paints[directed]
@@ -118,10 +119,10 @@ def _matrix(axes: Axes, frame: Frame, layout: Layout) -> None:
     ticks, names = (nodes["rank"] + 0.5, nodes["name"])
     if count > 36:
         ticks, names = groups["first"] + groups["size"] / 2, groups["name"]
-    axes.set_xticks(ticks, names.str[:17], rotation=90, fontsize=6)
-    axes.set_yticks(ticks, names.str[:17], fontsize=6)
+    axes.set_xticks(ticks, names.str[:24], rotation=90, fontsize=6)
+    axes.set_yticks(ticks, names.str[:24], fontsize=6)
     axes.tick_params(length=0)
-    axes.set_title("Each row drives the columns")
+    axes.set_title("Each row drives the columns" if directed.any() else "Matrix")
 
 
 def _drivers(axes: Axes, layout: Layout, outward: Any, title: str) -> None:
@@ -135,8 +136,7 @@ def _timeline(axes: Axes, recording: Recording) -> None:
     times = recording.axis(frame.time for frame in recording.frames)
     values = [frame.connectedness for frame in recording.frames]
     axes.plot(times, values, color=theme.ACCENT)
-    axes.fill_between(times, values, color=theme.ACCENT, alpha=0.08, lw=0)
-    axes.set(title="Connectedness", ylim=(0, 1.3 * max(values) or 1))
+    axes.set(title="Connectedness", xmargin=0, ymargin=0.3)
     if times[0] < times[-1]:
         axes.set_xlim(times[0], times[-1])
     across: Any = {"transform": axes.get_xaxis_transform()}
@@ -148,6 +148,12 @@ def _timeline(axes: Axes, recording: Recording) -> None:
             axes.text(place, level, f" {text[:40]}", color=color, fontsize=7, va="center", clip_on=True, **across)
     if recording.dated:
         axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(axes.xaxis.get_major_locator()))
+
+
+def _share(values: Any) -> Any:
+    """From 0 to 1, on a scale that a few huge values do not set."""
+    positive = values[values > 0]
+    return np.clip(values / np.quantile(positive, 0.97), 0, 1) if len(positive) else values * 0
 
 
 def _leading(outward: Any, most: int, floor: float) -> Any:

@@ -65,7 +65,9 @@ class Frame:
                 grid[points],
                 graph.arrays["curves"][links["row"][kept]][:, points].astype(np.float16),
             )
-        events = graph.events or []
+        events = sorted(
+            graph.events or [], key=lambda event: (not event.get("directed", 1), -event.get("weight", np.inf))
+        )
         return cls(
             time=graph.time,
             connectedness=connectedness(graph),

@@ -1,4 +1,4 @@
-"""One place for each node, for the whole history: a disc for each sector or community, around a ring."""
+"""One place for each node, for the whole history: a disc for each sector or community."""
 
 from dataclasses import dataclass
 
@@ -14,6 +14,7 @@ from graphstream.views.recording import Recording
 
 _SAMPLE = 60  # frames averaged for the layout
 _RING = 12  # a group of up to this many nodes is a ring, not a disc
+_FEW = 5  # up to this many groups stand in a ring
 _TUNED = 600  # in a larger group, nodes stand in the order of their names
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
@@ -48,7 +49,7 @@ def arrange(recording: Recording, earlier: Layout | None = None) -> Layout:
     sizes = np.bincount(codes)
     slots = [_slots(size) for size in sizes]
     radii = np.array([np.abs(spots).max() + 0.6 for spots in slots])
-    centres = _ring(radii)
+    centres = _ring(radii) if len(radii) <= _FEW else _cluster(radii)
     reach = (np.abs(centres) + radii).max()
     slots = [(spots + centre) / reach for spots, centre in zip(slots, centres, strict=True)]
     places = _seat(slots, codes, weights, earlier)
@@ -57,7 +58,9 @@ def arrange(recording: Recording, earlier: Layout | None = None) -> Layout:
     nodes |= {"color": colors[codes], "rank": np.argsort(np.argsort(codes, kind="stable"))}
     centres, radii = centres / reach, radii / reach
     groups = {"name": names, "color": colors, "x": centres.real, "y": centres.imag, "radius": radii}
-    groups |= {"label_y": centres.imag + np.where(centres.imag < -0.01, -1, 1) * (radii + 0.035)}
+    groups |= {
+        "label_y": centres.imag + np.where((centres.imag < -0.01) & (len(radii) <= _FEW), -1, 1) * (radii + 0.03)
+    }
     groups |= {"first": np.cumsum(sizes) - sizes, "size": sizes}
     return Layout(pd.DataFrame(nodes), pd.DataFrame(groups), 1 / reach, bool(weights.nnz or recording.sectors))
 
@@ -101,6 +104,20 @@ def _ring(radii: Array) -> Array:
     turns = 1j * np.exp(-2j * np.pi * (np.cumsum(padded) - padded / 2) / padded.sum())
     first, second = np.triu_indices(len(radii), 1)
     return turns * ((padded[first] + padded[second]) / np.abs(turns[first] - turns[second])).max()
+
+
+def _cluster(radii: Array) -> Array:
+    """Centres for many discs: from the largest down, each beside another and as near the middle as there is room."""
+    order = np.argsort(-radii, kind="stable")
+    padded = (radii + 0.17 * radii.mean())[order]
+    centres = np.zeros(len(radii), complex)
+    turns = np.exp(2j * np.pi * np.arange(48) / 48)
+    for at in range(1, len(radii)):
+        recent = slice(max(at - 60, 0), at)
+        beside = (centres[recent, None] + np.outer(padded[recent] + padded[at], turns)).ravel()
+        free = beside[(np.abs(beside[:, None] - centres[:at]) > padded[:at] + padded[at] - 1e-6).all(1)]
+        centres[at] = free[np.abs(free).argmin()] if len(free) else (centres.real + padded).max() + padded[at]
+    return centres[np.argsort(order)]
 
 
 def _seat(slots: list[Array], codes: Array, weights: sparse.csr_array, earlier: Layout | None) -> Array:

@@ -44,10 +44,10 @@ def network(sources: Sources) -> figure:
 
 def matrix(sources: Sources) -> figure:
     """A cell for each edge, with the source's row and the target's column."""
-    chart = _chart("Matrix: each row drives the columns", 560, tools="box_zoom,reset")
+    chart = _chart("Matrix", 560, tools="box_zoom,reset")
     chart.toolbar.update(autohide=True, logo=None)
     chart.update(toolbar_location="right", toolbar_inner=True)
-    chart.update(x_range=models.Range1d(-0.22, 1.01), y_range=models.Range1d(1.2, -0.01))
+    chart.update(x_range=models.Range1d(-0.27, 1.01), y_range=models.Range1d(1.27, -0.01))
     chart.axis.visible = chart.grid.visible = False
     blocks, ticks = sources["blocks"], sources["ticks"]
     chart.quad(0, 1, 0, 1, fill_color=None, line_color=theme.RULE)
@@ -67,10 +67,9 @@ def timeline(sources: Sources) -> figure:
     """Connectedness, with regime alerts and the source's annotations."""
     chart = _chart("Connectedness: the weight that reaches an average series from the others", 170)
     chart.x_range.range_padding = 0.01
-    chart.y_range.update(start=0, range_padding=0.55)
+    chart.y_range.range_padding = 0.6
     chart.extra_y_ranges = {"unit": models.Range1d(0, 1)}
     frames, marks, top = sources["frames"], sources["marks"], {"y_range_name": "unit"}
-    chart.varea("x", 0, "connectedness", source=frames, color=theme.ACCENT, alpha=0.08)
     line = chart.line("x", "connectedness", source=frames, color=theme.ACCENT, line_width=2)
     chart.x_range.renderers = chart.y_range.renderers = [line]
     chart.segment("x", 0, "x", 0.93, source=marks, color="color", alpha="alpha", line_dash="dashed", **top)

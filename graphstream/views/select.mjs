@@ -9,7 +9,12 @@ const safe = (text) => String(text).replace(/[&<>"']/g, (c) => `&#${c.charCodeAt
 const range = (n) => Array.from({length: n}, (_, i) => i)
 const short = (x) => (Number.isFinite(x) ? String(Number(x.toPrecision(3))) : "–")
 const tiny = (q) => (q < 2e-16 ? "under 1e-15" : q < 1e-3 ? q.toExponential(1) : short(q))
-const largest = (values) => values.reduce((a, b) => (b > a ? b : a), 0) || 1
+
+// A scale for sizes and shades that a few huge values, such as twin shares, do not set.
+function ceiling(values) {
+  const sorted = values.filter((value) => value > 0).sort()
+  return sorted[Math.floor(0.97 * sorted.length)] ?? 1
+}
 
 function fill(source, rows) {
   source.data = Object.fromEntries(source.columns().map((name) => [name, rows.map((row) => row[name])]))
@@ -62,8 +67,8 @@ function showEdges({data, parts, colors}, frame, places) {
     (focus === null || frame.source[e] == focus || frame.target[e] == focus)
   const edges = range(frame.source.length).filter(wanted).map((edge) => about(frame, places, edge))
   edges.sort((a, b) => b.directed - a.directed || b.weight - a.weight)
-  const heaviest = largest(frame.weight)
-  const strength = (edge) => Math.sqrt(edge.weight / heaviest)
+  const heaviest = ceiling(frame.weight)
+  const strength = (edge) => Math.sqrt(Math.min(edge.weight / heaviest, 1))
   const drawn = edges.slice(0, DRAWN).reverse()
   const room = Math.min(1, Math.max(0.55, Math.sqrt(100 / drawn.length)))
   fill(data.edges, drawn.map((edge) => ({
@@ -85,10 +90,12 @@ function showEdges({data, parts, colors}, frame, places) {
   fill(data.cells, edges.toReversed().flatMap((e) =>
     e.directed ? [cell(e, e.source, e.target)] : [cell(e, e.source, e.target), cell(e, e.target, e.source)]))
   fill(data.rows, edges)
+  const arrows = frame.directed.includes(1)
+  parts.matrix.title.text = arrows ? "Matrix: in blue, the row drives the column" : "Matrix"
   const partial = drawn.length < edges.length || frame.source.length < frame.count
   parts.network.title.text = partial
-    ? `Network: ${drawn.length.toLocaleString("en")} of ${frame.count.toLocaleString("en")} edges, arrows first, then the strongest`
-    : `Network: ${frame.directed.includes(1) ? "arrows run from driver to driven; " : ""}grey lines have no direction`
+    ? `Network: ${drawn.length.toLocaleString("en")} of ${frame.count.toLocaleString("en")} edges, ${arrows ? "arrows first, then " : ""}the strongest`
+    : `Network: ${arrows ? "arrows run from driver to driven; " : ""}grey lines have no direction`
   return {edges, near: focus === null ? null : new Set([focus, ...edges.flatMap((e) => [e.source, e.target])])}
 }
 
@@ -97,25 +104,25 @@ function showNodes({data, parts}, frame, places, near) {
   const outward = directed ? frame.drives : frame.shared
   const present = range(outward.length).filter((node) => !Number.isNaN(outward[node]))
   present.sort((a, b) => outward[b] - outward[a])
-  const [most, base] = [largest(outward), Math.min(13, Math.max(4, 90 / Math.sqrt(places.name.length)))]
+  const [most, base] = [ceiling(outward), Math.min(13, Math.max(3, 100 / Math.sqrt(places.name.length)))]
   const nodes = present.map((node) => ({
     ...Object.fromEntries(["name", "group", "x", "y", "color"].map((name) => [name, places[name][node]])),
     ...Object.fromEntries(["drives", "driven", "shared"].map((name) => [name, short(frame[name][node])])),
     node,
-    size: base * (1 + 1.1 * outward[node] / most),
+    size: base * (1 + 1.1 * Math.min(outward[node] / most, 1)),
     alpha: !near || near.has(node) ? 1 : 0.2,
   }))
   fill(data.nodes, nodes)
   const lit = nodes.filter((node) => node.alpha == 1)
   const named = []
-  for (const node of lit.length <= NAMED ? lit : lit.slice(0, 30)) {
-    const crowded = nodes.length > NAMED && named.some((o) => Math.abs(o.x - node.x) < 0.12 && Math.abs(o.y - node.y) < 0.05)
+  for (const node of lit.length <= NAMED ? lit : lit.slice(0, 60)) {
+    const crowded = nodes.length > NAMED && named.some((o) => Math.abs(o.x - node.x) < 0.16 && Math.abs(o.y - node.y) < 0.09)
     if (!crowded) named.push({...node, label: node.name.slice(0, 24), drop: node.size / 2 + 1})
   }
   fill(data.labels, named)
   const top = nodes.slice(0, 10).filter(({node}) => outward[node] > 0)
   fill(data.drivers, top.map(({node, name, color}, rank) =>
-    ({node, rank, color, name: name.slice(0, 11), length: outward[node] / most, shown: short(outward[node])})))
+    ({node, rank, color, name: name.slice(0, 11), length: outward[node] / outward[top[0].node], shown: short(outward[node])})))
   parts.drivers.title.text = directed || !top.length ? "Top drivers, by weight to others" : "Most connected"
 }
 
@@ -124,7 +131,7 @@ function showWords({data, parts}, frame, at) {
   const arrows = frame.directed.reduce((a, b) => a + b, 0)
   parts.figures.text = `<div class=figures>${frame.label ? figure(frame.label, "Time") : ""}` +
     `${figure(short(frame.connectedness), "Connectedness")}${figure(frame.count.toLocaleString("en"), "Edges")}` +
-    `${frame.source.length == frame.count ? figure(arrows.toLocaleString("en"), "With a direction") : ""}</div>`
+    `${arrows && frame.source.length == frame.count ? figure(arrows.toLocaleString("en"), "With a direction") : ""}</div>`
   parts.note.text = frame.note ? `<p class=note>${safe(frame.note)}</p>` : ""
   const {label, kinds, changes, changed} = data.frames.data
   const items = []
@@ -157,6 +164,7 @@ function showChosen({data, parts}, at, places, key) {
   parts.response.visible = held !== undefined
   parts.weights.visible = edge !== null
   parts.q_values.visible = edge !== null && !Number.isNaN(edge.q_value)
+  parts.weights.height = parts.q_values.visible || parts.response.visible ? 165 : 300
   const facts = []
   if (seen === at) {
     facts.push(edge.lag ? `Lag ${edge.lag}` : "Instantaneous", `weight ${edge.shown}`)

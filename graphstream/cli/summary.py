@@ -29,7 +29,7 @@ def count(number: int, noun: str) -> str:
     >>> count(1, "edge"), count(1200, "row")
     ('1 edge', '1,200 rows')
     """
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> list[str]:

@@ -42,17 +42,14 @@ def _symbols(words: Iterable[str], where: str) -> list[str]:
 
 def _read_file(path: Path) -> tuple[list[str], dict[Hashable, str]]:
     """The column under a heading such as Symbol, or else every word of the file."""
-    rows = [[cell.strip() for cell in row] for row in _cells(path)]
-    rows = [row for row in rows if (any(row) and not row[0].startswith("#")) or any(map(_HEADING.fullmatch, row))]
+    from graphstream_plugins.sources.files.labels import read_cells
+
+    rows = [row for row in read_cells(path) if any(row)]
+    numbered = any(row[0] == "1" for row in rows)  # then a lone "#" heads the row numbers of a table
+    rows = [row for row in rows if not row[0].startswith("#") or (numbered and row[0] == "#")]
     for at, row in enumerate(rows):
-        if headings := [column for column, cell in enumerate(row) if _HEADING.fullmatch(cell)]:
-            column = min(headings, key=lambda column: row[column].lower().startswith("stock"))
-            label = next((column for column, cell in enumerate(row) if "sector" in cell.lower()), len(row))
-            below = [cells for cells in rows[at + 1 :] if len(cells) > column and not _HEADING.fullmatch(cells[column])]
-            sectors: dict[Hashable, str] = {
-                c[column]: c[label] for c in below if label < min(len(c), len(row)) and c[label]
-            }
-            return [cells[column] for cells in below], sectors
+        if any(map(_HEADING.fullmatch, row)):
+            return _read_table(row, [cells for cells in rows[at + 1 :] if cells != row])
     words = [word for row in rows for word in _SEPARATORS.split(" ".join(row).partition("#")[0])]
     # "Ford" beside F is a name, though FORD is a ticker too.
     if name := next((word for word in words if word not in (word.upper(), word.lower())), None):
@@ -62,5 +59,11 @@ def _read_file(path: Path) -> tuple[list[str], dict[Hashable, str]]:
     return words, {}
 
 
-def _cells(path: Path) -> list[list[str]]:
-    return [line.split(",") for line in path.read_text().splitlines()]
+def _read_table(header: list[str], rows: list[list[str]]) -> tuple[list[str], dict[Hashable, str]]:
+    headed = [at for at, cell in enumerate(header) if _HEADING.fullmatch(cell)]
+    symbol = min(headed, key=lambda at: header[at].lower().startswith("stock"))  # beside a Symbol, that is a name
+    sector = next((at for at, cell in enumerate(header) if "sector" in cell.lower()), None)
+    rows = [row + [""] * (len(header) - len(row)) for row in rows]
+    rows = [row for row in rows if row[symbol].lower() != "total"]
+    labelled = [] if sector is None else [(row[symbol], row[sector]) for row in rows if row[sector]]
+    return [row[symbol].partition("#")[0] for row in rows], dict(labelled)

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from graphstream.arrays import Array
+from graphstream.svarm.curves import CURVE_GRID
 from graphstream.svarm.expansion import Expansion, Rule
 from graphstream.svarm.feature_map import TILE
-from graphstream.svarm.norms import CURVE_GRID, Found, noise_ceiling
+from graphstream.svarm.norms import Found, noise_ceiling
 
 DENSE_NODES = 2000  # past this, only the asserted edges have scores
 COPIED = 4 * TILE  # the targets that a look at the graph copies at once
@@ -107,3 +108,6 @@ class Crew:
     def share(self, nodes: int) -> int:
         """How many of so many targets this machine holds."""
         return nodes
+
+    def dismiss(self) -> None:
+        """Free what the crew holds outside this process."""

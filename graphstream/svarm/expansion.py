@@ -2,7 +2,6 @@
 
 import abc
 import copy
-import dataclasses
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -114,7 +113,7 @@ class Expansion(abc.ABC):
             whole[name] = np.empty((sum(len(part.targets) for part in parts), *first.shape[1:]), first.dtype)
             for part in parts:
                 whole[name][part.targets] = getattr(part, name)
-        return dataclasses.replace(parts[0], **whole)
+        return cls(**{name: whole[name] if name in whole else copy.copy(held) for name, held in vars(parts[0]).items()})
 
 
 @compiled

@@ -116,16 +116,17 @@ class GradientSVARM(Learner):
         return self.lags + _BLOCK
 
     @contextlib.contextmanager
-    def sharded(self, hire: Callable[[Bank, list[Rule]], Crew]) -> Iterator[None]:
+    def sharded(self, hire: Callable[[Bank, list[Rule]], Crew]) -> Iterator[Crew]:
         """Let another crew, such as Ray actors, hold the functions for a while."""
         crew = vars(self)["_crew"] = hire(self._crew.gather(), self._rules)
         self._bank = None
         try:
-            yield
+            yield crew
         finally:
             self._forget("_crew")
             with contextlib.suppress(GraphstreamError):  # the learner says so if it is used again
                 self._bank = crew.gather()
+            crew.dismiss()
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_bank": self._crew.gather()}
@@ -215,34 +216,29 @@ class GradientSVARM(Learner):
             notes.append(f"Past {DENSE_NODES:,} nodes, only the asserted edges have scores.")
         return notes
 
-    def _predict(self, values: Array, present: bool) -> Array:
-        """The standardised prediction of each row after the first `lags`, with or without the rest of that row."""
-        lags = self._rules[0].lags
-        inputs = values[np.arange(self.lags, len(values))[:, None] - lags]
-        if self.instantaneous and not present:
-            inputs[:, 0] = np.nan
-        return self._crew.by_target("predict", inputs)
+    def _ahead(self, values: Array) -> tuple[Array, Array]:
+        """In deviations: the forecasts of these rows and of the one after, from the past alone, and the rows' errors."""
+        recent = self._feed.recent(np.concatenate([values, np.full((1, len(self._nodes)), np.nan)]))
+        parts = []
+        for start in range(self.lags, len(recent), _BLOCK):
+            inputs = recent[np.arange(start, min(start + _BLOCK, len(recent)))[:, None] - self._rules[0].lags]
+            if self.instantaneous:
+                inputs[:, 0] = np.nan
+            parts.append(self._crew.by_target("predict", inputs))
+        forecasts = np.concatenate(parts)
+        return forecasts, recent[self.lags : -1] - forecasts[:-1]
 
     def _forecast(self) -> Array:
-        return self._forecasts(np.empty((0, len(self._nodes))))[0]
-
-    def _forecasts(self, coming: Array) -> Array:
-        """The forecast for the next row or, after each of some coming rows, for the row that follows it."""
-        values = self._feed.recent(np.concatenate([coming, np.full((1, len(self._nodes)), np.nan)]))
-        values = values[min(len(coming), 1) :]
-        parts = [
-            self._predict(values[at : at + 256 + self.lags], False) for at in range(0, len(values) - self.lags, 256)
-        ]
-        return self._feed.centre + self._feed.spread * np.concatenate(parts)
+        return self._feed.centre + self._feed.spread * self._ahead(np.empty((0, len(self._nodes))))[0][0]
 
     def _score(self, values: Array) -> float:
-        recent = self._feed.recent(values[None])
-        row = (values - self._feed.centre) / np.where(self._feed.spread > 0, self._feed.spread, np.nan)
-        return float(np.nan_to_num(row_losses(row - self._predict(recent, True))[0]))
+        return float(self._transform(values[None])[1][0, -1])
 
     def _transform(self, values: Array) -> tuple[list[str], Array]:
-        return self._names, self._forecasts(values)
+        forecasts, errors = self._ahead(values)
+        features = np.concatenate([forecasts[1:], errors, row_losses(errors)[:, None]], axis=1)
+        return self._names, np.where(np.isnan(features), 0, features)
 
     @functools.cached_property
     def _names(self) -> list[str]:
-        return [f"forecast_{node}" for node in self._nodes]
+        return [f"{kind}_{node}" for kind in ("forecast", "error") for node in self._nodes] + ["surprise"]

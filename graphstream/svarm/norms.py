@@ -7,8 +7,7 @@ import numpy as np
 
 from graphstream.arrays import Array
 from graphstream.graph import Graph, edge_table
-
-CURVE_GRID = np.linspace(-3, 3, 25)
+from graphstream.svarm.curves import CURVE_GRID
 
 
 @dataclass(frozen=True)

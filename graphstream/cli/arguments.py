@@ -1,8 +1,10 @@
 """Sorts the options of ``track`` into the learner's parameters and the source's options."""
 
+import contextlib
 import inspect
+import logging
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 from graphstream import registry
@@ -27,22 +29,35 @@ def gather(flag: str, pairs: Iterable[str], flags: dict[str, Any], names: Iterab
     return found
 
 
-def accepted(factory: Callable[..., Any]) -> set[str]:
-    """The names of a factory's parameters."""
-    return set(inspect.signature(factory).parameters)
+def as_flags(message: str, parameters: Collection[str]) -> str:
+    """A message from the library, with each name=value as the command takes it. `parameters` are the learner's.
 
-
-def as_flags(message: str, options: set[str]) -> str:
-    """A message from the library, with the source's options written as the command takes them.
-
-    >>> as_flags("Give dayfirst=true or values=signal.", {"dayfirst", "values"})
-    'Give --option dayfirst=true or --values signal.'
+    >>> as_flags("Give dayfirst=true, values=signal or fdr=0.1.", {"fdr"})
+    'Give --option dayfirst=true, --values signal or --param fdr=0.1.'
     """
 
     def flag(found: re.Match[str]) -> str:
         name = found[1]
-        if name not in options:
-            return found[0]
-        return f"--{name} " if name in SOURCE_FLAGS and name not in _SWITCHES else f"--option {name}="
+        if name in (*LEARNER_FLAGS, *SOURCE_FLAGS) and name not in _SWITCHES:
+            return f"--{name} "
+        return f"--param {name}=" if name in parameters else f"--option {name}="
 
-    return re.sub(r"(?<= )(?<!--option )(\w+)=", flag, message)
+    return re.sub(r"(?<=[ (])(?<!--option )(?<!--param )([a-z_]+)=", flag, message)
+
+
+@contextlib.contextmanager
+def reworded(learner: Callable[..., Any]) -> Iterator[None]:
+    """Put the errors and notes of the block in the command's terms."""
+    parameters, logger = inspect.signature(learner).parameters, logging.getLogger("graphstream")
+
+    def reword(record: logging.LogRecord) -> bool:
+        record.msg, record.args = as_flags(record.getMessage(), parameters), None
+        return True
+
+    logger.addFilter(reword)
+    try:
+        yield
+    except GraphstreamError as error:
+        raise GraphstreamError(as_flags(str(error), parameters)) from error
+    finally:
+        logger.removeFilter(reword)

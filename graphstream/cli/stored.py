@@ -34,7 +34,11 @@ def _describe(store: str, snapshots: reader.Snapshots) -> str:
     position, settings = facts["position"], facts["settings"]
     lines = [f"{store}: {summary.count(position['rows'], 'row')} learned, up to {summary.moment(position['time'])}"]
     for title, part in (("Source", "source"), ("Settings", "run")):
-        given = (f"{name}={value!s:.80}" for name, value in settings[part].items() if value is not None)
+        given = (
+            f"{value!s:.80}" if name in ("source", "learner") else f"{name}={value!s:.80}"
+            for name, value in settings[part].items()
+            if value is not None
+        )
         lines.append(f"{title}: {', '.join(given)}")
     lines += [f"Clean-up: {line}" for line in facts["report"]["lines"]]
     graphs = [*snapshots[:1], *snapshots[-2:]]

@@ -1,12 +1,14 @@
 """``graphstream track``."""
 
+import inspect
 import os
 from collections import deque
 from typing import Any
 
+import graphstream
 from graphstream import loop, registry
 from graphstream.cli import arguments, console, running, summary
-from graphstream.errors import GraphstreamError
+from graphstream.errors import GraphstreamError, unknown
 from graphstream.graph import Graph
 from graphstream.outputs import Outputs
 from graphstream.source import Source, open_source
@@ -19,19 +21,16 @@ def track(sources: tuple[str, ...], plugin: tuple[str, ...], learner: str | None
     spec = sources[0] if len(sources) == 1 else list(sources)
     parameters = arguments.gather("--param", flags["param"], flags, arguments.LEARNER_FLAGS)
     options = arguments.gather("--option", flags["option"], flags, arguments.SOURCE_FLAGS)
-    known = arguments.accepted(registry.entries("source")[registry.find_source(spec)[0]].load())
-    name = learner or ("laplacian" if joint else "svarm")
-    if entry := registry.entries("learner").get(name):  # --param reaches the source where the learner has no such name
-        for option in (known - arguments.accepted(entry.load())) & set(parameters):
-            options[option] = parameters.pop(option)
-    try:
-        if joint:
-            _joint(open_source(spec, **options), name, parameters, flags)
-        else:
-            model = registry.create("learner", name, **parameters)
+    if joint:
+        known = list(inspect.signature(graphstream.smooth_laplacians).parameters)[1:]
+        for name in parameters.keys() - {*known, "window"}:
+            raise unknown("parameter of --joint:", name, known)
+        with arguments.reworded(graphstream.smooth_laplacians):
+            _joint(open_source(spec, **options), learner or "laplacian", parameters, flags)
+    else:
+        model = registry.create("learner", learner or "svarm", **parameters)
+        with arguments.reworded(type(model)):
             _causal(open_source(spec, **options), model, flags)
-    except GraphstreamError as error:
-        raise GraphstreamError(arguments.as_flags(str(error), known)) from error
 
 
 def _causal(source: Source, learner: Any, flags: dict[str, Any]) -> None:
@@ -67,8 +66,6 @@ def _causal(source: Source, learner: Any, flags: dict[str, Any]) -> None:
 
 
 def _joint(source: Source, learner: str, parameters: dict[str, Any], flags: dict[str, Any]) -> None:
-    from graphstream.laplacian.joint import smooth_laplacians
-
     if learner != "laplacian":
         raise GraphstreamError(f"--joint estimates Laplacians, not {learner}. Leave out --learner or --joint.")
     for name in ("store", "keep", "workers", "ray_address"):
@@ -82,7 +79,7 @@ def _joint(source: Source, learner: str, parameters: dict[str, Any], flags: dict
     with running.dashboard(flags["serve"], flags["host"], flags["port"]) as views:
         outputs = Outputs([*flags["out"], *views], source.files)
         with outputs.opened(source):
-            history = smooth_laplacians(source.to_frame(), **parameters)
+            history = graphstream.smooth_laplacians(source.to_frame(), **parameters)
             for graph in history:
                 source.mark(graph)
                 outputs.write(graph)

@@ -1,5 +1,6 @@
 """Writes a run to a store, a snapshot and its rows at a time, and brings a learner back from it."""
 
+import dataclasses
 import os
 import re
 import sqlite3
@@ -22,6 +23,7 @@ from graphstream.store import checkpoint, database, resume
 from graphstream.store.reader import Snapshots
 
 _UNWATCHED = 32  # the most snapshots that the watcher sees again on resume
+_FIELDS = [field.name for field in dataclasses.fields(Graph) if field.name != "lineage"]
 _PENDING = 4096  # the most rows that wait for a snapshot before they are committed alone
 
 
@@ -167,7 +169,7 @@ class Store:
 
     def _put_snapshot(self, graph: Graph, provisional: bool) -> None:
         number = self.position["count"] - bool(self.position["provisional"])
-        data = b"".join(state.pack({name: value for name, value in vars(graph).items() if name != "lineage"}))
+        data = b"".join(state.pack({name: getattr(graph, name) for name in _FIELDS}))
         cells = [number, b"".join(state.pack([graph.time])), data]
         self._tables.execute("INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?)", cells)
         self.position |= {"count": number + 1, "provisional": graph.info["rows"] if provisional else 0}

@@ -1,0 +1,24 @@
+"""A job that runs each day on a growing file of prices: it learns only the new rows, and says what changed."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import graphstream as gs
+
+prices = 100 * np.exp(gs.open_source("market", nodes=12).to_frame().cumsum()).rename_axis("Date")
+
+with tempfile.TemporaryDirectory(dir=".") as folder:
+    file, store = Path(folder, "prices.csv"), Path(folder, "run.db")
+    for days in (850, 851, 1100):  # the last run falls in the market's crisis
+        prices[:days].to_csv(file)
+        before = gs.History(store)[-1] if store.exists() else None
+        *_, latest = gs.track(file, gs.KernelSVARM(lags=1), store=store)
+        print(latest)
+        if before:
+            changes = latest.diff(before)["change"]
+            print(
+                f"  since {before.time.date()}: {sum(changes == 'appeared')} edges appeared, {sum(changes == 'vanished')} vanished"
+            )
+    print(gs.History.open(store, start="2018"))

@@ -1,80 +1,91 @@
 """Alerts that the network as a whole has changed, through river's Page-Hinkley drift detector."""
 
-import functools
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from graphstream.analysis.changes import Links, moved
+from graphstream.analysis.measures import connectedness
+from graphstream.arrays import Array
 from graphstream.graph import Graph
 
-if TYPE_CHECKING:
-    from river.drift import PageHinkley
-
-_CLIP = 3.0  # deviations: no single row makes an alert
-_SLACK = 0.5  # deviations of rise that count as calm
-_THRESHOLD = 14.0
-_SETTLE = 30  # values that show the detector the usual level
-_RESTART, _CARRIED = 512, 256  # a detector that has seen so many values starts again from the latest
-_QUIET = 250  # rows after an alert that belong to the same change
+_SETTINGS = {  # values that show the usual level; deviations of rise that count as calm; their sum that alerts
+    "misfit": {"min_instances": 30, "delta": 0.5, "threshold": 14.0},
+    "graph": {"min_instances": 4, "delta": 0.5, "threshold": 4.0},
+}
+_CLIP = 3.0  # deviations: no single value makes an alert
+_CARRIED = 400  # values that set the usual level
+_QUIET = 150  # rows after an alert that belong to the same change
+_SPACING = 20  # rows, at least, between the graphs that are compared
 
 
 @dataclass
 class Regime:
-    """Feeds a detector the learner's misfit row by row or, if it gives none, the turnover of each snapshot.
-
-    The detector is derived from `fed`, so the fields are the whole state.
-    """
+    """Watches the learner's misfit row by row or, if it gives none, how fast its graph moves."""
 
     rows: int = 0
     quiet_until: int = 0
-    fed: list[float] = field(default_factory=list)
+    changed: int | None = None
+    recent: Array = field(default_factory=lambda: np.zeros(0))
     previous: Links | None = None
-    turnovers: list[float] = field(default_factory=list)
+    level: float = 0.0
+    steps: Array = field(default_factory=lambda: np.zeros((0, 2)))
 
     def update(self, graph: Graph, links: Links) -> list[dict[str, Any]]:
-        """The alerts among the rows since the last snapshot. Each has the `row`, from 1, that set it off."""
-        rows = graph.info.get("rows", self.rows + 1)
-        if "misfit" in graph.arrays:
-            signal, misfit = "misfit", graph.arrays["misfit"]
-            values = misfit[max(len(misfit) - (rows - self.rows), 0) :].tolist()
-        else:
-            signal, values = "turnover", self._surprise(links)
-        self.rows = rows
-        fired = [row for row, value in enumerate(values, rows - len(values) + 1) if self._feed(row, value)]
-        return [{"type": "regime_changed", "time": graph.time, "row": row, "signal": signal} for row in fired]
-
-    @functools.cached_property
-    def _detector(self) -> "PageHinkley":
-        from river.drift import PageHinkley
-
-        detector = PageHinkley(min_instances=_SETTLE, delta=_SLACK, threshold=_THRESHOLD, alpha=1, mode="up")
-        for value in self.fed:
-            detector.update(value)
-        return detector
-
-    def _feed(self, row: int, value: float) -> bool:
-        if row <= self.quiet_until or value != value:
-            return False
-        value = max(-_CLIP, min(value, _CLIP))
-        self._detector.update(value)
-        self.fed.append(value)
-        fired = self._detector.drift_detected
-        if fired or len(self.fed) == _RESTART:
-            self.fed = [] if fired else self.fed[-_CARRIED:]
-            del self._detector
-        if fired:
-            self.quiet_until = row + _QUIET
-        return bool(fired)
-
-    def _surprise(self, links: Links) -> list[float]:
-        """How far this snapshot's turnover stands above the usual, in deviations."""
-        previous, self.previous = self.previous, links
-        turnover = moved(previous, links) if previous else 0.0
-        if not turnover:
+        """The alert, if any, among the rows since the last snapshot: the `row` from 1 and the `signal` that gave it."""
+        rows = graph.info.get("rows", self.rows + _SPACING)
+        signal = "misfit" if "misfit" in graph.arrays else "graph"
+        if signal == "graph" and rows < self.rows + _SPACING:
             return []
-        usual, self.turnovers = self.turnovers, [*self.turnovers[-99:], float(np.log(turnover))]
+        values = graph.arrays["misfit"] if signal == "misfit" else self._movement(graph, links)
+        values = values[max(len(values) - (rows - max(self.rows, self.quiet_until)), 0) :]
+        series = np.append(self.recent, np.clip(np.nan_to_num(values), -_CLIP, _CLIP))
+        at = _drift(series / _inflation(self.recent), len(self.recent), _SETTINGS[signal])
+        row = None if at is None else rows - (len(series) - 1 - at)
+        changed = graph.info.get("changed")
+        if row is None and self.rows and changed not in (None, self.changed) and changed > self.quiet_until:
+            row, signal = rows, "memory"
+        self.rows, self.changed, self.recent = rows, changed, series[-_CARRIED:]
+        if row is None:
+            return []
+        self.quiet_until, self.recent = row + _QUIET, np.zeros(0)
+        return [{"type": "regime_changed", "time": graph.time, "row": row, "signal": signal}]
+
+    def _movement(self, graph: Graph, links: Links) -> Array:
+        """The larger of this step's turnover and its change in connectedness, in deviations of the earlier steps."""
+        before, level, usual = self.previous, self.level, self.steps
+        self.previous, self.level = links, connectedness(graph)
+        if before is None or not level + self.level:
+            return np.zeros(0)
+        step = np.array([moved(before, links), (self.level - level) / (self.level + level)])
+        self.steps = np.vstack([usual[-99:], step])
         if len(usual) < 8:
-            return []
-        return [float((self.turnovers[-1] - np.mean(usual)) / max(np.std(usual), 0.1))]
+            return np.zeros(0)
+        centre = np.array([np.median(usual[:, 0]), 0])
+        spread = np.maximum(1.48 * np.median(np.abs(usual - centre), axis=0), [0.01 + 0.1 * centre[0], 0.003])
+        turnover, coupling = (step - centre) / spread
+        return np.array([max(turnover, abs(coupling)) - 1])
+
+
+def _inflation(recent: Array) -> float:
+    """How much more sums of these values vary than sums of independent ones. The latest may hold the change."""
+    blocks = len(recent) // _SPACING - 3
+    if blocks < 4:
+        return 1.0
+    return max(1.0, float(np.std(recent[: blocks * _SPACING].reshape(blocks, -1).sum(1)) / np.sqrt(_SPACING)))
+
+
+def _drift(series: Array, start: int, settings: dict[str, Any]) -> int | None:
+    """The first place, from `start` on, at which the detector finds that the series has risen."""
+    excess = np.cumsum(series - np.cumsum(series) / np.arange(1, len(series) + 1) - settings["delta"])
+    if (excess - np.minimum.accumulate(excess))[start:].max(initial=0) < 0.99 * settings["threshold"]:
+        return None  # too little for the detector, whose import takes a second
+    from river.drift import PageHinkley
+
+    detector = PageHinkley(alpha=1, mode="up", **settings)
+    for at, value in enumerate(series.tolist()):
+        detector.update(value)
+        if detector.drift_detected:
+            return max(at, start)
+    return None

@@ -19,7 +19,7 @@ from graphstream.graph import Graph
 from graphstream.views import theme
 from graphstream.views.frames import Frame, strongest
 from graphstream.views.layout import Layout, arrange
-from graphstream.views.recording import Recording, label
+from graphstream.views.recording import Recording
 
 _STYLE: Any = {
     **{"font.size": 8, "text.color": theme.INK, "text.parse_math": False, "svg.fonttype": "none"},
@@ -64,7 +64,7 @@ def draw(recording: Recording) -> Figure:
         axes = figure.subplot_mosaic(rows, width_ratios=[2, 1], height_ratios=[3, 2, 1.2][: 2 + timed])
         frame, layout = recording.frames[-1], arrange(recording)
         outward = frame.drives if (frame.drives > 0).any() else frame.shared
-        _network(axes["network"], frame, layout, outward)
+        _network(axes["network"], frame, layout, outward, recording.label(frame.time))
         _matrix(axes["matrix"], frame, layout)
         _drivers(axes["drivers"], layout, outward, "Most connected" if outward is frame.shared else "Top drivers")
         if timed:
@@ -74,7 +74,7 @@ def draw(recording: Recording) -> Figure:
     return figure
 
 
-def _network(axes: Axes, frame: Frame, layout: Layout, outward: Any) -> None:
+def _network(axes: Axes, frame: Frame, layout: Layout, outward: Any, time: str) -> None:
     nodes, kept = layout.nodes, strongest(frame.edges, 700)
     source, target, weight, directed = (frame.edges[n][kept] for n in ("source", "target", "weight", "directed"))
     places, colors = nodes[["x", "y"]].to_numpy(), nodes["color"].to_numpy()
@@ -95,7 +95,7 @@ def _network(axes: Axes, frame: Frame, layout: Layout, outward: Any) -> None:
     for node in (named if len(named) <= 90 else named.drop_duplicates("group")).index:
         below = {"xytext": (0, -sizes[node] / 2 - 1), "textcoords": "offset points", "ha": "center", "va": "top"}
         axes.annotate(nodes["name"][node], places[node], fontsize=7, zorder=4, **below)
-    when = f" at {label(frame.time)}" if frame.time is not None else ""
+    when = f" at {time}" if time else ""
     shown = f"{len(kept):,} of " * (len(kept) < frame.count)
     axes.set(aspect="equal", title=f"Network{when}: {shown}{frame.count:,} edges")
     axes.set_axis_off()

@@ -1,4 +1,4 @@
-"""One place for each node, for the whole history: a disc for each sector or community."""
+"""One place for each node, for the whole history: in a disc for its sector or community, or on the scalp."""
 
 from dataclasses import dataclass
 
@@ -11,6 +11,7 @@ from graphstream.arrays import Array
 from graphstream.graph import Graph, edge_table
 from graphstream.views import theme
 from graphstream.views.recording import Recording
+from graphstream.views.scalp import electrodes
 
 _SAMPLE = 60  # frames averaged for the layout
 _RING = 12  # a group of up to this many nodes is a ring, not a disc
@@ -29,15 +30,12 @@ class Layout:
         `name`, `x`, `y`, `group`, `color`, and `rank`, the node's row and column in the matrix.
     groups
         `name`, `color`, `x`, `y` and `radius` of the disc, `label_y`, and `first` rank and `size` in the matrix.
-    spacing
-        The distance between neighbours.
     informed
         Whether there were edges or sectors to go by.
     """
 
     nodes: pd.DataFrame
     groups: pd.DataFrame
-    spacing: float
     informed: bool
 
 
@@ -47,22 +45,32 @@ def arrange(recording: Recording, earlier: Layout | None = None) -> Layout:
     earlier = earlier if earlier and earlier.informed else None
     codes, names = pd.factorize(np.array(_groups(recording, weights, earlier), object), sort=True)
     sizes = np.bincount(codes)
-    slots = [_slots(size) for size in sizes]
-    radii = np.array([np.abs(spots).max() + 0.6 for spots in slots])
-    centres = _ring(radii) if len(radii) <= _FEW else _cluster(radii)
-    reach = (np.abs(centres) + radii).max()
-    slots = [(spots + centre) / reach for spots, centre in zip(slots, centres, strict=True)]
-    places = _seat(slots, codes, weights, earlier)
     colors = np.resize(theme.GROUPS, len(names))
+    groups = pd.DataFrame({"name": names, "color": colors, "first": np.cumsum(sizes) - sizes, "size": sizes})
+    places = electrodes(recording.nodes) if recording.sampled else None
+    if places is None:
+        places, discs = _in_discs(codes, weights, earlier)
+        groups = groups.assign(**discs)
+    else:  # the groups' names are a legend, and the one disc is the head
+        legend = 0.98 - 0.06 * np.arange(len(names))
+        groups = groups.assign(x=-0.88, y=legend, radius=0.0, label_y=legend)
+        groups.loc[len(groups)] = ["", theme.MUTED, 0, 0, 0.0, 0.0, 0.95, -1.08]
     nodes = {"name": list(map(str, recording.nodes)), "x": places.real, "y": places.imag, "group": names[codes]}
     nodes |= {"color": colors[codes], "rank": np.argsort(np.argsort(codes, kind="stable"))}
+    return Layout(pd.DataFrame(nodes), groups, bool(weights.nnz or recording.sectors))
+
+
+def _in_discs(codes: Array, weights: sparse.csr_array, earlier: Layout | None) -> tuple[Array, dict[str, Array]]:
+    slots = [_slots(size) for size in np.bincount(codes)]
+    radii = np.array([np.abs(spots).max() + 0.6 for spots in slots])
+    few = len(radii) <= _FEW
+    centres = _ring(radii) if few else _cluster(radii)
+    reach = (np.abs(centres) + radii).max()
+    slots = [(spots + centre) / reach for spots, centre in zip(slots, centres, strict=True)]
     centres, radii = centres / reach, radii / reach
-    groups = {"name": names, "color": colors, "x": centres.real, "y": centres.imag, "radius": radii}
-    groups |= {
-        "label_y": centres.imag + np.where((centres.imag < -0.01) & (len(radii) <= _FEW), -1, 1) * (radii + 0.03)
-    }
-    groups |= {"first": np.cumsum(sizes) - sizes, "size": sizes}
-    return Layout(pd.DataFrame(nodes), pd.DataFrame(groups), 1 / reach, bool(weights.nnz or recording.sectors))
+    label_y = centres.imag + np.where((centres.imag < -0.01) & few, -1, 1) * (radii + 0.03)
+    discs = {"x": centres.real, "y": centres.imag, "radius": radii, "label_y": label_y}
+    return _seat(slots, codes, weights, earlier), discs
 
 
 def _mean_weights(recording: Recording) -> sparse.csr_array:

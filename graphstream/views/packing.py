@@ -9,7 +9,7 @@ import pandas as pd
 from graphstream.analysis.changes import Links
 from graphstream.arrays import Array
 from graphstream.views.frames import MOST_EDGES, Frame, strongest
-from graphstream.views.recording import Recording, label
+from graphstream.views.recording import Recording
 
 _EDGE_BYTES = 12_500_000  # compressed, over all frames; the page grows by a third more as text
 _CURVES = 100_000  # over all frames
@@ -43,7 +43,7 @@ def pack(recording: Recording, latest: int) -> dict[str, list[Any]]:
         heights = np.abs(curves).max(1)
         row = _arrays(frame, edges, digits) | {
             "number": end - len(frames) + at,
-            "label": label(frame.time),
+            "label": recording.label(frame.time),
             "connectedness": frame.connectedness,
             "count": frame.count,
             "note": frame.note,

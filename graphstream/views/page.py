@@ -12,7 +12,7 @@ from bokeh.layouts import column, row
 from graphstream.views import panels, theme
 from graphstream.views.layout import Layout, arrange
 from graphstream.views.packing import COLUMNS, pack
-from graphstream.views.recording import Recording, label
+from graphstream.views.recording import Recording
 
 TITLE = "graphstream: who drives whom"
 _HERE = Path(__file__).parent
@@ -102,9 +102,12 @@ class View:
         alerts = [(time, "Regime change") for time in recording.alerts]
         for given, color, level in ((recording.annotations, theme.MARK, 0.93), (alerts, theme.ALERT, 0.12)):
             few = len(given) <= _NAMED_MARKS
-            style = (level, color, 0.8 if few or given is alerts else 0.0)
+            style = (level, color, 0.8 if few else 0.3 * (given is alerts))
             places = np.nan_to_num(recording.axis(time for time, _ in given).astype(float)).tolist()
-            marks += [(x, label(t), text, text[:40] * few, *style) for x, (t, text) in zip(places, given, strict=True)]
+            marks += [
+                (x, recording.label(t), text, text[:40] * few, *style)
+                for x, (t, text) in zip(places, given, strict=True)
+            ]
         data = {name: [mark[at] for mark in marks] for at, name in enumerate(_SENT["marks"].split())}
         if data != self._sources["marks"].data:
             self._sources["marks"].data = data
@@ -131,6 +134,7 @@ class View:
             "kind": models.RadioButtonGroup(labels=["All edges", "Lagged", "Instantaneous"], active=0),
             "focus": models.Select(value="", options=[("", "All series")], width=150),
         }
+        parts["note"].min_height = 27  # so that the charts stay put as notes come and go
         parts["weights"].y_range.start = 0
         parts["slider"].update(align="center", bar_color=theme.RULE)
         for name, part in parts.items():

@@ -25,6 +25,8 @@ class Recording:
     ----------
     count
         The snapshots seen, kept or not.
+    sampled
+        Whether the series are signals, with times in seconds.
     alerts, annotations
         The times of regime changes, and the source's (time, text) marks.
     """
@@ -37,6 +39,7 @@ class Recording:
         self.alerts: deque[Any] = deque(maxlen=_MOST_MARKS)
         self.annotations: deque[tuple[Any, str]] = deque(maxlen=_MOST_MARKS)
         self.learner = ""
+        self.sampled = False
         self.count = 0
         self.stride = 1
 
@@ -56,6 +59,7 @@ class Recording:
             numbers = positions(graph.nodes, self.nodes)
         self.sectors = self.sectors | graph.sectors
         self.learner = graph.info.get("learner", "")
+        self.sampled = "rate" in graph.info
         self.alerts.extend(graph.time for event in graph.events or () if event["type"] == "regime_changed")
         self.annotations.extend(graph.annotations)
         frame = Frame.of(graph, numbers, len(self.nodes))
@@ -87,16 +91,13 @@ class Recording:
             return np.array([pd.Timestamp(time).tz_localize(None).to_datetime64() for time in times], "datetime64[ms]")
         return pd.to_numeric(pd.Series(list(times), dtype=object), errors="coerce").to_numpy(float)
 
-
-def label(time: Any) -> str:
-    """A time, as short as it can be.
-
-    >>> label(pd.Timestamp("2020-03-16")), label(pd.Timestamp("2020-03-16 09:30")), label(11.9921875)
-    ('2020-03-16', '2020-03-16 09:30:00', '11.992')
-    """
-    if isinstance(time, datetime):
-        return f"{time:%Y-%m-%d %H:%M:%S}".removesuffix(" 00:00:00")
-    return "" if time is None else str(round(time, 3) if isinstance(time, float) else time)
+    def label(self, time: Any) -> str:
+        """A time, as short as it can be."""
+        if isinstance(time, datetime):
+            return f"{time:%Y-%m-%d %H:%M:%S}".removesuffix(" 00:00:00")
+        if isinstance(time, float):
+            return f"{time:.2f} s" if self.sampled else str(round(time, 6))
+        return "" if time is None else str(time)
 
 
 def _merged(earlier: Frame, later: Frame) -> Frame:

@@ -9,7 +9,7 @@ from bokeh.resources import Resources
 
 from graphstream.history import History
 from graphstream.views.page import TITLE, View
-from graphstream.views.recording import Recording, label
+from graphstream.views.recording import Recording
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,7 +26,7 @@ def render(recording: Recording, report: list[str], status: str = "") -> str:
     """The HTML of a recording, with the source's clean-up report and last status."""
     state = "No snapshots: the run ended while the learner was still warming up."
     if recording.frames:
-        span = " to ".join(dict.fromkeys(label(recording.frames[at].time) for at in (0, -1)))
+        span = " to ".join(dict.fromkeys(recording.label(recording.frames[at].time) for at in (0, -1)))
         state = f"{span}. The feed's last state: {status}" if status else span
     document = Document()
     View(document).show(recording, state, report, trouble=not recording.frames)

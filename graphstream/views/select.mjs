@@ -130,7 +130,7 @@ function showWords({data, parts}, frame, at) {
   const figure = (value, name) => `<p><b>${safe(value)}</b>${name}</p>`
   const arrows = frame.directed.reduce((a, b) => a + b, 0)
   parts.figures.text = `<div class=figures>${frame.label ? figure(frame.label, "Time") : ""}` +
-    `${figure(short(frame.connectedness), "Connectedness")}${figure(frame.count.toLocaleString("en"), "Edges")}` +
+    `${figure(short(frame.connectedness), "Connectedness")}${figure(frame.count.toLocaleString("en"), arrows ? "Edges, lags merged" : "Edges")}` +
     `${arrows && frame.source.length == frame.count ? figure(arrows.toLocaleString("en"), "With a direction") : ""}</div>`
   parts.note.text = frame.note ? `<p class=note>${safe(frame.note)}</p>` : ""
   const {label, kinds, changes, changed} = data.frames.data
@@ -169,7 +169,7 @@ function showChosen({data, parts}, at, places, key) {
   if (seen === at) {
     facts.push(edge.lag ? `Lag ${edge.lag}` : "Instantaneous", `weight ${edge.shown}`)
     if (!Number.isNaN(edge.q_value)) facts.push(`q-value ${edge.q}`)
-    if (frames[at].nonlinear.length) facts.push(`${frames[at].nonlinear[found[at]]}% nonlinear`)
+    if (frames[at].nonlinear[found[at]]) facts.push(`${frames[at].nonlinear[found[at]]}% nonlinear`)
   }
   const absent = frames[at].source.length < frames[at].count ? "Not among the edges kept for" : "Not asserted at"
   parts.detail.text = edge

@@ -1,0 +1,37 @@
+"""False regime alerts on calm simulations, and the delay after a change: python benchmarks/regimes.py [SEEDS]"""
+
+import sys
+
+import numpy as np
+from timing import header, row
+
+import graphstream as gs
+
+SEEDS = range(100, 100 + (int(sys.argv[1]) if len(sys.argv) > 1 else 10))
+LEARNERS = {"KernelSVARM": gs.KernelSVARM, "GradientSVARM": gs.GradientSVARM, "RollingLaplacian": gs.RollingLaplacian}
+NETWORKS = {
+    "linear": {},
+    "nonlinear": {"nonlinear": True},
+    "heavy-tailed, with instantaneous edges": {"noise": "student", "instantaneous": 1},
+}
+
+
+def alerts(learner, name, **options):
+    """The rows of the snapshots that carry a regime alert."""
+    graphs = gs.track(gs.open_source(name, **options), learner(), every=21, on_event=lambda event: None)
+    return [g.info["rows"] for g in graphs for event in g.events if event["type"] == "regime_changed"]
+
+
+def measure(learner, name, calm, changing, change):
+    false = [len(alerts(learner, name, seed=seed, rows=5000, **calm)) for seed in SEEDS]
+    runs = [alerts(learner, name, seed=seed, **changing) for seed in SEEDS]
+    delays = np.array([min((at - change for at in run if at > change), default=np.inf) for run in runs])
+    return float(np.mean(false)), max(false), f"{(delays <= 100).sum()} of {len(SEEDS)}", float(np.median(delays))
+
+
+header("Learner", "Simulation", "False alerts in 5,000 rows", "At worst", "Flagged within 100 rows", "Median delay")
+for title, learner in LEARNERS.items():
+    for network, options in NETWORKS.items():
+        changing = options | {"rows": 1900, "switches": 1500}
+        row(title, f"16 nodes rewired, {network}", *measure(learner, "svar", options, changing, 1500))
+    row(title, "market in a crisis", *measure(learner, "market", {"crisis": False}, {}, 900))

@@ -190,6 +190,16 @@ def test_cached_minutes_are_extended_without_a_jump_after_a_readjustment(yahoo, 
     pd.testing.assert_frame_equal(extended, yahoo.open(**options).to_frame())
 
 
+def test_a_failing_ticker_does_not_stop_those_that_are_cached(yahoo, tmp_path):
+    yahoo.fault = lambda ticker: 500 if ticker == "BBB" else None
+    for _ in range(2):
+        assert yahoo.open(period="1mo", cache=tmp_path).to_frame().count().tolist() == [21, 0]
+
+
+def test_the_longest_period_reaches_back_to_the_listing(yahoo):
+    assert yahoo.open("AAA", period="max").to_frame().index[0] == pd.Timestamp("2015-01-01")
+
+
 def test_a_damaged_or_unwritable_cache_changes_no_result(yahoo, tmp_path):
     first = yahoo.open(period="1mo", cache=tmp_path).to_frame()
     for path, text in zip(sorted((tmp_path / "1d").iterdir()), ['{"first', "[]"], strict=True):

@@ -30,6 +30,7 @@ class EdfFile:
     def __init__(self, path: Path, report: gs.Report) -> None:
         self.path, self.files = path, [path]
         self.marks: list[Mark] = []
+        self._run = (0, 0)
         try:
             self._read_header()
             self._count_records(report)
@@ -53,12 +54,17 @@ class EdfFile:
         return [Stretch(self.onsets[a] - a * size / rate, a * size, b * size) for a, b in itertools.pairwise(edges)]
 
     def read(self, picks: Sequence[int], first: int, out: Array) -> None:
-        size, stop = self.sizes[picks[0]], first + out.shape[1]
+        size, rate, count = self.sizes[picks[0]], self.channels[picks[0]].rate, out.shape[1]
         record, skip = divmod(first, size)
+        run = record, -(-(first + count) // size)
         with warnings.catch_warnings(action="ignore"):  # of a header that counts other records than these
-            signals = self._parse(self._records(record, -(-stop // size))).signals
+            if run != self._run:  # one record may last for hours, and serve many reads
+                self._run, self._signals = run, self._parse(self._records(*run)).signals
             for row, pick in zip(out, picks, strict=True):
-                row[:] = signals[pick].data[skip : skip + stop - first]
+                signal = self._signals[pick]
+                # Asking for `digital` unpacks the channel once, where each slice would do so again.
+                whole = len(signal.digital) == count
+                row[:] = signal.data if whole else signal.get_data_slice(skip / rate, (skip + count) / rate)
 
     def _parse(self, records: bytes) -> Any:
         read = edfio.read_bdf if self.header.startswith(b"\xff") else edfio.read_edf

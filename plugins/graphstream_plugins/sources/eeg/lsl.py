@@ -79,7 +79,7 @@ class LiveStream(Electrodes):
         while True:
             try:
                 values, stamps = self.inlet.pull_chunk(timeout=_WAIT, max_samples=second)
-            except self.pylsl.util.LostError:
+            except (self.pylsl.util.LostError, self.pylsl.util.TimeoutError):
                 self.status, self.backlog = f"reconnecting to {self.name}", False
                 while not self._reconnect():
                     yield np.empty(0), np.empty(0)

@@ -60,7 +60,7 @@ class Continuous:
         self.files = [Path(name) for name in raw.filenames if name]
         notes = raw.annotations
         self.marks = [
-            Mark(float(onset - raw.first_time), float(duration), str(text))
+            Mark(float(onset - raw.first_time), float(duration) if duration > 0 else 0.0, str(text))
             for onset, duration, text in zip(notes.onset, notes.duration, notes.description, strict=True)
         ]
         self.read([0], raw.n_times - 1, np.empty((1, 1)))  # a file that is cut short is refused before the work starts

@@ -38,6 +38,8 @@ class Feed:
         now = self.clock.time()
         held = {ticker: found for ticker in self.tickers if (found := cache.read(ticker, self.start))}
         whole = {ticker: h for ticker, h in held.items() if h.last >= self._final({ticker: h.bars}, now, best=True)}
+        if 0 < len(whole) < len(self.tickers):
+            whole.popitem()  # a sound ticker is asked for too, so that another's failure is not taken for an outage
         bars = {ticker: found.bars for ticker, found in whole.items()}
         # All the daily bars cost one request, as the latest would, and they bring Yahoo's corrections.
         older = {t: h.bars.closes for t, h in held.items() if len(h.bars.closes) and not self.interval.daily}

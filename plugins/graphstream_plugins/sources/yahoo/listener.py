@@ -3,6 +3,7 @@
 import contextlib
 import threading
 import time
+import warnings
 from collections.abc import Iterator
 
 import yfinance as yf
@@ -12,6 +13,9 @@ from graphstream_plugins.sources.yahoo.ticks import Ticks
 
 _RENEW = 15  # seconds between subscriptions, as in yfinance's asynchronous client
 _FIRST_WAIT, _LONGEST_WAIT = 0.5, 60
+
+# yfinance shows its users a notice from websockets that only its authors can act on.
+warnings.filterwarnings("ignore", r"connect\(\) must be used", DeprecationWarning, "yfinance")
 
 
 @contextlib.contextmanager

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from graphstream.kernel import Kernel as Kernel
     from graphstream.laplacian.joint import smooth_laplacians as smooth_laplacians
     from graphstream.laplacian.rolling import RollingLaplacian as RollingLaplacian
+    from graphstream.laplacian.selection import choose_consistency as choose_consistency
+    from graphstream.laplacian.static import fit_laplacian as fit_laplacian
     from graphstream.laplacian.static import learn_laplacian as learn_laplacian
     from graphstream.learner import Learner as Learner
     from graphstream.loop import track as track
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from graphstream.source import Source as Source
     from graphstream.source import open_source as open_source
     from graphstream.state import load as load
+    from graphstream.svarm.batch import choose_lags as choose_lags
     from graphstream.svarm.batch import fit_svarm as fit_svarm
     from graphstream.svarm.gradient import GradientSVARM as GradientSVARM
     from graphstream.svarm.tracker import KernelSVARM as KernelSVARM
@@ -34,8 +37,8 @@ if TYPE_CHECKING:
 _HOMES = {
     "Block": "source",
     "Edges": "graph",
-    "GradientSVARM": "svarm.gradient",
     "FileSink": "sink",
+    "GradientSVARM": "svarm.gradient",
     "Graph": "graph",
     "GraphstreamError": "errors",
     "History": "history",
@@ -47,6 +50,9 @@ _HOMES = {
     "RollingLaplacian": "laplacian.rolling",
     "Sink": "sink",
     "Source": "source",
+    "choose_consistency": "laplacian.selection",
+    "choose_lags": "svarm.batch",
+    "fit_laplacian": "laplacian.static",
     "fit_svarm": "svarm.batch",
     "hookimpl": "hookspecs",
     "learn_laplacian": "laplacian.static",
@@ -56,7 +62,7 @@ _HOMES = {
     "smooth_laplacians": "laplacian.joint",
     "track": "loop",
 }
-_MODULES = ("analysis", "evaluation", "events", "testing")
+_MODULES = ("analysis", "distributed", "evaluation", "events", "testing")
 __all__ = list(_HOMES)
 
 

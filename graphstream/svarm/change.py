@@ -12,10 +12,13 @@ from graphstream.svarm.regression import gather, predict
 from graphstream.svarm.window import Window, column_origins
 
 RECENT = 512  # rows of misfit kept
-_KEPT = 0.75  # edges count as changed once they keep less than this share of their strength
+_KEPT = 0.6  # edges count as changed once they keep less than this share of their strength
 _ALLOWANCE = 0.3  # deviations of misfit that a row is forgiven
-_ALARM = 16.0
+_ALARM = 20.0
+_LASTING = 56  # rows that a change must have gone on for, so that a burst of noise wipes no memory
+_RELAX = 0.98  # each alarm raises the bar for the next, and each step leaves this share of the raise
 _FAST, _SLOW = 0.5, 0.06  # the probes' rates for each step of rows
+_SETTLED = 320  # rows before a reference is steady enough to probe its errors
 _CLIP = 3.0
 
 
@@ -31,7 +34,9 @@ class Watch:
     reference: Fit | None = None
     firm: Array = field(default_factory=lambda: np.zeros((0, 0)))  # the reference's beyond-doubt coefficients
     probes: Array = field(default_factory=lambda: np.zeros((2, 0, 0), np.float32))  # (fast, slow) × target × term
-    sums: Array = field(default_factory=lambda: np.zeros((4, 2)))  # by channel: sum, its rows, mean square, rows seen
+    sums: Array = field(default_factory=lambda: np.zeros((6, 2)))  # by channel: sum, its rows, mean square, rows seen
+    steps: int = 0  # taken by the probes
+    wariness: Array = field(default_factory=lambda: np.zeros(2))
     misfit: Array = field(default_factory=lambda: np.zeros(RECENT))
 
     def refer(self, reference: Fit, firm: Array, terms: int) -> None:
@@ -42,7 +47,7 @@ class Watch:
 
     def reset(self) -> None:
         """Start again, with no reference."""
-        self.reference = None
+        self.reference, self.steps = None, 0
         self.probes.fill(0)
         self.sums.fill(0)
 
@@ -64,13 +69,19 @@ class Watch:
 
     def update(self, window: Window, rows: int) -> int:
         """Take the window's last rows. Returns the number of rows since a change, or 0 if there was none."""
+        before = self.sums[0].copy()
         misfit, errors, sources = self._judge(window, rows, self.sums)
         self.misfit = np.append(self.misfit, misfit)[-RECENT:]
         if self.reference is None:
             return 0
-        _follow(self.probes, errors @ sources.T)
-        channel = self.sums[0].argmax()
-        return int(self.sums[1, channel]) if self.sums[0, channel] > _ALARM else 0
+        if window.size > _SETTLED:
+            self.steps += 1
+            _follow(self.probes, errors @ sources.T, max(_FAST, 1 / self.steps), max(_SLOW, 1 / self.steps))
+        total, run = self.sums[:2]
+        bar = _ALARM * (1 + self.wariness)
+        alarms = (total > bar) & (run >= _LASTING) & (np.minimum(before, total - before) > bar / 4)
+        self.wariness = _RELAX * self.wariness + alarms
+        return int(run[alarms.argmax()]) if alarms.any() else 0
 
     def _judge(self, window: Window, rows: int, sums: Array) -> tuple[Array, Array, Array]:
         if self.reference is None or not rows:
@@ -87,11 +98,11 @@ class Watch:
 
 
 @compiled
-def _follow(probes: Array, products: Array) -> None:
+def _follow(probes: Array, products: Array, fast: float, slow: float) -> None:
     for j in range(len(products)):
         for g in range(products.shape[1]):
-            probes[0, j, g] += np.float32(_FAST) * (products[j, g] - probes[0, j, g])
-            probes[1, j, g] += np.float32(_SLOW) * (products[j, g] - probes[1, j, g])
+            probes[0, j, g] += np.float32(fast) * (products[j, g] - probes[0, j, g])
+            probes[1, j, g] += np.float32(slow) * (products[j, g] - probes[1, j, g])
 
 
 @compiled
@@ -114,13 +125,14 @@ def _accumulate(
             sign = signs[channel, t]
             if sign == 0:
                 continue
-            sums[3, channel] += 1
-            square = sums[2, channel]
-            square += (sign * sign - square) * max(0.03, 1 / sums[3, channel])
+            total, run, square, seen, echo, last = sums[:, channel]
+            square += (sign * sign - square) * max(0.03, 1 / (seen + 1))
             level = min(max(sign / np.sqrt(square), -_CLIP), _CLIP)
-            excess = level - max(_ALLOWANCE, margin[t] / np.sqrt(square) if channel == 0 else 0.0)
-            sums[0, channel] = max(sums[0, channel] + excess, 0.0)
-            sums[1, channel] = sums[1, channel] + 1 if sums[0, channel] > 0 else 0
-            sums[2, channel] = square
-            misfit[t] += level / np.sqrt(2)
+            drag = np.sqrt((1 + max(echo, 0.0)) / (1 - min(echo, 0.9)))
+            allowance = max(_ALLOWANCE * drag, margin[t] / np.sqrt(square) if channel == 0 else 0.0)
+            total = max(total + (level - allowance) / drag, 0.0)
+            echo += (level * last - echo) * max(0.002, 1 / (seen + 20))
+            sums[0, channel], sums[1, channel], sums[2, channel] = total, run + 1 if total > 0 else 0.0, square
+            sums[3, channel], sums[4, channel], sums[5, channel] = seen + 1, echo, level
+            misfit[t] += level / drag / np.sqrt(2)
     return misfit

@@ -12,7 +12,7 @@ from graphstream.svarm.curves import CURVE_GRID
 from graphstream.svarm.features import GRID
 from graphstream.svarm.fit import Fit
 from graphstream.svarm.instantaneous import Instantaneous, find_instantaneous
-from graphstream.svarm.ranking import lagged_odds
+from graphstream.svarm.ranking import scores
 from graphstream.svarm.regression import Regression
 from graphstream.svarm.selection import Selection
 from graphstream.svarm.significance import confirm, q_values, residuals, screen, shortlist
@@ -60,12 +60,10 @@ def estimate(
     more, more_curves = _present_edges(window, present, fdr)
     table = {name: np.concatenate([table[name], more[name]]) for name in table}
 
-    odds, kernels = lagged_odds(
-        selection.squares / tests.inflation[:, None].astype(np.float32), regression.counts, basis.variances, lags
-    )
+    ranks, kernels = scores(regression, selection.squares, tests.inflation, basis.variances, present)
     by_lag = weighted.reshape(count, lags, count), q.reshape(count, lags, count)
     arrays = {
-        "scores": _scores(odds, present),
+        "scores": ranks,
         "p_values": np.stack([present.p_values, np.minimum(lags * by_lag[0].min(1).T, 1)]),
         "q_values": np.stack([present.q_values, by_lag[1].min(1).T]),
         "curves": np.concatenate([curves, more_curves]).astype(np.float32),
@@ -83,7 +81,7 @@ def estimate(
     info["notes"] = _notes(nodes, window, table, arrays["q_values"], twins, bound & instantaneous, info)
     graph = Graph(nodes, table, True, info=info, arrays=arrays)
     graph.debug = dict(
-        odds=odds, present=present, tests=tests, selection=selection, both=both, regression=regression, errors=errors
+         present=present, tests=tests, selection=selection, both=both, regression=regression, errors=errors
     )
     return graph
 
@@ -155,15 +153,6 @@ def _present_edges(window: Window, present: Instantaneous, fdr: float) -> tuple[
     return edge_table(source, target, 0, size, present.causes[source, target], **more), curves
 
 
-def _scores(odds: Array, present: Instantaneous) -> Array:
-    lagged = np.logaddexp(0, odds)
-    chance = 1 / (1 + 20 * present.q_values)
-    way = np.where(present.causes, 0.95, np.where(present.causes.T, 0.05, 0.5))
-    scores = lagged - np.log1p(-chance * way * (present.q_values < 1))
-    np.fill_diagonal(scores, 0)
-    return scores
-
-
 def _link_twins(present: Instantaneous, twins: Array, errors: Array) -> None:
     for first, second in twins:
         both = [first, second], [second, first]
@@ -205,7 +194,7 @@ def _notes(
         notes.append(f"Twins, whose effects cannot be told apart: {listed(pairs)}.")
     if bound.any():
         notes.append(
-            f"No instantaneous edges for {bound.sum()} series that obey an exact linear constraint, as EEG does "
+            f"No instantaneous edges for {bound.sum()} series that obey a linear constraint, as EEG does "
             "under an average reference: the constraint alone would link them all."
         )
     return notes

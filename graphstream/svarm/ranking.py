@@ -1,35 +1,103 @@
-"""Scores for all pairs, by empirical Bayes: the network itself tells which kernels, lags and sizes are usual."""
+"""Scores for all pairs: the odds of an edge, pooled over a sparse and a dense reading of the same rows.
+
+Selection is sharp when edges are few and clean. Shrinkage is steadier when sources are collinear or noisy.
+"""
 
 import numpy as np
+from scipy.linalg.blas import strmm
+from scipy.linalg.lapack import spotrf, strtri
+from scipy.special import expit
 
 from graphstream.arrays import Array
+from graphstream.compiled import compiled
+from graphstream.svarm.instantaneous import Instantaneous
+from graphstream.svarm.regression import Regression
 
 _SIZES = np.array([0.003, 0.03, 0.3])  # prior variances of an effect, as shares of the noise's
-_STEPS = 12
+_DENSE_SIZE = 0.002  # the prior variance of each straight lag-1 effect, if every pair had one
+_DENSE_SPECTRUM = np.array([1.0, 0.7, 0.5])
+_SPARSE_SHARE = 1 / 3
+_WAY = (0.95, 0.02, 0.25)  # the chance that an instantaneous link is this edge: decided so, the other way, or not
+_STEPS = 10
 _PRIOR = 4.0  # imagined edges that hold the learned weights near even
 
 
-def lagged_odds(squares: Array, counts: Array, variances: Array, lags: int) -> tuple[Array, Array]:
-    """The (source, target) log odds of a lagged edge, and the learned weight of each kernel.
+def scores(
+    regression: Regression, squares: Array, inflation: Array, variances: Array, present: Instantaneous
+) -> tuple[Array, Array]:
+    """(source, target) −log of the chance of no edge, and the learned weight of each kernel in the dictionary.
 
     `squares` holds the (target, functions, terms) squared z-scores, and `variances` the kernels' spectra.
     """
+    nodes, rows = len(squares), max(regression.counts.max(), 1)
+    lags = regression.terms // nodes
+    signal = (rows * _SIZES[:, None, None] * variances).reshape(-1, variances.shape[1])
+    sparse, weights = _sparse_odds(squares / inflation[:, None], signal, lags)
+    dense = _dense_odds(regression, np.maximum(inflation.reshape(nodes, lags, nodes).mean(1).T, 1))
+    lagged = _SPARSE_SHARE * sparse + (1 - _SPARSE_SHARE) * dense
+    linked = expit(_sparse_odds(present.evidence[:, None].astype(np.float32), rows * _SIZES[:, None], 1)[0])
+    linked = np.where(present.q_values < 0.05, np.maximum(linked, 1 - present.q_values), linked)
+    way = np.select([present.causes, present.causes.T], _WAY[:2], _WAY[2])
+    pooled = np.logaddexp(0, lagged) - np.log1p(-way * linked)
+    np.fill_diagonal(pooled, 0)
+    by_kernel = weights.reshape(len(_SIZES), -1, lags).sum((0, 2))
+    return pooled, by_kernel / by_kernel.sum()
+
+
+def _density(nodes: int) -> float:
+    return min(0.2, 2 / nodes)
+
+
+def _sparse_odds(squares: Array, signal: Array, lags: int) -> tuple[Array, Array]:
+    """Log odds by empirical Bayes: the network itself tells which priors in `signal`, and which lags, are usual."""
     nodes = len(squares)
-    signal = (max(counts.max(), 1) * _SIZES[:, None, None] * variances).reshape(-1, variances.shape[1])
-    gain, cost = (signal / (1 + signal) / 2).astype(np.float32), np.log1p(signal).sum(1) / 2
-    factors = (gain @ squares - cost[:, None].astype(np.float32)).reshape(nodes, len(signal) * lags, nodes)
-    factors = np.ascontiguousarray(factors.transpose(1, 2, 0)).reshape(len(signal) * lags, -1)
+    gain, cost = (signal / (1 + signal) / 2).astype(np.float32), (np.log1p(signal).sum(1) / 2).astype(np.float32)
+    factors = (gain @ squares - cost[:, None]).reshape(nodes, len(signal) * lags, nodes)
+    factors = np.ascontiguousarray(factors.transpose(1, 0, 2)).reshape(len(signal) * lags, -1)
     top = np.maximum(factors.max(0), 0)
     likelihoods, none = np.exp(np.maximum(factors - top, -60)), np.exp(-np.minimum(top, 60))
     others = ~np.eye(nodes, dtype=bool).ravel()
     start = np.tile(1 / np.arange(1, lags + 1), len(signal))
     start /= start.sum()
-    density = min(0.2, 2 / nodes)
-    weights = density * start
+    weights = _density(nodes) * start
     for _ in range(_STEPS):
         total = weights.astype(np.float32) @ likelihoods + np.float32(1 - weights.sum()) * none
         found = weights * (likelihoods @ (others / total))
-        weights = (found + _PRIOR * start) / (others.sum() + _PRIOR / density)
-    odds = np.log(weights @ likelihoods) + top - np.log1p(-weights.sum())
-    by_kernel = weights.reshape(len(_SIZES), -1, lags).sum((0, 2))
-    return odds.reshape(nodes, nodes), by_kernel / by_kernel.sum()
+        weights = (found + _PRIOR * start) / (others.sum() + _PRIOR / _density(nodes))
+    odds = np.log(weights.astype(np.float32) @ likelihoods).astype(float) + top - np.log1p(-weights.sum())
+    return odds.reshape(nodes, nodes).T, weights
+
+
+def _dense_odds(regression: Regression, inflation: Array) -> Array:
+    """Log odds from the Bayes factor of each source, at all lags, in one kernel ridge regression on all sources."""
+    gram, nodes, rows = regression.gram, len(regression.counts), max(regression.counts.max(), 1)
+    lags, mass = regression.terms // nodes, max(float(gram[-1, -1]), 1e-30)
+    prior = _DENSE_SIZE * np.outer(_DENSE_SPECTRUM[: regression.functions], 1 / np.arange(1, lags + 1)).ravel()
+    columns = (np.arange(nodes)[:, None] + nodes * np.arange(len(prior))).ravel()  # source by source
+    roots = np.tile(np.sqrt(prior * rows / mass), nodes).astype(np.float32)
+    targets = regression.first_target + np.arange(nodes)
+    system, cross = _centred(gram, columns, roots, targets)
+    inverse = strtri(spotrf(system.T, lower=1, overwrite_a=1)[0], lower=1, overwrite_c=1)[0]
+    whitened = strmm(1.0, inverse, cross.T, lower=1)
+    total = gram[targets, targets] - gram[-1, targets] ** 2 / mass
+    noise = np.maximum(total - np.square(whitened).sum(0), 1e-5 * mass) / rows
+    means = strmm(1.0, inverse, whitened, lower=1, trans_a=1)
+    blocks = inverse.T.reshape(nodes, len(prior), -1)
+    covariances = (blocks @ blocks.transpose(0, 2, 1)).astype(float)
+    means = means.reshape(nodes, len(prior), nodes)
+    wald = (means * (np.linalg.inv(covariances) @ means)).sum(1) / noise / inflation
+    return (wald + np.linalg.slogdet(covariances)[1][:, None]) / 2 + np.log(_density(nodes))
+
+
+@compiled
+def _centred(gram: Array, columns: Array, roots: Array, targets: Array) -> tuple[Array, Array]:
+    """I + the scaled covariances of the columns, in the upper triangle; and their covariances with the targets."""
+    system, cross = np.zeros((len(columns),) * 2, np.float32), np.empty((len(targets), len(columns)), np.float32)
+    for a in range(len(columns)):
+        row, mean = gram[columns[a]], gram[-1, columns[a]] / max(gram[-1, -1], np.float32(1e-30))
+        for b in range(a, len(columns)):
+            system[a, b] = (row[columns[b]] - mean * gram[-1, columns[b]]) * roots[a] * roots[b]
+        system[a, a] += 1
+        for j in range(len(targets)):
+            cross[j, a] = (row[targets[j]] - mean * gram[-1, targets[j]]) * roots[a]
+    return system, cross

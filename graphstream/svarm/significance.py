@@ -144,8 +144,9 @@ def _confirm(
         if not candidates or not chosen:
             continue
         for g in candidates:
-            for d in range(selection.orders[j, g], tests.orders[j, g]):
-                columns.append(d * terms + g)
+            for d in range(max(selection.orders[j, g], tests.orders[j, g])):
+                if d * terms + g not in columns[:chosen]:
+                    columns.append(d * terms + g)
         offsets = [regression.offsets[c] for c in columns]
         for offset in controls[j]:
             if offset >= 0:
@@ -163,7 +164,8 @@ def _confirm(
                 if stage == 1 and len(data) == len(columns) + 1:
                     statistics[1, j, g] = statistics[0, j, g]
                     continue
-                places = np.array([k for k in range(1, len(columns)) if columns[k] % terms == g])
+                width = max(selection.orders[j, g], tests.orders[j, g])
+                places = np.array([columns.index(d * terms + g) for d in range(width)])
                 slopes = coefficients[j, g] if stage == 0 else np.empty(regression.functions)
                 limit = _SURE * tests.inflation[j, g]
                 found = _score_test(data, products, sizes, swept, places, tests.orders[j, g], count, limit, slopes)

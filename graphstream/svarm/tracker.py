@@ -17,13 +17,14 @@ from graphstream.svarm.estimate import estimate
 from graphstream.svarm.fit import Fit, regularize
 from graphstream.svarm.regression import Regression, predict
 from graphstream.svarm.selection import Selection, select
+from graphstream.svarm.significance import residuals, screen
 from graphstream.svarm.window import Window, column_offsets, featurize
 
 _STEP = 32  # rows between looks for a change
 _BATCH = 128  # rows between updates of the Gram matrix, once the memory is long
 _YOUNG = 512
 _REFERENCE_AGE = 1024  # the most rows that one reference fit judges
-_FIRM = 25.0  # the chi-squared statistic of an edge that is beyond doubt
+_FIRM = 40.0  # the chi-squared statistic of an edge that is beyond doubt
 _WINDOW, _MOST_WINDOW = 4096, 65_536
 _MOST_LAGS = 100
 
@@ -121,14 +122,15 @@ class KernelSVARM(Learner):
         if since:
             self._watch.reset()
         stale = self._watch.reference is None or self._judged >= min(window.size // 2, _REFERENCE_AGE)
-        if window.nodes and window.size >= 2 * _STEP and (stale or window.upset):
+        if window.nodes and window.size >= 3 * _STEP and (stale or window.upset):
             self._refer()
 
     def _refer(self) -> None:
         regression = self._window.regression(self._window.committed)
         selection = select(regression)
         fit = regularize(regression, selection, None, 0.0)
-        strength = np.take_along_axis(selection.squares.sum(1), fit.columns % regression.terms, axis=1)
+        tests = screen(regression, selection, residuals(regression, selection))
+        strength = np.take_along_axis(tests.statistics, fit.columns % regression.terms, axis=1)
         others = fit.columns % len(fit.columns) != np.arange(len(fit.columns))[:, None]
         firm = fit.coefficients * (others & (strength > _FIRM) & (fit.columns < regression.first_target))
         self._watch.refer(fit, firm, regression.terms)

@@ -92,7 +92,8 @@ def _dense_odds(regression: Regression, inflation: Array) -> Array:
 @compiled
 def _centred(gram: Array, columns: Array, roots: Array, targets: Array) -> tuple[Array, Array]:
     """I + the scaled covariances of the columns, in the upper triangle; and their covariances with the targets."""
-    system, cross = np.zeros((len(columns),) * 2, np.float32), np.empty((len(targets), len(columns)), np.float32)
+    size = len(columns)
+    system, cross = np.zeros((size, size), np.float32), np.empty((len(targets), size), np.float32)
     for a in range(len(columns)):
         row, mean = gram[columns[a]], gram[-1, columns[a]] / max(gram[-1, -1], np.float32(1e-30))
         for b in range(a, len(columns)):

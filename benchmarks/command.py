@@ -5,6 +5,7 @@ python benchmarks/command.py [LEARNER...]
 
 import contextlib
 import io
+import logging
 import subprocess
 import sys
 import tempfile
@@ -55,6 +56,7 @@ def by_hand(frame, name):
 
 
 def main(*learners):
+    logging.getLogger("graphstream").setLevel(logging.ERROR)
     learners = learners or ("svarm", "gradient", "laplacian")
     with tempfile.TemporaryDirectory() as folder:
         small = prices(folder, 10, 500)

@@ -3,17 +3,20 @@
 python benchmarks/store.py [LEARNER...]
 """
 
+import itertools
 import logging
 import sys
 import tempfile
 from collections import deque
+from functools import partial
 from pathlib import Path
 
+from command import best, prices, python
 from timing import header, once, row
 
 import graphstream as gs
 
-SIZES = ((10, 5000), (30, 2500), (100, 1500))
+SIZES = ((10, 2500), (30, 1500), (100, 1500))
 
 
 def run(frame, learner, stored, events):
@@ -25,6 +28,7 @@ def run(frame, learner, stored, events):
 
 
 def main(*learners):
+    learners = learners or ("svarm", "gradient", "laplacian")
     logging.getLogger("graphstream").setLevel(logging.ERROR)
     header(
         "Learner",
@@ -37,7 +41,7 @@ def main(*learners):
         "Added to events",
         "kB a snapshot",
     )
-    for learner in learners or ("svarm", "gradient", "laplacian"):
+    for learner in learners:
         for nodes, rows in SIZES:
             frame = gs.open_source("market", nodes=nodes, rows=rows, seed=7).to_frame()
             count = len(list(gs.track(frame, learner)))
@@ -45,6 +49,14 @@ def main(*learners):
             (plain, _), (watched, _), (stored, size) = map(min, zip(*rounds, strict=True))
             added = (f"{stored / base - 1:.0%}" for base in (plain, watched))
             row(learner, nodes, count, plain, watched, stored, *added, round(size / count / 1e3))
+    header("The command, from start to result", "Nodes", "Rows", "Plain (s)", "With --store (s)", "Added")
+    with tempfile.TemporaryDirectory() as folder:
+        stores = (Path(folder) / f"{number}.db" for number in itertools.count())
+        file = prices(folder, *SIZES[-1])
+        for learner in learners:
+            track = partial(python, "-m", "graphstream", "track", file, "--learner", learner)
+            plain, stored = best(track, lambda track=track: track("--store", next(stores)))
+            row(learner, *SIZES[-1], plain, stored, f"{stored / plain - 1:.0%}")
 
 
 if __name__ == "__main__":

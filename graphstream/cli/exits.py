@@ -80,6 +80,6 @@ def _explain(error: Exception) -> str:
         return f"{error.filename or 'The system refused'}: {error.strerror}. Check the path and the disk."
     frame = (plugin or frames)[-1]
     return (
-        f"{frame.filename}, line {frame.lineno}, raised {type(error).__name__}: {str(error).rstrip('.')}. "
+        f"{frame.filename}, line {frame.lineno}, raised {type(error).__name__}: {str(error).rstrip('.'):.200}. "
         "Set GRAPHSTREAM_DEBUG=1 to see the traceback."
     )

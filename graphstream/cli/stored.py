@@ -13,7 +13,6 @@ def show(store: str, start: Any, end: Any, out: tuple[str, ...], plugin: tuple[s
     """Export a store, serve it, or else summarise it."""
     for path in plugin:
         registry.load_plugin(path)
-    start, end = (text and registry.parse_value(text) for text in (start, end))
     snapshots = reader.Snapshots(store, start, end)
     if not snapshots and (out or start is not None or end is not None):
         raise GraphstreamError(f"The store {store} holds no snapshot in this range. Widen it, or track more rows.")

@@ -25,7 +25,8 @@ class Snapshots(Sequence[Graph]):
         if self.numbers and (start is not None or end is not None):
             times = self.times
             try:
-                self.numbers = self.numbers[times.slice_indexer(start, end)]
+                ends = (_bound(time, times) for time in (start, end))
+                self.numbers = self.numbers[times.slice_indexer(*ends)]
             except (TypeError, ValueError, KeyError):
                 raise GraphstreamError(
                     f"The range {start!r} to {end!r} does not suit this store. Give times such as {times[0]}."
@@ -67,6 +68,11 @@ class Snapshots(Sequence[Graph]):
 
     def _graph(self, data: Any) -> Graph:
         return Graph(**database.unpacked(data, self.path, dict), lineage=self._lineage)
+
+
+def _bound(time: Any, times: pd.Index) -> Any:
+    """Text is a number among seconds or row numbers, and a date, a month or a year among dates."""
+    return float(time) if isinstance(time, str) and times.dtype.kind in "fiu" else time
 
 
 def facts(path: str | os.PathLike[str]) -> dict[str, Any]:

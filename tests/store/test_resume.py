@@ -1,6 +1,7 @@
+import contextlib
+import copy
 import os
 import sqlite3
-from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,8 @@ from hypothesis import strategies as st
 from loop.toys import Products, Recorder, Rows, assert_same, noise
 
 import graphstream as gs
-from graphstream.store import checkpoint, reader, resume
+from graphstream import distributed
+from graphstream.store import checkpoint, reader, replay, resume
 
 
 @pytest.fixture
@@ -52,6 +54,46 @@ def test_every_learner_resumes_as_if_never_stopped(path, learner, checkpoints, m
     for end in (301, 400, 520):
         run(frame[:end], path, learner, every=50)
     assert_same(gs.History(path), gs.track(Rows(frame), learner, 50), 1e-6)
+
+
+class Ahead(contextlib.nullcontext):
+    """Solves each snapshot three snapshots late, on a copy, as workers do."""
+
+    def __init__(self, *_):
+        super().__init__(self)
+
+    def graphs(self, learner, due, live):
+        copies = []
+        for _ in due:
+            copies.append(copy.deepcopy(learner))
+            if len(copies) > 3:
+                yield copies[0].graph(), copies.pop(0)
+        yield from ((late.graph(), late) for late in copies)
+
+
+def test_a_run_whose_learner_is_ahead_of_its_snapshots_resumes(path, monkeypatch):
+    monkeypatch.setattr(distributed, "Workers", Ahead)
+    monkeypatch.setattr(checkpoint.Schedule, "due", lambda *_: True)
+    graphs = gs.track(Rows(noise()), Products(), store=path, workers=2)
+    assert [next(graphs).info["rows"] for _ in range(2)] == [10, 20]
+    graphs.close()
+    run(noise(), path, workers=2)
+    assert_same(gs.History(path), gs.track(Rows(noise()), Products()))
+
+
+def test_following_a_store_gives_each_new_snapshot_until_ctrl_c(path, monkeypatch):
+    ends, sink = [38, 52, 52, 95], Recorder()
+
+    def meanwhile(seconds):
+        if not ends:
+            raise KeyboardInterrupt
+        run(noise()[: ends.pop(0)], path)
+
+    run(noise()[:25], path)
+    monkeypatch.setattr(replay.time, "sleep", meanwhile)
+    replay.replay(path, [sink], follow=True)
+    assert [graph.info["rows"] for graph in sink.graphs] == [10, 20, 25, 30, 38, 40, 50, 52, 60, 70, 80, 90, 95]
+    assert sink.ending == "closed"
 
 
 def test_only_new_snapshots_are_yielded_and_sinks_get_them_all(path):
@@ -217,7 +259,7 @@ def test_a_store_with_retention_stops_growing(path, monkeypatch):
         run(Rows(frame[:end], 1000), path, keep=5, every=50)
         sizes.append(path.stat().st_size)
     assert sizes[1] <= 1.3 * sizes[0]
-    with closing(sqlite3.connect(path)) as tables:
+    with contextlib.closing(sqlite3.connect(path)) as tables:
         assert tables.execute("SELECT count(*) FROM snapshots").fetchone() == (5,)
 
 

@@ -1,5 +1,6 @@
-"""False regime alerts on calm simulations, and the delay after a change: python benchmarks/regimes.py [SEEDS]"""
+"""False and late regime alerts, and flicker of edges: python benchmarks/regimes.py [SEEDS]"""
 
+import itertools
 import sys
 
 import numpy as np
@@ -35,3 +36,9 @@ for title, learner in LEARNERS.items():
         changing = options | {"rows": 1900, "switches": 1500}
         row(title, f"16 nodes rewired, {network}", *measure(learner, "svar", options, changing, 1500))
     row(title, "market in a crisis", *measure(learner, "market", {"crisis": False}, {}, 900))
+
+header("Learner, on a calm network of weak edges", "Edges that came or went between snapshots", "Edge events")
+for title, learner in LEARNERS.items():
+    history = gs.History(gs.track(gs.open_source("svar", rows=5000, strength=0.1, seed=SEEDS[0]), learner(), every=21))
+    changes = sum(b.diff(a)["change"].isin(["appeared", "vanished"]).sum() for a, b in itertools.pairwise(history))
+    row(title, changes, history.events()["type"].str.startswith("edge").sum())

@@ -81,11 +81,15 @@ class Graph:
 
     def edges(self, self_loops: bool = False) -> pd.DataFrame:
         """The edges that the learner asserts, the strongest first."""
-        kept = np.flatnonzero(self_loops | (self.table["source"] != self.table["target"]))
-        kept = kept[np.argsort(-self.table["weight"][kept], kind="stable")]
+        kept = self.edge_rows(self_loops)
         columns: dict[str, Any] = {name: column[kept] for name, column in self.table.items()}
         labels = self._labels()
         return pd.DataFrame(columns | {end: labels[columns[end]] for end in ("source", "target")})
+
+    def edge_rows(self, self_loops: bool = False) -> Array:
+        """The rows of `table` that `edges` shows, in its order."""
+        kept = np.flatnonzero(self_loops | (self.table["source"] != self.table["target"]))
+        return kept[np.argsort(-self.table["weight"][kept], kind="stable")]
 
     def adjacency(self) -> pd.DataFrame:
         """The asserted weights, summed over lags, without self-loops. An undirected edge stands both ways."""

@@ -1,7 +1,6 @@
 """A Graph in the form that networkx takes."""
 
 import networkx
-import numpy as np
 
 from graphstream.graph import Graph
 
@@ -14,13 +13,11 @@ def to_networkx(graph: Graph) -> networkx.Graph:
     """
     network = networkx.DiGraph() if graph.directed else networkx.Graph()
     network.add_nodes_from((n, {"sector": graph.sectors[n]} if n in graph.sectors else {}) for n in graph.nodes)
-    order = np.argsort(-graph.table["weight"], kind="stable")
+    order = graph.edge_rows()
     columns = {name: column[order].tolist() for name, column in graph.table.items()}
     for values in zip(*columns.values(), strict=True):
         edge = dict(zip(columns, values, strict=True))
         source, target = graph.nodes[edge.pop("source")], graph.nodes[edge.pop("target")]
-        if source == target:
-            continue
         both = graph.directed and not edge["directed"]
         for pair in [(source, target), (target, source)][: 1 + both]:
             if network.has_edge(*pair):

@@ -66,7 +66,7 @@ def partial_directed_coherence(
     frames = {}
     for name, (low, high) in bands.items():
         frequencies = low + (high - low) * (np.arange(_POINTS) + 0.5) / _POINTS
-        frames[name] = graph.labelled(sum(_coherence(coefficients, f / rate, scale) for f in frequencies) / _POINTS)
+        frames[name] = graph.labelled(np.mean([_coherence(coefficients, f / rate, scale) for f in frequencies], 0))
     return pd.concat(frames, names=["band"])
 
 

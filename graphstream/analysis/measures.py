@@ -63,7 +63,7 @@ def centralities(graph: Graph, kinds: Iterable[str] | str = _CENTRALITIES) -> pd
     for kind in kinds:
         check_choice("centrality", kind, _CENTRALITIES)
     adjacency = graph.adjacency()
-    columns = {kind: _centrality(kind, adjacency.to_numpy()) if graph.nodes else [] for kind in kinds}
+    columns = {kind: _centrality(kind, adjacency.to_numpy()) if graph.nodes else np.zeros(0) for kind in kinds}
     return pd.DataFrame(columns, adjacency.index.rename("node"))
 
 

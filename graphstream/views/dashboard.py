@@ -118,7 +118,7 @@ class Dashboard(Sink):
 
     def _attend(self, document: Document) -> None:
         """Give a browser its own page. Bokeh skips a refresh while that browser still has the last to take."""
-        view = View(document)
+        view = View()
 
         def refresh() -> None:
             with self._lock:
@@ -127,6 +127,7 @@ class Dashboard(Sink):
             view.show(recording, state, self._source.report.lines(), trouble)
 
         refresh()
+        view.attach(document)
         document.add_periodic_callback(refresh, _REFRESH_MS)
 
     def _state(self, count: int) -> tuple[str, bool]:

@@ -75,7 +75,7 @@ def draw(recording: Recording) -> Figure:
 
 
 def _network(axes: Axes, frame: Frame, layout: Layout, outward: Any, time: str) -> None:
-    nodes, kept = layout.nodes, strongest(frame.edges, 700)
+    nodes, kept = layout.nodes, strongest(frame.edges, min(700, 60 + 3 * len(layout.nodes)))
     source, target, weight, directed = (frame.edges[n][kept] for n in ("source", "target", "weight", "directed"))
     places, colors = nodes[["x", "y"]].to_numpy(), nodes["color"].to_numpy()
     strength = _share(weight)
@@ -93,7 +93,7 @@ def _network(axes: Axes, frame: Frame, layout: Layout, outward: Any, time: str) 
     axes.scatter(places[:, 0], places[:, 1], sizes**2, colors, edgecolors="white", linewidths=0.5, zorder=3)
     named = nodes.iloc[_leading(outward, len(nodes), floor=-1)]
     for node in (named if len(named) <= 90 else named.drop_duplicates("group")).index:
-        below = {"xytext": (0, -sizes[node] / 2 - 1), "textcoords": "offset points", "ha": "center", "va": "top"}
+        below: Any = {"xytext": (0, -sizes[node] / 2 - 1), "textcoords": "offset points", "ha": "center", "va": "top"}
         axes.annotate(nodes["name"][node], places[node], fontsize=7, zorder=4, **below)
     when = f" at {time}" if time else ""
     shown = f"{len(kept):,} of " * (len(kept) < frame.count)

@@ -11,7 +11,7 @@ from graphstream.arrays import Array
 from graphstream.events import describe
 from graphstream.graph import Edges, Graph
 
-MOST_EDGES = 20_000
+MOST_EDGES = 10_000
 MOST_CHANGES = 12
 _CURVE_POINTS = 17
 

@@ -1,5 +1,8 @@
 """The interactive page, built once for the report and the dashboard."""
 
+# Bokeh's type stubs lack its widgets.
+# mypy: disable-error-code="arg-type, attr-defined, name-defined"
+
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -44,9 +47,9 @@ _NAMED_MARKS = 10
 
 
 class View:
-    """The page in one Bokeh document. `show` brings it up to date with a recording."""
+    """The page, for one Bokeh document. `show` brings it up to date with a recording."""
 
-    def __init__(self, document: Document):
+    def __init__(self) -> None:
         self._sources = {name: _source(name, columns, name in _SENT) for name, columns in (_SENT | _DERIVED).items()}
         self._style = models.InlineStyleSheet(css=(_HERE / "page.css").read_text(encoding="utf-8"))
         self._state, self._report = self._text("state", True), self._text("report", True)
@@ -55,13 +58,18 @@ class View:
         self._parts = self._build()
         self._parts["body"] = body = self._assemble(self._parts)
         frame: dict[str, Any] = {"styles": {"padding": "10px 24px", "margin": "0 auto"}, "max_width": 1600}
-        root = column(row(self._state, self._parts["figures"], **_WIDE), body, **frame, **_WIDE)
+        self._root = column(row(self._state, self._parts["figures"], **_WIDE), body, **frame, **_WIDE)
         colors = {"shared": theme.SHARED, "accent": theme.ACCENT}
-        select = models.CustomJS.from_file(_HERE / "select.mjs", data=self._sources, parts=self._parts, colors=colors)
-        self._connect(select)
+        self._select = models.CustomJS.from_file(
+            _HERE / "select.mjs", data=self._sources, parts=self._parts, colors=colors
+        )
+        self._connect(self._select)
+
+    def attach(self, document: Document) -> None:
+        """Put the page in its document. Changes to it are quicker before this than after."""
         document.title = TITLE
-        document.add_root(root)
-        document.js_on_event(events.DocumentReady, select)
+        document.add_root(self._root)
+        document.js_on_event(events.DocumentReady, self._select)
 
     def show(self, recording: Recording, state: str, report: list[str], trouble: bool = False) -> None:
         """Send the frames that the page lacks, the state of the feed, and the clean-up report."""

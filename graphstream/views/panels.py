@@ -1,5 +1,8 @@
 """The charts of the page. Each draws the data sources that select.mjs fills for the chosen time and edge."""
 
+# Bokeh's type stubs lack its widgets and many arguments.
+# mypy: disable-error-code="arg-type, attr-defined, union-attr, name-defined"
+
 from typing import Any
 
 from bokeh import models
@@ -65,7 +68,9 @@ def matrix(sources: Sources) -> figure:
 
 def timeline(sources: Sources) -> figure:
     """Connectedness, with regime alerts and the source's annotations."""
-    chart = _chart("Connectedness: the weight that reaches an average series from the others", 170)
+    chart = _chart(
+        "Connectedness, the weight that reaches an average series; regime changes in red, annotations in amber", 170
+    )
     chart.x_range.range_padding = 0.01
     chart.y_range.range_padding = 0.6
     chart.extra_y_ranges = {"unit": models.Range1d(0, 1)}

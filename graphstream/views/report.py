@@ -28,8 +28,9 @@ def render(recording: Recording, report: list[str], status: str = "") -> str:
     if recording.frames:
         span = " to ".join(dict.fromkeys(recording.label(recording.frames[at].time) for at in (0, -1)))
         state = f"{span}. The feed's last state: {status}" if status else span
-    document = Document()
-    View(document).show(recording, state, report, trouble=not recording.frames)
+    view, document = View(), Document()
+    view.show(recording, state, report, trouble=not recording.frames)
+    view.attach(document)
     resources = Resources("inline", log_level="error")
     return file_html(document, resources, TITLE)
 

@@ -1,6 +1,5 @@
 // Picks out of the packed frames the rows for the chosen time, filter and edge. Bokeh draws them.
 
-const DRAWN = 700 // edges in the network at once
 const NAMED = 90 // a larger network names only its leading nodes
 const STEPS = [0, 0.25, 0.5, 0.75, 1] // along an edge, for the mouse to find it
 const state = {frame: null, chosen: null, last: null, timer: null, pending: null}
@@ -69,7 +68,7 @@ function showEdges({data, parts, colors}, frame, places) {
   edges.sort((a, b) => b.directed - a.directed || b.weight - a.weight)
   const heaviest = ceiling(frame.weight)
   const strength = (edge) => Math.sqrt(Math.min(edge.weight / heaviest, 1))
-  const drawn = edges.slice(0, DRAWN).reverse()
+  const drawn = edges.slice(0, Math.min(700, 60 + 3 * places.name.length)).reverse()
   const room = Math.min(1, Math.max(0.55, Math.sqrt(100 / drawn.length)))
   fill(data.edges, drawn.map((edge) => ({
     ...edge,

@@ -1,7 +1,6 @@
 """Edges and events as JSON Lines."""
 
 import json
-from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
@@ -18,22 +17,32 @@ class JsonLinesSink(FileSink):
     wants_events = True
 
     def write(self, graph: gs.Graph) -> None:
-        time = graph.time.isoformat() if isinstance(graph.time, date) else graph.time
-        events = (event | {"time": time} for event in graph.events or ())
-        records = [{name: value if value == value else None for name, value in event.items()} for event in events]
+        records = [{k: v if v == v else None for k, v in event.items()} for event in graph.events or ()]
+        lines = []
         if not self.path.name.lower().endswith("events.jsonl"):
-            marks = [{"type": "annotation", "time": at, "text": text} for at, text in graph.annotations]
-            snapshot = {"type": "snapshot", "time": time, "nodes": graph.nodes, "notes": graph.info.get("notes", [])}
-            records = [*_edges(graph, time), *records, *marks, snapshot]
-        self.file.write("".join(f"{_encode(record)}\n" for record in records).encode())
+            lines = _edges(graph)
+            records += [{"type": "annotation", "time": time, "text": text} for time, text in graph.annotations]
+            notes = graph.info.get("notes", [])
+            records.append({"type": "snapshot", "time": graph.time, "nodes": graph.nodes, "notes": notes})
+        self.file.write("\n".join([*lines, *map(_encode, records), ""]).encode())
         if self.live:
             self.file.flush()
 
 
-def _edges(graph: gs.Graph, time: Any) -> Iterator[dict[str, Any]]:
-    columns = {name: column.to_numpy(object, na_value=None) for name, column in graph.edges().items()}
-    names = ["type", "time", *columns]
-    return (dict(zip(names, ("edge", time, *row), strict=True)) for row in zip(*columns.values(), strict=True))
+def _edges(graph: gs.Graph) -> list[str]:
+    """A line for each row of ``graph.edges()``. Whole columns encode several times as fast as rows."""
+    rows, names = graph.edge_rows(), [_encode(node) for node in graph.nodes]
+    line = '{"type": "edge", "time": %s' + "".join(f", {_encode(name)}: %s" for name in graph.table) + "}"
+    columns = [[_encode(graph.time)] * len(rows)]
+    for name, column in graph.table.items():
+        values = column[rows]
+        if name in ("source", "target"):
+            columns.append([names[at] for at in values.tolist()])
+        elif values.dtype.kind in "bi" or (values.dtype.kind == "f" and np.isfinite(values).all()):
+            columns.append(_encode(values.tolist())[1:-1].split(", "))
+        else:
+            columns.append([_encode(value if value == value else None) for value in values.tolist()])
+    return [line % row for row in zip(*columns, strict=False)]
 
 
 def _plain(value: Any) -> Any:

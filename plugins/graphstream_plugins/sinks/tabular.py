@@ -44,8 +44,9 @@ class TableSink(FileSink):
             self._flush()
         self._nodes = graph.nodes
         self._times.append(graph.time)
-        self._tables.append(graph.table)
-        self._waiting += len(graph.table["source"]) + 10
+        rows = graph.edge_rows()
+        self._tables.append({name: column[rows] for name, column in graph.table.items()})
+        self._waiting += len(rows) + 10  # snapshots without edges count too
         if self.live or self._waiting >= self.batch:
             self._flush()
 
@@ -58,13 +59,9 @@ class TableSink(FileSink):
     def _flush(self) -> None:
         tables, times = self._tables, self._times
         self._tables, self._times, self._waiting, self._started = [], [], 0, True
-        columns = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+        rows = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
         snapshot = np.repeat(np.arange(len(tables)), [len(table["source"]) for table in tables])
-        order = np.concatenate([np.argsort(-table["weight"], kind="stable") for table in tables])
-        order += np.searchsorted(snapshot, np.arange(len(tables)))[snapshot]
-        order = order[columns["source"][order] != columns["target"][order]]
         names = pa.array([self.name(node) for node in self._nodes], pa.string())
-        rows = {name: column[order] for name, column in columns.items()}
         rows |= {end: names.take(rows[end]) for end in ("source", "target")}
-        self.put(pa.table({"time": self.stamps(times).take(snapshot[order]), **rows}))
+        self.put(pa.table({"time": self.stamps(times).take(snapshot), **rows}))
         self.file.flush()

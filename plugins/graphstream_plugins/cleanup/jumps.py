@@ -32,7 +32,10 @@ def classify(recent: Array, returns: Array) -> tuple[Array, Array]:
         odd = np.abs(returns[rows, nodes]) > 6 * usual
         for row, node, scale in zip(rows[odd], nodes[odd], usual[odd], strict=True):
             alone = _others_are_calm(returns[row], windows[row], node)
-            false[row, node] = _is_false(returns[row, node], windows[row, node, -1], scale, alone)
+            move = returns[row, node]
+            undone = abs(move + windows[row, node, -1]) < min(4 * scale + 0.01, 0.2 * abs(move))
+            undone = undone and _others_are_calm(windows[row, :, -1], windows[row, :, :-1], node)
+            false[row, node] = abs(move) > _ABSURD or (alone and (undone or _looks_false(move, scale)))
             real[row, node] = alone and not false[row, node]
     return false, real
 
@@ -51,14 +54,11 @@ def _others_are_calm(moves: Array, windows: Array, node: int) -> bool:
     others = others[others != node]
     others = others[:: len(others) // 256 + 1]
     along = moves[others] * np.sign(moves[node])
-    sharp = along > np.maximum(2.5 * _deviation(windows[others]), 0.03)
+    sharp = along > np.clip(2.5 * _deviation(windows[others]), 0.03, 0.05)
     return bool(2 * sharp.sum() <= len(others))
 
 
-def _is_false(move: float, before: float, usual: float, alone: bool) -> bool:
-    if abs(move) > _ABSURD:
-        return True
+def _looks_false(move: float, usual: float) -> bool:
     split = np.abs(abs(move) - _SPLITS).min() < np.clip(3.5 * usual, 0.04, 0.08)
     spike = move > math.log(1.4) and move > 20 * usual  # prices crash, but they hardly leap
-    undone = abs(move + before) < min(4 * usual + 0.01, 0.2 * abs(move))
-    return alone and bool(split or spike or undone)
+    return bool(split or spike)

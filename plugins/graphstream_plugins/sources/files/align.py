@@ -10,29 +10,9 @@ from graphstream.arrays import Array
 from graphstream_plugins.cleanup.cases import report_rows, when
 from graphstream_plugins.sources.files.options import MAX_CELLS
 
-_CELLS = 1 << 21  # in a block spread from a long table
-_REPEATS = "Values that repeat a time were dropped, and the last one kept"
+_SMALL = 1 << 21  # cells that are granted without a look at the memory
+REPEATS = "Values that repeat a time were dropped, and the last one kept"
 _HOUR = np.timedelta64(1, "h")
-
-
-def spread(times: pd.Index, codes: Array, tickers: list[str], values: Array, report: Report) -> Iterator[Block]:
-    """The rows of a long table as blocks with a column for each ticker."""
-    rows, moments = times.factorize(sort=True)
-    columns, used = pd.factorize(codes)
-    if len(moments) * len(used) > _CELLS:
-        for half in (slice(len(times) // 2), slice(len(times) // 2, None)):
-            yield from spread(times[half], codes[half], tickers, values[half], report)
-        return
-    wide = np.full((len(moments), len(used)), np.nan)
-    given = np.flatnonzero(~np.isnan(values))
-    cells = rows[given] * len(used) + columns[given]
-    wide.ravel()[cells] = values[given]
-    if np.count_nonzero(~np.isnan(wide)) < len(given):
-        stale = pd.Index(cells).duplicated(keep="last")
-        wide.ravel()[cells[~stale]] = values[given[~stale]]
-        cases = (f"{tickers[codes[at]]} on {when(times[at])}" for at in given[stale][: Report.EXAMPLES])
-        report.add(_REPEATS, int(stale.sum()), cases)
-    yield Block(moments, tuple(tickers[code] for code in used), wide)
 
 
 def merge(blocks: Iterable[Block], report: Report) -> Block:
@@ -40,13 +20,13 @@ def merge(blocks: Iterable[Block], report: Report) -> Block:
     parts, cells = [], 0
     for block in blocks:
         parts.append(block)
-        _check_size(cells := cells + block.values.size)
+        check_size(cells := cells + block.values.size)
     nodes = tuple(dict.fromkeys(node for block in parts for node in block.nodes))
     times = parts[0].times.append([block.times for block in parts[1:]])
-    if all(block.nodes == nodes for block in parts) and _rises(times):
+    if all(block.nodes == nodes for block in parts) and is_rising(times):
         return parts[0] if len(parts) == 1 else Block(times, nodes, np.concatenate([part.values for part in parts]))
     rows, times = times.factorize(sort=True)
-    _check_size(len(times) * len(nodes))
+    check_size(len(times) * len(nodes))
     position = {node: at for at, node in enumerate(nodes)}
     values, start = np.full((len(times), len(nodes)), np.nan), 0
     for block in parts:
@@ -63,7 +43,8 @@ def merge(blocks: Iterable[Block], report: Report) -> Block:
     return Block(times, nodes, values)
 
 
-def _rises(times: pd.Index) -> bool:
+def is_rising(times: pd.Index) -> bool:
+    """Whether each time is later than the one before."""
     ticks = times.asi8 if isinstance(times, pd.DatetimeIndex) else times.to_numpy()
     return bool((ticks[1:] > ticks[:-1]).all())
 
@@ -77,11 +58,12 @@ def _last_of_each(rows: Array, values: Array, times: pd.Index, report: Report) -
 
 def _report_repeats(report: Report, times: pd.Index, dropped: Array) -> None:
     if dropped.any():
-        report.add(_REPEATS, int(dropped.sum()), map(when, times[dropped.any(1)][: Report.EXAMPLES]))
+        report.add(REPEATS, int(dropped.sum()), map(when, times[dropped.any(1)][: Report.EXAMPLES]))
 
 
-def _check_size(cells: int) -> None:
-    if cells > MAX_CELLS or (cells > _CELLS and 24 * cells > limits.memory_room()[0] + 8 * cells):
+def check_size(cells: int) -> None:
+    """Refuse to hold more cells than fit."""
+    if cells > MAX_CELLS or (cells > _SMALL and 24 * cells > limits.memory_room()[0] + 8 * cells):
         raise GraphstreamError(
             f"{cells:,} cells are too many to sort and join in memory (the limit is {MAX_CELLS:,}, at 24 bytes each). "
             "Give one table in time order, which streams, or fewer series with columns=A,B."
@@ -101,7 +83,7 @@ def trading_days(block: Block) -> dict[Hashable, int] | None:
     steps = np.concatenate([np.diff(np.unique(times[column][:200])) for column in present.T[:50]] or [_HOUR[None][:0]])
     if not len(steps) or np.mean(steps >= 20 * _HOUR) < 0.7:
         return None
-    late, weekday = times - days >= 10 * _HOUR, block.times.dayofweek.to_numpy()
+    late, weekday = times - days >= 10 * _HOUR, block.times.day_of_week.to_numpy()
     east = present[late & (weekday == 6)].any(0) & ~present[late & (weekday >= 4) & (weekday < 6)].any(0)
     return {node: 14 for node, shifted in zip(block.nodes, east, strict=True) if shifted}
 
@@ -119,7 +101,8 @@ def on_dates(block: Block, shifts: dict[Hashable, int], report: Report) -> Itera
         columns = np.flatnonzero(hours == shift)
         dates = pd.DatetimeIndex((times + shift * _HOUR).astype("M8[D]").astype("M8[us]"))
         part = Block(dates, tuple(block.nodes[at] for at in columns), block.values[:, columns])
-        yield part[~np.isnan(part.values).all(1) | np.isnan(block.values).all(1) & (not shifts)]
+        if len(part := part[~np.isnan(part.values).all(1)] if shifts else part):
+            yield part
 
 
 def sampling_rate(times: pd.Index) -> float | None:

@@ -1,7 +1,6 @@
 """What a cell holds, and the numbers in cells as people write them."""
 
 import enum
-import itertools
 import re
 from collections.abc import Iterable
 
@@ -65,11 +64,12 @@ def kind_of(cell: str) -> Kind:
 
 def column_kind(cells: Iterable[str]) -> Kind:
     """What a column holds. A few stray words do not make it text: they are refused later, with their line."""
-    kinds = (kind for kind in map(kind_of, cells) if kind is not Kind.BLANK)
-    first = list(itertools.islice(kinds, 2))
-    if first == [Kind.NUMBER] * 2:
-        return Kind.NUMBER
-    first += kinds
+    first = []
+    for cell in cells:
+        if (kind := kind_of(cell)) is not Kind.BLANK:
+            first.append(kind)
+            if len(first) == 2 and first[0] is kind is not Kind.TEXT:
+                return kind
     if not first:
         return Kind.BLANK
     commonest = max((Kind.DATE, Kind.CLOCK, Kind.NUMBER), key=first.count)
@@ -95,7 +95,7 @@ def read_numbers(cells: pa.Array, decimal: str) -> tuple[Array, Array]:
     """The floats in a column, NaN where there is none, and a mask of the cells that hold something else."""
     if not is_text(cells):
         return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False), np.zeros(len(cells), bool)
-    text = pc.utf8_trim_whitespace(cells.fill_null(""))
+    text = pc.utf8_trim_whitespace(pc.utf8_normalize(cells.fill_null(""), "NFKC"))
     blank = pc.is_in(pc.utf8_lower(text), pa.array(MISSING))
     percent = pc.ends_with(text, "%").to_numpy(zero_copy_only=False)
     text = pc.replace_substring_regex(text, rf"\s*(?:{CURRENCY})\s*|^'|\s*%$", "")

@@ -1,8 +1,10 @@
 """Refusals of cells that cannot be read, and of layouts that the numbers belie."""
 
 import numpy as np
+import pandas as pd
 
 from graphstream import Block, GraphstreamError
+from graphstream_plugins.sources.files.align import is_rising
 from graphstream_plugins.sources.files.columns import Layout
 from graphstream_plugins.sources.files.table import Chunk, Table, listing
 
@@ -47,16 +49,21 @@ def refuse_bars(table: Table, block: Block) -> None:
 
 
 def refuse_hidden_tickers(table: Table, layout: Layout, blocks: list[Block]) -> None:
-    """Refuse a table whose times keep repeating beside a column that could say whose row each one is."""
-    if layout.ticker is not None or not blocks or not (layout.unused or layout.wide):
+    """Refuse a table whose times keep repeating, unless the repeats are plainly revisions of one bar."""
+    if layout.ticker is not None or not blocks or not blocks[0].nodes:
         return
+    blocks = [block for block in blocks if block.nodes == blocks[0].nodes]
     times = blocks[0].times.append([block.times for block in blocks[1:]])
-    if len(times) < 8 or 3 * times.duplicated().sum() < len(times):
+    if len(times) < 8 or is_rising(times) or 3 * (repeated := times.duplicated()).sum() < len(times):
         return
     first = zip(blocks[0].nodes[:12], blocks[0].values.T, strict=False)
-    codes = [node for node, cells in first if (cells == cells.round()).all() and len(set(cells)) <= len(cells) / 3]
-    if suspects := [*layout.unused, *codes]:
+    codes = [node for node, cells in first if (cells == cells.round()).all() and 1 < len(set(cells)) <= len(cells) / 3]
+    values = pd.Series(np.concatenate([block.values[:, -1] for block in blocks]), times)
+    revisions = (values / values.groupby(level=0).transform("first") - 1).abs()[repeated]
+    suspects = [*layout.unused, *codes]
+    if revisions.median() > (0 if suspects else 0.05):
+        hint = f" (perhaps {listing(suspects)})" if suspects else ""
         raise table.error(
-            "its times repeat, as in a table with a row for each ticker. "
-            f"Name the column of tickers, perhaps {listing(suspects)}, with ticker=NAME."
+            f"its times repeat, with other values. Name the column of tickers{hint} with ticker=NAME, "
+            "or give time=none if each row is a step of its own."
         )

@@ -17,7 +17,7 @@ from graphstream_plugins.sources.files.table import SAMPLE, Chunk, Table
 from graphstream_plugins.sources.files.text import Text
 
 _NULLS = sorted({spelling for word in MISSING for spelling in (word, word.upper(), word.title())} | {"NaN"})
-_HEAD = 1 << 18  # characters that show the layout, if they hold enough lines
+_HEAD = 1 << 14  # characters that show the layout, if they hold enough lines
 
 
 class Delimited(Table):
@@ -38,16 +38,17 @@ class Delimited(Table):
         self._rows = [row for row in rows[start:] if any(row)]
         if not self._rows:
             raise self.error("there are no rows of numbers. Give a table with a column for each series.")
-        header = self._with_row_names(header)
+        header = self._with_row_names([[names.tidy(cell.removeprefix("# ")) for cell in row] for row in header])
         self._width = max(map(filled_width, header or self._rows))
         self.labels = [tuple(row[at] if at < len(row) else "" for row in header) for at in range(self._width)]
-        self.kinds = [column_kind(self._cells(at)) for at in range(self._width)]
+        self._columns = list(itertools.zip_longest(*self._rows, [""] * self._width, fillvalue=""))
+        self.kinds = list(map(column_kind, self._columns[: self._width]))
         self._cells_a_line = max(self._width, len(self._rows[len(self._rows) // 2]))
         for line, row in zip(ends[start:], rows[start:], strict=True):
             self._check_length(row, line)
 
     def sample(self, column: int) -> list[str]:
-        return list(self._cells(column))
+        return list(self._columns[column][:-1])
 
     def chunks(self, keys: Sequence[int], numbers: Sequence[int], decimal: str, live: bool) -> Iterator[Chunk | None]:
         line = 0
@@ -59,14 +60,14 @@ class Delimited(Table):
                 *skipped, text = text.split("\n", self._skip - line)
                 line += len(skipped)
             if text:
-                yield self._parse(text, line, keys, numbers, decimal)
-                line += text.count("\n")
+                chunk = self._parse(text, line, keys, numbers, decimal)
+                line = int(chunk.lines[-1]) if len(chunk.lines) else line
+                yield chunk
 
     def _first_lines(self) -> list[str]:
         lines: list[str] = []
         for text in filter(None, self.text.lines(live=False)):
-            end = text.find("\n", _HEAD) + 1 or len(text)
-            wanted = 2 * SAMPLE if text.count("\n", 0, end) >= SAMPLE else 24
+            wanted = min(max(text.count("\n", 0, _HEAD) + 1, 24), SAMPLE + 20)
             lines += itertools.islice((found[0] for found in re.finditer(r".*\n|.+", text)), wanted)
             if len(lines) >= 24:
                 break
@@ -75,9 +76,6 @@ class Delimited(Table):
         if any("\0" in line for line in lines):
             raise self.error("it is not a text table. Give a CSV, Parquet or Excel file, with its usual ending.")
         return [lines[0].lstrip("\ufeff"), *lines[1:]]
-
-    def _cells(self, column: int) -> Iterator[str]:
-        return (row[column] if column < len(row) else "" for row in self._rows)
 
     def _with_row_names(self, header: list[list[str]]) -> list[list[str]]:
         """R leaves out the label of a first column of dates."""
@@ -96,7 +94,7 @@ class Delimited(Table):
             raise self.error(f"{error}. Look for a quote that is not closed.", before + reader.line_num) from None
 
     def _check_length(self, row: list[str], line: int) -> None:
-        if filled_width(row) > self._width and any(kind_of(cell) in (Kind.NUMBER, Kind.DATE) for cell in row):
+        if any(row[self._width :]) and any(kind_of(cell) in (Kind.NUMBER, Kind.DATE) for cell in row):
             cause = "Commas both separate cells and stand in numbers" if self.separator == "," else "A cell is split"
             mend = "Save it with semicolons, or quote the numbers" if self.separator == "," else "Mend or quote it"
             raise self.error(f"{filled_width(row)} cells under {self._width} labels. {cause}? {mend}.", line)
@@ -113,11 +111,11 @@ class Delimited(Table):
             lines = np.arange(before + 1, before + 1 + len(table))
             if '"' in text and len(table) < text.count("\n"):
                 break  # a quote spans lines, rightly or not
-            columns = [column.chunk(0) for column in table.combine_chunks().columns]
+            batch = table.combine_chunks().to_batches()[0]
             if kind == pa.string() or not numbers:
-                return Chunk(lines, dict(zip([*keys, *numbers], columns, strict=True)))
-            values = np.array([column.to_numpy(zero_copy_only=False) for column in columns[len(keys) :]]).T
-            return Chunk(lines, dict(zip(keys, columns, strict=False)), values)
+                return Chunk(lines, dict(zip([*keys, *numbers], batch.columns, strict=True)))
+            floats = batch.select(range(len(keys), batch.num_columns)).to_tensor(null_to_nan=True, row_major=False)
+            return Chunk(lines, {key: batch.column(at) for at, key in enumerate(keys)}, floats.to_numpy())
         return self._parse_ragged(text, before, [*keys, *numbers])
 
     def _read(self, data: pa.Buffer, types: dict[str, pa.DataType], decimal: str) -> pa.Table:

@@ -39,7 +39,10 @@ def _stacked(columns: Columns, numeric: list[int]) -> Pairs:
     price = columns.options.price
     for fields, tickers in (levels, levels[::-1]):
         if names.are_fields(fields) or (price is not None and names.plain(price) in map(names.plain, fields)):
-            return dict(zip(numeric, zip(fields, tickers, strict=True), strict=True))
+            pairs = list(zip(fields, tickers, strict=True))
+            if "" in pairs[0] or len(set(pairs)) < len(pairs):
+                raise columns.refuse("not every column has its own field and ticker.", "Fill in the header.")
+            return dict(zip(numeric, pairs, strict=True))
     for at in numeric:
         columns.labels[at] = " ".join(str(label) for label in labels[at] if label != "")
     return {}
@@ -79,6 +82,8 @@ def _single_field(columns: Columns, layout: Layout, numeric: list[int]) -> int |
         if len(rest) != 1:
             raise columns.refuse("it is not clear which column holds the values.", _CHOOSE)
         return rest[0]
+    if any(columns.words[at] in ("ticker", "symbol") for at in numeric) and price is not None:
+        return price
     if len(others) > 2 and columns.options.columns is None:
         raise columns.refuse("it has the fields of bars, but no close.", _CHOOSE)
     return None

@@ -77,7 +77,7 @@ class Gate:
 
     def _without_closed_weekends(self, block: Block) -> Block:
         """A calendar's blank Saturdays and Sundays are no steps, as long as no series has had a value on one."""
-        weekend = np.flatnonzero(block.times.dayofweek >= 5)
+        weekend = np.flatnonzero(block.times.day_of_week >= 5)
         traded = ~np.isnan(block.values[weekend]).all(1)
         self._weekends = bool(traded.any())
         closed = weekend[: traded.argmax() if self._weekends else None]

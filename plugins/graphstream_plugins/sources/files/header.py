@@ -16,7 +16,7 @@ def find_header(rows: Rows) -> tuple[Rows, int]:
     """The rows of the header, which may be none, and the position of the first row of data."""
     width = min(max(map(len, rows), default=0), _PROBED)
     grid = [(row + [""] * width)[:width] for row in rows]
-    filled = [at for at, row in enumerate(grid) if any(row) and not row[0].startswith("#")]
+    filled = [at for at, row in enumerate(grid) if any(row) and not _is_comment(row[0])]
     lower = [grid[at] for at in filled[len(filled) // 2 :]]
     kinds = [column_kind(cells) for cells in zip(*lower, strict=True)]
     if Kind.DATE not in kinds and Kind.NUMBER not in kinds:
@@ -31,7 +31,12 @@ def find_header(rows: Rows) -> tuple[Rows, int]:
     if not above or (numeric and not any(map(labelled, above))):
         below = [grid[at] for at in filled if at > start]
         return ([rows[start]], start + 1) if _numbers_as_labels(grid[start], below) else ([], start)
+    numeric = [column for column in numeric if not any(names.is_time(grid[at][column]) for at in above)] or numeric
     return _choose([rows[at] for at in above[-4:]], numeric), start
+
+
+def _is_comment(cell: str) -> bool:
+    return cell.startswith(("#", "```")) and kind_of(cell) is Kind.TEXT
 
 
 def _first_data(grid: Rows, filled: list[int], kinds: list[Kind]) -> int:
@@ -82,7 +87,7 @@ def _choose(above: Rows, numeric: list[int]) -> Rows:
     if fields is None:
         return [best]
     at = max(at for at, row in enumerate(above) if row is fields)
-    for other in above[at + 1 : at + 2] + above[max(at - 1, 0) : at]:
+    for other in sorted(above[at + 1 :] + above[max(at - 1, 0) : at], key=lambda row: -len(cells(row))):
         stacked = len(cells(other)) == len(cells(fields)) or len(set(cells(fields))) < len(cells(fields))
         if cells(other) and (stacked or len(cells(fields)) < len(cells(other))) and not names.are_units(cells(other)):
             return [fields, other, *(row for row in above[at + 1 :] if not cells(row))]

@@ -37,8 +37,8 @@ def read_cells(given: Any) -> list[list[str]]:
         return [list(map(str, frame.columns)), *frame.astype("str").fillna("").to_numpy().tolist()]
     with refusing(given):
         text = "".join(filter(None, open_text(Path(given).expanduser(), Options()).lines(live=False)))
-    lines = text.lstrip("\ufeff").splitlines()
+    lines = text.lstrip("\ufeff").splitlines(keepends=True)
     try:
-        return [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=sniff(lines))]
+        return [[names.tidy(cell) for cell in row] for row in csv.reader(lines, delimiter=sniff(lines))]
     except csv.Error as error:
         raise GraphstreamError(f"Cannot read {given}: {error}. Save it as CSV.") from None

@@ -17,7 +17,9 @@ def find_layout(table: Table, options: Options, stem: str | None) -> Layout:
     columns = Columns(table, options)
     ticker = None if options.ticker is None else columns.named("ticker", options.ticker)
     columns.take(ticker)
-    layout = Layout(_time(columns))
+    numbered = options.time is False or options.time == "none"
+    layout = Layout([] if numbered else _time(columns))
+    columns.take(columns.first(names.TIMES, NUMERIC) if numbered else None)
     columns.take(*layout.time, *columns.of_kind(Kind.DATE, Kind.CLOCK))
     columns.take(*(at for at in list(columns.free) if _is_bookkeeping(columns, at)))
     layout.ticker = _ticker(columns, layout) if ticker is None else ticker
@@ -104,7 +106,7 @@ def _is_bookkeeping(columns: Columns, at: int) -> bool:
     """Whether a column is a second notation of the time, or numbers the rows."""
     word = columns.words[at]
     if columns.kinds[at] is not Kind.NUMBER:
-        return False
+        return word in names.TIMES
     if word in names.TIMES:
         return bool(notation(columns.table.sample(at)))
     if at == 0 and word in ("", "unnamed0"):

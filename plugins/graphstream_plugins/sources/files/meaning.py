@@ -7,6 +7,7 @@ import pandas as pd
 
 from graphstream import Block
 from graphstream.arrays import Array
+from graphstream_plugins.sources.files.align import sampling_rate
 
 ROWS = 256  # that decide
 ENOUGH = 30  # rows for the statistics to say anything
@@ -25,7 +26,7 @@ def decide(block: Block) -> str | None:
     if not values.size:
         return "signal"
     step = _step(block.times[:ROWS])
-    dated = isinstance(block.times, pd.DatetimeIndex) and step >= 1
+    dated = isinstance(block.times, pd.DatetimeIndex)
     negative = (values < 0).sum(0)
     signed = (negative > np.maximum(0.1 * counts, 1)) | (negative == counts)
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
@@ -34,7 +35,7 @@ def decide(block: Block) -> str | None:
             if dated and signed.any() and signed.mean() <= 0.5 and decide(rest) == "prices":
                 return None
             return "returns" if dated and np.nanmedian(np.abs(values)) < 0.1 else "signal"
-        if step < 1 and not isinstance(block.times, pd.DatetimeIndex):
+        if (sampling_rate(block.times) or 0) > 10 if dated else step < 1:
             return "signal"
         return _decide_positive(np.log(np.where(values > 0, values, np.nan)), dated, dated and step > 72_000)
 
@@ -53,6 +54,7 @@ def _decide_positive(levels: Array, dated: bool, daily: bool) -> str | None:
         return "signal"
     if np.isfinite(moves).sum(0).max(initial=0) < ENOUGH - 1:
         return "prices" if dated else None if size < 0.05 else "signal"
+    stale = size == 0
     moves = np.nan_to_num(np.where(sizes > np.maximum(20 * _quantile(sizes, 0.9), 0.2), 0, moves))  # splits
     moves = moves[:, moves.any(0)]
     if not moves.size:
@@ -61,6 +63,9 @@ def _decide_positive(levels: Array, dated: bool, daily: bool) -> str | None:
     centred = moves - moves.mean(0)
     echo = np.median((centred[1:] * centred[:-1]).sum(0) / np.maximum(np.square(centred).sum(0), 1e-300))
     wanders = pull < min(45, len(moves))
+    if stale:  # a gauge that seldom moves, or a thinly traded price
+        small = np.median(np.abs(moves[moves != 0])) < 0.003
+        return "prices" if dated and echo < 0.1 and (daily or small) else None if daily else "signal"
     if wanders and abs(echo) < 0.3 and size < (0.25 if dated else 0.05):
         return "prices"
     if not dated or size > 0.1:

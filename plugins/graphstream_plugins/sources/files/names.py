@@ -1,6 +1,8 @@
 """The words by which vendors and people label the time, the ticker and the fields of a bar."""
 
+import functools
 import re
+import unicodedata
 from collections.abc import Hashable, Sequence
 
 TIMES = (
@@ -44,6 +46,12 @@ _SUFFIXED = re.compile(rf"(?i)(?P<ticker>.+?)[\s_.:,'|-]+(?P<field>{_FIELD})")
 _PREFIXED = re.compile(rf"(?i)(?P<field>{_FIELD})[\s_.:,'|-]+(?P<ticker>.+)")
 
 
+def tidy(name: str) -> str:
+    """A name in one spelling, however its accents and spaces were typed."""
+    return " ".join(unicodedata.normalize("NFKC", name).split())
+
+
+@functools.lru_cache(1 << 14, typed=True)
 def plain(label: Hashable) -> str:
     """A label without case, spaces or punctuation.
 
@@ -65,7 +73,7 @@ def are_fields(labels: Sequence[Hashable]) -> bool:
 
 def are_units(labels: Sequence[str]) -> bool:
     """Whether a row under the header gives units."""
-    return any(re.fullmatch(r"USD|EUR|GBP|[$€£%]|[(\[].*[)\]]", label) for label in labels)
+    return any(re.fullmatch(r"USD|EUR|GBP|[-$€£%]|[(\[].*[)\]]", label) for label in labels)
 
 
 def split(label: Hashable) -> tuple[str, str] | None:
@@ -74,6 +82,8 @@ def split(label: Hashable) -> tuple[str, str] | None:
     >>> split("AAPL.Adjusted"), split("('Adj Close', 'BRK-B')")
     (('Adjusted', 'AAPL'), ('Adj Close', 'BRK-B'))
     """
+    if str(label).isalnum():
+        return None
     text = str(label).removeprefix("('").removesuffix("')")
     found = len(text) < 200 and plain(text) not in FIELDS and (_SUFFIXED.fullmatch(text) or _PREFIXED.fullmatch(text))
     return (found["field"], found["ticker"]) if found else None

@@ -16,6 +16,7 @@ from graphstream_plugins.sources.files import align, checks
 from graphstream_plugins.sources.files.cells import CURRENCY, decimal_mark, read_numbers
 from graphstream_plugins.sources.files.inputs import open_table, refusing, stem
 from graphstream_plugins.sources.files.layout import find_layout
+from graphstream_plugins.sources.files.long import Long
 from graphstream_plugins.sources.files.options import Options
 from graphstream_plugins.sources.files.table import Chunk
 from graphstream_plugins.sources.files.times import Clock
@@ -44,7 +45,6 @@ class Reader:
             self.rate: float | None = None
             if self.clock:
                 self.clock.settle(table.chunks(layout.time, [], self.decimal, live=False))
-            self._first: list[Chunk] = list(itertools.islice(filter(None, self._chunks(live=False)), 1))
             self._study()
 
     def blocks(self, report: Report, live: bool) -> Iterator[Block | None]:
@@ -84,8 +84,13 @@ class Reader:
 
     def _decimal(self, options: Options) -> str:
         columns = list(self.layout.values)[:40]
-        cells = [cell for at in columns for cell in self.table.sample(at)]
-        if re.search(CURRENCY, " ".join(cells)) and "-" not in "".join(cells):
+        samples = [self.table.sample(at) for at in columns]
+        cells = list(itertools.chain(*samples))
+        if (
+            samples
+            and all(re.search(CURRENCY, "".join(sample[:5])) for sample in samples)
+            and "-" not in "".join(cells)
+        ):
             self.layout.holds = self.layout.holds or "prices"
         mark = options.decimal or decimal_mark(cells, self.table.separator)
         if mark is None:
@@ -98,10 +103,11 @@ class Reader:
 
     def _study(self) -> None:
         """Tell daily bars from intraday ones, and refuse a layout that the first rows belie."""
-        for chunk in self._first:
+        for chunk in itertools.islice(filter(None, self._chunks(live=False)), 1):
             for block in itertools.islice(self._convert(chunk, 0, Report()), 1):
                 if self.clock and isinstance(block.times, pd.DatetimeIndex):
-                    self.days = align.trading_days(block)
+                    undecided = block.times[0] == block.times[-1] and ":" in self.table.sample(self.keys[0])[0]
+                    self.days = None if undecided else align.trading_days(block)
                     self.clock.local = self.days is not None
                 self.rate = align.sampling_rate(block.times) if self.clock else None
                 if self.layout.wide and self.wanted is None:
@@ -121,7 +127,11 @@ class Reader:
         if self.layout.ticker is None:
             yield Block(index, tuple(self.layout.values.values()), values[rows])
         else:
-            yield from self._spread(chunk, kept, index, values[rows, 0], report)
+            tickers = chunk.cells[self.layout.ticker]
+            long = Long(index, tickers if kept.all() else tickers.filter(kept), values[rows, 0], report)
+            if (row := long.nameless()) is not None:
+                raise self.table.error("a value has no ticker. Fill it in.", chunk.lines[kept][row])
+            yield from long.blocks(self.wanted)
 
     def _numbers(self, chunk: Chunk) -> tuple[Array, Array | None]:
         """The values, and a mask of the cells that are not numbers."""
@@ -153,15 +163,3 @@ class Reader:
             times = times.astype(np.int64)
         index = pd.Index(times)
         return index.tz_localize("UTC") if self.clock and self.clock.aware and not self.clock.local else index
-
-    def _spread(self, chunk: Chunk, kept: Array, times: pd.Index, values: Array, report: Report) -> Iterator[Block]:
-        coded = chunk.cells[self.keys[-1]].cast(pa.string()).fill_null("").dictionary_encode()
-        renamed, tickers = pd.factorize(np.array([name.strip() for name in coded.dictionary.to_pylist()], object))
-        codes = renamed[coded.indices.to_numpy()[kept]]
-        if (nameless := (tickers == "")[codes] & ~np.isnan(values)).any():
-            raise self.table.error("a value has no ticker. Fill it in.", chunk.lines[kept][nameless.argmax()])
-        wanted = np.array([name != "" and (self.wanted is None or name in self.wanted) for name in tickers])[codes]
-        if not wanted.all():
-            times, codes, values = times[wanted], codes[wanted], values[wanted]
-        if len(times):
-            yield from align.spread(times, codes, tickers.tolist(), values, report)

@@ -1,6 +1,7 @@
 """The rows of all the tables of a source, as one stream in time order."""
 
 import itertools
+import math
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,14 +11,16 @@ import numpy as np
 import pandas as pd
 
 from graphstream import Block, GraphstreamError, Report
-from graphstream_plugins.sources.files import checks
-from graphstream_plugins.sources.files.align import merge
+from graphstream_plugins.sources.files import checks, text
+from graphstream_plugins.sources.files.align import check_size, merge
 from graphstream_plugins.sources.files.final import Gate
 from graphstream_plugins.sources.files.inputs import find_inputs
 from graphstream_plugins.sources.files.join import join, newest_last
 from graphstream_plugins.sources.files.options import Options
 from graphstream_plugins.sources.files.reader import Reader
 from graphstream_plugins.sources.files.text import Pipe
+
+_AT_HAND = 1 << 21  # cells that are held, before a table's times are read ahead to see if it can stream
 
 
 class Rows:
@@ -30,10 +33,11 @@ class Rows:
         self.piped = isinstance(self._inputs[0], Pipe)
         self.name = str(self.paths[0]) if self.paths else getattr(self._inputs[0], "name", None) or "The DataFrame"
         self.holds: str | None = None
-        self.daily = False
+        self.whole = False  # whether the caller will hold every row anyway
         self._unfinished: list[Block] = []
         early = len(self._inputs) == 1 and not self.piped and not (options.follow and self._is_bare())
         self._opened = [Reader(self._inputs[0], options)] if early else []
+        self.daily = early and self._opened[0].days is not None
 
     def rate(self) -> float | None:
         """Rows a second, if the first table is a signal that is sampled evenly and fast."""
@@ -52,7 +56,7 @@ class Rows:
         """One pass. With `follow`, tables that are written anew are read again, and their new rows passed on."""
         gate, self._unfinished = Gate(report), []
         while (self.piped and not self._inputs[0].ready()) or (self.options.follow and self._is_bare()):
-            time.sleep(0 if self.piped else 1)
+            time.sleep(0 if self.piped else 10 * text.POLL)
             yield None
         stamp = self._stamp()
         yield from gate.feed(map(self._within, self._ordered(report)))
@@ -61,7 +65,7 @@ class Rows:
             while (now := self._stamp()) == stamp or now != seen or self._is_bare():
                 seen = now
                 yield from gate.feed([None])
-                time.sleep(1)
+                time.sleep(10 * text.POLL)
             stamp, self._inputs = now, find_inputs(self.spec, self.options)
             yield from gate.feed(map(self._within, self._ordered(Report())))
         for row in gate.flush():
@@ -100,16 +104,30 @@ class Rows:
         if reader.layout.ticker is None:
             self._check_columns(tuple(reader.layout.values.values()))
         blocks = reader.blocks(report, live=self.options.follow or self.piped)
-        if not reader.in_order():
-            report.add("The rows were sorted by time" if reader.layout.ticker is None else "Rows were grouped by time")
-            at_hand = list(filter(None, itertools.takewhile(lambda block: block is not None, blocks)))
-            checks.refuse_hidden_tickers(reader.table, reader.layout, at_hand)
-            whole = merge(newest_last(at_hand), report)
-            self._check_columns(whole.nodes)
-            yield whole
+        at_hand = self._gather(reader, blocks)
+        checks.refuse_hidden_tickers(reader.table, reader.layout, at_hand)
+        if not at_hand or (_is_ordered(at_hand) and not reader.days):
+            yield from at_hand
+        else:
+            report.add("The rows were put in time order")
+            yield merge(newest_last(at_hand), report)
         for block in blocks:
             checks.refuse_hidden_tickers(reader.table, reader.layout, [block] if block else [])
             yield block
+
+    def _gather(self, reader: Reader, blocks: Iterator[Block | None]) -> list[Block]:
+        """The rows that are there now, or just the first of a long table that proves to be in time order."""
+        at_hand, cells, room = [], 0, 0 if self.piped else math.inf if self.whole else _AT_HAND
+        for block in blocks:
+            if block is None:
+                break
+            at_hand.append(block)
+            check_size(cells := cells + block.values.size)
+            if cells > room:
+                if _is_ordered(at_hand) and reader.in_order():
+                    break
+                room = math.inf
+        return at_hand
 
     def _check_columns(self, nodes: tuple[Any, ...]) -> None:
         for name in self.options.columns or ():
@@ -130,6 +148,11 @@ class Rows:
             example = "2024-01-31" if isinstance(block.times, pd.DatetimeIndex) else "100"
             raise GraphstreamError(f"start and end must be times like those of the table, such as {example}.") from None
         return block[kept]
+
+
+def _is_ordered(blocks: list[Block]) -> bool:
+    joints = all(a.times[-1] <= b.times[0] for a, b in itertools.pairwise(blocks))
+    return joints and all(block.times.is_monotonic_increasing for block in blocks)
 
 
 def _bound(given: Any, times: pd.Index, last: bool) -> Any:

@@ -64,6 +64,13 @@ class TableSource(Source):
         self.report.restart()
         return paced(self._cleaned(), self.options.speed) if self.options.speed else self._cleaned()
 
+    def to_frame(self) -> pd.DataFrame:
+        self._rows.whole = True
+        try:
+            return super().to_frame()
+        finally:
+            self._rows.whole = False
+
     def _cleaner(self, values: str) -> Cleaner:
         return Cleaner(self.report, values, self.options.measure, self.options.jumps)
 

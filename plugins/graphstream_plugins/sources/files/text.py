@@ -18,8 +18,9 @@ from graphstream import GraphstreamError
 from graphstream_plugins.sources.files.options import MAX_LINE
 
 PIECE = 4 << 20  # bytes read at once
+_FIRST = 1 << 18  # bytes of a file's first piece, which is read several times
 COMPRESSED = (".gz", ".bz2", ".zst")
-_POLL = 0.1  # seconds
+POLL = 0.1  # seconds
 _TAIL = 4096  # bytes that show whether a followed file was appended to or written anew
 
 
@@ -48,7 +49,7 @@ class Text(abc.ABC):
             except UnicodeError:
                 raise GraphstreamError(f"{self.name} is not {self.encoding} text. Give encoding=NAME.") from None
             end = text.rfind("\n") + 1
-            if text.count('"', 0, end) % 2:  # a quoted cell may hold a line end
+            if '"' in text and text.count('"', 0, end) % 2:  # a quoted cell may hold a line end
                 start = text.rfind("\n", 0, text.rfind('"', 0, end)) + 1
                 end = start if start and end - start < _TAIL < len(piece) else end
             rest = text[end:]
@@ -90,7 +91,7 @@ class File(Text):
     def _pieces(self, live: bool) -> Iterator[bytes | None]:
         offset, tail = 0, b""
         with pa.input_stream(self.path) if self.path.suffix in COMPRESSED else self.path.open("rb") as stream:
-            while piece := stream.read(PIECE):
+            while piece := stream.read(PIECE if offset else _FIRST):
                 offset, tail = offset + len(piece), (tail + piece[-_TAIL:])[-_TAIL:]
                 yield piece
         quiet = itertools.count(1)
@@ -101,7 +102,7 @@ class File(Text):
             elif next(quiet) % 10 == 0:
                 yield None
             else:
-                time.sleep(_POLL)
+                time.sleep(POLL)
 
     def _appended(self, offset: int, tail: bytes) -> bytes | None:
         try:
@@ -130,7 +131,7 @@ class Pipe(Text):
             self._thread.start()
         elif self._spent:
             raise GraphstreamError(f"{self.name} can be read only once. Save it to a file.")
-        self._head += self._gather(1.0)
+        self._head += self._gather(10 * POLL)
         return self._ended or self._head.count(b"\n") >= 4 or len(self._head) > MAX_LINE
 
     def _pump(self) -> None:
@@ -161,7 +162,7 @@ class Pipe(Text):
         quiet = itertools.count(1)
         while live and not self._ended:
             self._spent = True
-            if piece := self._gather(_POLL):
+            if piece := self._gather(POLL):
                 quiet = itertools.count(1)
                 yield piece
             elif next(quiet) % 10 == 0:

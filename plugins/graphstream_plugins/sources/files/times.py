@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from pandas.tseries.api import guess_datetime_format
 
 from graphstream.arrays import Array
-from graphstream_plugins.sources.files.cells import DATE, Kind, column_kind, is_text, read_numbers
+from graphstream_plugins.sources.files.cells import DATE, Kind, is_text, read_numbers
 from graphstream_plugins.sources.files.options import Options
 from graphstream_plugins.sources.files.table import Chunk, Table
 
@@ -55,20 +55,21 @@ class Clock:
         self.dayfirst, self.format = options.dayfirst, options.date_format
         self.local, self.aware = True, False
         sample = table.sample(columns[0])
-        self.kind = column_kind(sample)
+        self.kind = table.kinds[columns[0]]
         self.epoch = self.serial = False
         if self.kind is Kind.NUMBER and not self.format:
             found = notation(sample)
             self.epoch = self.aware = found == "epoch"
             self.format = None if self.epoch else found
-            dated = any("dat" in str(label).lower() for label in table.labels[columns[0]])
+            label = str(table.labels[columns[0]]).lower()
+            dated = "dat" in label or ("time" in label and any(re.search(r"[.,]\d{5}", cell) for cell in sample))
             self.serial = dated and all(re.match(r"[1-6]\d{4}([.,]|$)", cell) for cell in sample if cell[:1].isdigit())
             self.millis = all(cell.isdecimal() and int(cell) % 60_000 == 0 for cell in sample if cell)
         else:
             self.aware = any(re.search(_OFFSET, cell) for cell in sample[:5])
         self.parts = self.kind is Kind.NUMBER and len(columns) > 1 and not self.format
         self.numeric = self.kind is Kind.NUMBER and not (self.format or self.parts)
-        self.year_last = [] if self.format else [found for cell in sample if (found := re.match(_YEAR_LAST, cell))]
+        self.year_last = [] if self.format else list(filter(None, map(re.compile(_YEAR_LAST).match, sample)))
 
     def settle(self, chunks: Iterable[Chunk | None]) -> None:
         """Decide between day first and month first, reading on until a date fits only one."""

@@ -23,7 +23,8 @@ def sheet_as_text(path: Path, sheet: str | None) -> Memory:
                 raise unknown("sheet", sheet, book.sheet_names)
             shown = [s.name for s in book.sheets_metadata if s.visible == python_calamine.SheetVisibleEnum.Visible]
             wanted = shown if sheet is None else [str(sheet)]
-            sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in wanted}
+            found = (book.get_sheet_by_name(name, load_merged_cells=False) for name in wanted)
+            sheets = {page.name: page.to_python(skip_empty_area=False) for page in found}
     except python_calamine.CalamineError as error:
         raise GraphstreamError(f"Cannot read {path} as a workbook ({error}). Save it again, or as CSV.") from None
     tables = [name for name, rows in sheets.items() if sum(map(_has_numbers, rows[:100])) > 2] or wanted[:1]

@@ -1,0 +1,92 @@
+"""Reading and cleaning a table, beside pandas.read_csv on the same file, and the memory that streaming takes.
+
+Usage: python benchmarks/tables.py
+"""
+
+import logging
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+from timing import header, row, seconds
+
+import graphstream as gs
+
+TARGET = 2.0
+PEAK = """
+import sys, psutil, graphstream as gs
+process = psutil.Process()
+print(max(process.memory_info().rss for _ in gs.open_source(sys.argv[1]).blocks()))
+"""
+
+
+def prices(rows, nodes):
+    steps = np.random.default_rng(0).normal(0, 0.01 if rows < 50_000 else 0.0005, (rows, nodes))
+    times = pd.date_range("1960-01-01", periods=rows, freq="D" if rows < 50_000 else "min", name="date")
+    names = [f"S{at}" for at in range(nodes)]
+    return pd.DataFrame((100 * np.exp(steps.cumsum(0))).round(4), times.astype("str"), names)
+
+
+def wide(rows, nodes):
+    return prices(rows, nodes).reset_index()
+
+
+def long(rows, nodes):
+    return prices(rows // nodes, nodes).stack().rename_axis(["date", "ticker"]).rename("close").reset_index()
+
+
+def by_ticker(rows, nodes):
+    return long(rows, nodes).sort_values("ticker", kind="stable")
+
+
+def signal(rows, nodes):
+    return pd.DataFrame(np.random.default_rng(0).normal(size=(rows, nodes)).round(4)).add_prefix("x")
+
+
+def save(frame, path):
+    options = pyarrow.csv.WriteOptions(quoting_style="none")
+    pyarrow.csv.write_csv(pa.Table.from_pandas(frame, preserve_index=False), path, options)
+    return path
+
+
+def speed(folder):
+    header("Table", "Rows", "Series", "read_csv (s)", "to_frame", "blocks", f"At most {TARGET:g}")
+    for name, make, rows, nodes in [
+        ("Wide prices", wide, 250, 10),
+        ("Wide prices", wide, 1_000, 80),
+        ("Wide prices", wide, 1_500, 500),
+        ("Wide prices", wide, 1_000, 2_000),
+        ("Wide prices", wide, 10_000, 10),
+        ("Wide prices", wide, 100_000, 10),
+        ("Wide prices", wide, 1_000_000, 10),
+        ("Long, by time", long, 1_000_000, 100),
+        ("Long, by ticker", by_ticker, 1_000_000, 100),
+        ("Signal, no time", signal, 1_000_000, 10),
+    ]:
+        path = save(make(rows, nodes), folder / "table.csv")
+        theirs = seconds(lambda path=path: pd.read_csv(path))
+        ours = seconds(lambda path=path: gs.open_source(path).to_frame())
+        streamed = seconds(lambda path=path: sum(map(len, gs.open_source(path).blocks())))
+        verdict = "met" if max(ours, streamed) <= TARGET * theirs else "missed"
+        row(name, f"{rows:,}", nodes, theirs, ours / theirs, streamed / theirs, verdict)
+
+
+def memory(folder):
+    header("Table", "Rows", "File (MB)", "Memory of the process (MB)")
+    for name, make in [("Wide, 10 series", wide), ("Long, 10 series", long)]:
+        for rows in (500_000, 3_000_000):
+            path = save(make(rows, 10), folder / "table.csv")
+            peak = subprocess.run([sys.executable, "-c", PEAK, path], capture_output=True, check=True).stdout
+            row(name, f"{rows:,}", path.stat().st_size >> 20, int(peak) >> 20)
+
+
+if __name__ == "__main__":
+    logging.disable(logging.WARNING)
+    with tempfile.TemporaryDirectory() as scratch:
+        speed(Path(scratch))
+        memory(Path(scratch))

@@ -1,4 +1,7 @@
-"""EEG: reading against edfio alone, memory against length, and tracking against the clock."""
+"""EEG: reading against edfio alone, memory against length, and tracking against the clock.
+
+python benchmarks/eeg.py [DATA]: the real recording is DATA/eeg/eeglab/eeglab_data.set, and is skipped if absent.
+"""
 
 import subprocess
 import sys
@@ -25,8 +28,19 @@ def write(path, channels, duration):
     data += signal.lfilter([1], [1, -0.95], noise[1])
     data[1::4, 1:] += 0.5 * data[:-1:4, :-1]
     data += 0.4 * np.roll(data, 1, 0)
+    return save(path, data)
+
+
+def write_real(path, recording):
+    """The halves of a recording of 32 channels, side by side. Real EEG has many more edges to test."""
+    data = gs.open_source(recording).to_frame().to_numpy().T * 1e6
+    half = data.shape[1] // (2 * RATE) * RATE
+    return save(path, np.vstack([data[:, :half], data[:, half : 2 * half]]))
+
+
+def save(path, data):
     file, kind = (edfio.Bdf, edfio.BdfSignal) if path.suffix == ".bdf" else (edfio.Edf, edfio.EdfSignal)
-    marks = [edfio.EdfAnnotation(time, None, "tone") for time in range(0, duration, 10)]
+    marks = [edfio.EdfAnnotation(time, None, "tone") for time in range(0, data.shape[1] // RATE, 10)]
     file([kind(x, RATE, label=f"E{at}") for at, x in enumerate(data)], annotations=marks).write(path)
     return path
 
@@ -55,28 +69,27 @@ def reading(path, channels, duration):
     row(path.suffix[1:].upper(), channels, f"{duration * RATE:,}", 1e3 * base, *ratios, peak(path))
 
 
-def tracking(folder, duration=120):
-    path = write(folder / "tracked.edf", 64, duration)
-    command = [Path(sys.executable).with_name("graphstream"), "track", path, "--out", folder / "edges.csv"]
-    for name, work in {
-        "the source alone": lambda: stream(path),
-        "track, KernelSVARM()": lambda: sum(1 for _ in gs.track(path)),
-        'track, KernelSVARM(kernel="linear")': lambda: sum(1 for _ in gs.track(path, gs.KernelSVARM(kernel="linear"))),
-        "the command, with start-up and edges.csv": lambda: subprocess.run(command, check=True, capture_output=True),
-    }.items():
-        row(name, f"{duration / seconds(work, repeats=1):,.0f}")
+def tracking(name, path):
+    command = [Path(sys.executable).with_name("graphstream"), "track", path, "--out", path.with_suffix(".csv")]
+    works = [
+        lambda: stream(path),
+        lambda: sum(1 for _ in gs.track(path)),
+        lambda: sum(1 for _ in gs.track(path, gs.KernelSVARM(kernel="linear"))),
+        lambda: subprocess.run(command, check=True, capture_output=True),
+    ]
+    duration = stream(path) // RATE
+    row(f"{name}, {duration} s", *(f"{duration / seconds(work, repeats=1):,.0f}" for work in works))
 
 
 if __name__ == "__main__":
+    real = Path(sys.argv[1] if len(sys.argv) > 1 else "../shared/data") / "eeg/eeglab/eeglab_data.set"
     with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
         header("Format", "Channels", "Rows", "edfio, ms", "Streamed (target 2)", "`to_frame` (target 2)", "Peak MB")
-        for ending, channels, duration in [
-            ("edf", 64, 60),
-            ("edf", 64, 400),
-            ("edf", 64, 4000),
-            ("edf", 4, 4000),
-            ("bdf", 64, 1000),
-        ]:
-            reading(Path(scratch) / f"read.{ending}", channels, duration)
-        header("64 channels at 256 Hz, a graph each second", "Times real time (target 20)")
-        tracking(Path(scratch))
+        for channels, duration in [(3, 10), (64, 60), (64, 400), (64, 4000), (4, 4000)]:
+            reading(folder / "read.edf", channels, duration)
+        reading(folder / "read.bdf", 64, 1000)
+        header("Times real time (target 20)", "Source alone", "`track`", "Linear kernel", "Command, with start-up")
+        tracking("Simulated", write(folder / "simulated.edf", 64, 120))
+        if real.exists():
+            tracking("Real", write_real(folder / "real.edf", real))

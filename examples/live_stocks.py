@@ -22,8 +22,7 @@ def tell(event):
 
 model = gs.KernelSVARM()
 for graph in gs.track(source, model, out="live_stocks.html", on_event=tell):
-    if source.status:
-        print(f"{graph}  [{source.status}]")
+    print(f"{graph.time:%Y-%m-%d %H:%M}  {len(graph.edges())} edges ({source.status})")
 
 print("\nThe largest net drivers:")
 print(gs.analysis.influence(model.graph()).head(3).round(2))

@@ -30,10 +30,10 @@ def test_volts_and_microvolts_give_the_same_graph(write_edf):
 
 
 @pytest.mark.parametrize("others", [0, 2])
-def test_an_average_reference_alone_makes_no_lag_0_edge_even_when_rounded_to_16_bits(write_edf, others):
+def test_an_average_reference_alone_makes_no_lag_0_edge_even_when_rounded_as_amplifiers_store_it(write_edf, others):
     data = np.random.default_rng(2).normal(0, 20, (len(LABELS) + others, 3000))
     data[: len(LABELS)] -= data[: len(LABELS)].mean(0)
-    path, _ = write_edf(LABELS + ["EOG", "ECG"][:others], data=data)
+    path, _ = write_edf(LABELS + ["EOG", "ECG"][:others], data=np.round(2 * data) / 2)
     assert last_edges(path).query("lag == 0").empty
 
 

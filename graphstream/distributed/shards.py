@@ -39,7 +39,7 @@ class Shard:
 
 
 # Ray would restart an actor with its constructor alone, and retried calls lose their order.
-_Actor = ray.remote(num_cpus=1, max_restarts=0, max_task_retries=0, scheduling_strategy="SPREAD")(Shard)
+_Actor: Any = ray.remote(num_cpus=1, max_restarts=0, max_task_retries=0, scheduling_strategy="SPREAD")(Shard)
 
 
 class _Member:

@@ -75,6 +75,11 @@ def fit_svarm(
     terms = np.arange(int(not instantaneous), int(lags) + 1)
     design = _design(table, terms, kernel, features or (8 if scale else 32), scale)
     problem = design.problem(penaliser)
+    if penalty is None and instantaneous:
+        # Given the present, a node seems to follow the parents of its neighbours. A lagged edge must hold without it.
+        nodes = len(table.nodes)
+        past = Problem(design.inputs[:, nodes:], design.wanted, problem.allowed[nodes:], penaliser)
+        problem.allowed[nodes:] = group_norms(past.solve(None)[0]) > 0
     weights, penalties, converged = problem.solve(penalty)
     graph = assemble(table.nodes, [design.found(problem, weights, penalties)], design.centre, design.spread)
     graph.arrays["norms"] = group_norms(weights).reshape(len(terms), len(table.nodes), -1)
@@ -116,7 +121,7 @@ class _Design:
         group, target = np.nonzero(norms)
         curves = np.einsum("epd,ed->ep", self.on_grid[group], weights[group, :, target])
         # Pairs at zero are ranked, far below any edge, by how near they come to entering.
-        near = np.minimum(problem.allowed * group_norms(problem.pull(weights)) / np.maximum(penalties, 1e-300), 1)
+        near = np.minimum(group_norms(problem.pull(weights)) / np.maximum(penalties, 1e-300), 1)
         by_pair = (-1, nodes, nodes)
         scores = np.linalg.norm(norms.reshape(by_pair), axis=0) + 1e-12 * near.reshape(by_pair).max(0)
         lag = self.terms[group // nodes]
@@ -136,7 +141,7 @@ def _read(frame: Any) -> Block:
         gaps = None
     table = rows.frame_to_block(frame)
     nodes = rows.in_order(
-        node for node, seen in zip(table.nodes, np.isfinite(table.values).any(0), strict=True) if seen
+        node for node, seen in zip(table.nodes, np.isfinite(table.values).T, strict=True) if seen.any()
     )
     return Block(table.times, nodes, rows.align(table.values, table.nodes, nodes), gaps)
 
@@ -169,7 +174,7 @@ def _design(table: Block, terms: Array, given: Kernel | str, rank: int, scale: b
 
 
 def _features(factor: Factor, series: Array, lagged: Array, rank: int, centred: bool) -> tuple[Array, Array]:
-    """One series' (rows, lags, features) inputs, with missing values at the mean, and its centred features on the grid."""
+    """One series' (rows, lags, features) inputs, missing ones at the mean, and its centred features on the grid."""
     features = factor(series)[lagged, :rank]
     mean = _mean(features)
     return np.where(np.isnan(features), mean, features) - centred * mean, factor(CURVE_GRID)[:, :rank] - mean[:, None]

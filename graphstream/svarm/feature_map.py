@@ -45,6 +45,7 @@ class FeatureMap(Expansion):
         mean, level, seen = np.zeros((width, 0)), np.zeros(0), np.zeros(0)
         return cls(np.zeros(0, np.int64), np.zeros((0, width)), np.zeros(0), weights, mean, level, seen)
 
+    @np.errstate(over="ignore", invalid="ignore")  # the learner names a fixed step that diverges
     def learn(self, rule: Rule, values: Array, usable: Array) -> Array:
         features = np.empty((len(values), *self.mean.shape))
         design = np.empty((len(usable), *self.weights.shape[1:]), np.float32)

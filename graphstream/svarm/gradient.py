@@ -188,8 +188,8 @@ class GradientSVARM(Learner):
 
     def _checked(self, errors: Array) -> Array:
         losses = row_losses(errors)
-        if self.step is not None and (losses > 1e12).any():
-            raise GraphstreamError(f"The fixed step {self.step:g} has diverged. Lower it, or leave it out.")
+        if (losses > 1e12).any():
+            raise GraphstreamError("The updates have diverged. Lower the step or leave it out, and keep scale on.")
         return losses
 
     def _graph(self) -> Graph:
@@ -217,7 +217,7 @@ class GradientSVARM(Learner):
         return notes
 
     def _ahead(self, values: Array) -> tuple[Array, Array]:
-        """In deviations: the forecasts of these rows and of the one after, from the past alone, and the rows' errors."""
+        """In deviations: the forecasts of these rows and the one after, from the past alone, and the rows' errors."""
         recent = self._feed.recent(np.concatenate([values, np.full((1, len(self._nodes)), np.nan)]))
         parts = []
         for start in range(self.lags, len(recent), _BLOCK):

@@ -41,16 +41,17 @@ def assemble(nodes: Sequence[Hashable], parts: list[Found], centre: Array, sprea
     )
     order = np.lexsort((target, source, lag))
     present, lagged = order[lag[order] == 0], order[lag[order] > 0]
-    pairs = [(first * len(nodes) + second)[present] for first, second in ((source, target), (target, source))]
-    _, forth, back = np.intersect1d(*pairs, assume_unique=True, return_indices=True)
+    pairs, mirrored = (source * len(nodes) + target)[present], (target * len(nodes) + source)[present]
+    _, forth, back = np.intersect1d(pairs, mirrored, assume_unique=True, return_indices=True)
     forth, back = present[forth], present[back]
     norm[forth] = (norm[forth] + norm[back]) / 2
     kept = np.concatenate([forth[source[forth] < target[forth]], lagged])
     arrays = {"curves": curves[kept], "curve_grid": CURVE_GRID, "centre": centre.copy(), "spread": spread.copy()}
-    if parts[0].scores is not None:
+    scored = [(part.targets, part.scores) for part in parts if part.scores is not None]
+    if scored:
         arrays["scores"] = np.empty((len(nodes), len(nodes)))
-        for part in parts:
-            arrays["scores"][:, part.targets] = np.transpose(part.scores)  # type: ignore[arg-type]
+        for targets, scores in scored:
+            arrays["scores"][:, targets] = scores.T
         np.fill_diagonal(arrays["scores"], 0)
     return Graph(
         nodes, edge_table(source[kept], target[kept], lag[kept], norm[kept], lag[kept] > 0), True, arrays=arrays

@@ -41,10 +41,10 @@ class Problem:
         weights = np.zeros((*self.design.shape[1:], self.wanted.shape[1]))
         penalties = np.full(self.allowed.shape, penalty or 0.0)
         for _ in range(_ROUNDS if penalty is None else 0):
-            weights, _ = self._descend(weights, self._penalties(weights), 1e-3)
+            weights, _ = self._descend(weights, self._penalties(weights), 2e-3)
         if penalty is None:
             penalties = self._penalties(weights)
-        weights, converged = self._descend(weights, penalties, 1e-8)
+        weights, converged = self._descend(weights, penalties, 1e-5 if penalty is None else 1e-8)
         return weights, penalties, converged
 
     def pull(self, weights: Array) -> Array:
@@ -87,7 +87,8 @@ class Problem:
 
     def _descend(self, weights: Array, penalties: Array, tolerance: float) -> tuple[Array, bool]:
         """FISTA, with each target's momentum restarted when it points uphill."""
-        ahead, pace = weights, np.zeros(weights.shape[2])
+        ahead = weights
+        pace: Array = np.zeros(weights.shape[2])
         for _ in range(_ITERATIONS):
             moved = ahead + self.pull(ahead) / self._curvature
             norms = group_norms(moved)

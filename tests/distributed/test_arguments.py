@@ -1,0 +1,34 @@
+import socket
+import sys
+
+import pytest
+
+import graphstream as gs
+from graphstream.distributed import Workers, sweep
+
+
+@pytest.mark.parametrize("workers", [0, 1.5, "two", 10**6])
+def test_a_bad_number_of_workers_is_refused_before_any_work(workers):
+    with pytest.raises(gs.GraphstreamError, match="workers must be"):
+        gs.track("svar", "gradient", workers=workers)
+
+
+def test_without_ray_the_message_says_how_to_install_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    with pytest.raises(gs.GraphstreamError, match=r"pip install"):
+        Workers(2)
+
+
+def test_an_address_where_nothing_listens_is_refused_at_once():
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        for address in ("127.0.0.1", f"127.0.0.1:{closed.getsockname()[1]}"):
+            with pytest.raises(gs.GraphstreamError, match="Cannot join Ray"):
+                list(gs.track("svar", "gradient", ray_address=address))
+
+
+def test_a_sweep_refuses_what_it_cannot_run():
+    with pytest.raises(gs.GraphstreamError, match="dict of pairs"):
+        sweep(["svar"])
+    with pytest.raises(gs.GraphstreamError, match="live"):
+        sweep({0: ("market:speed=1", "gradient")})

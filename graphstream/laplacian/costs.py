@@ -1,6 +1,6 @@
 """The cost of each edge: fixed for the Gaussian likelihood, and re-weighted for Student-t and for sparsity."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 
 import numpy as np
 
@@ -10,64 +10,53 @@ from graphstream.laplacian.form import Form
 from graphstream.laplacian.similarity import Sample, second_moments
 from graphstream.laplacian.start import FORBIDDEN
 
-TWINS = 1e-4  # the lowest cost, that of a correlation of 0.99995. At zero, no finite weight is optimal.
+Rest = Callable[[float], float]
+_PROBE = 1e-4
+_TWINS = 1e-4  # the lowest cost, that of a correlation of 0.99995. At zero, no finite weight is optimal.
 _SMALL_WEIGHT = 0.01  # ε of the concave penalty, log(1 + w / ε)
 
 
-class Costs:
-    """The linear part of the objective for a chain of samples, which touches the true objective from above.
+def gaussian_costs(sample: Sample, form: Form) -> tuple[Array, Array]:
+    """The cost of each pair, and the pairs whose cost had to be raised."""
+    cost = pairs.distances(sample.similarity)
+    if sample.known is not None:
+        cost[~pairs.condense(sample.known)] = FORBIDDEN
+    if form.allowed is not None:
+        cost[~form.allowed] = FORBIDDEN
+    twins = np.flatnonzero(cost < _TWINS)
+    cost[twins] = _TWINS
+    return cost, twins
 
-    Attributes
-    ----------
-    base
-        (graphs, pairs): the Gaussian costs.
-    current
-        The costs to solve with, times each sample's share of the rows.
+
+def student_costs(sample: Sample, cost: Array, weights: Array, nu: float, rest: Rest | None = None) -> Array:
+    """The costs with each row weighed by (p + ν) / (ν + xᵀLx). `cost` says which pairs are allowed.
+
+    Re-weighting alone finds the scale of L very slowly. So if the `rest` of the objective is given,
+    L is first rescaled by a Newton step on the whole of it.
     """
-
-    def __init__(self, samples: Sequence[Sample], form: Form):
-        self.samples, self.form = samples, form
-        self.fixed = form.nu is None and not form.sparsity
-        self.exact = self.fixed
-        sizes = np.array([max(sample.size, 1) for sample in samples])
-        self.unit = sizes.sum() / len(sizes)
-        self.sizes = sizes / self.unit
-        self.base = np.array([pairs.distances(sample.similarity) for sample in samples])
-        for cost, sample in zip(self.base, samples, strict=True):
-            if sample.known is not None:
-                cost[~pairs.condense(sample.known)] = FORBIDDEN
-            if form.allowed is not None:
-                cost[~form.allowed] = FORBIDDEN
-        self.twins = [np.flatnonzero(cost < TWINS) for cost in self.base]
-        np.maximum(self.base, TWINS, out=self.base)
-        self.current = self.base * self.sizes[:, None]
-
-    def forbid(self, edges: Array) -> None:
-        """Allow these edges no longer."""
-        self.base[edges] = self.current[edges] = FORBIDDEN
-
-    def update(self, weights: Array, goal: float, sparse: bool = True) -> float:
-        """Take the costs at these weights, and return the sum of their squared relative changes."""
-        found = self.base.copy()
-        if self.form.nu is not None:
-            for t, sample in enumerate(self.samples):
-                moments = second_moments(sample.rows, _row_weights(sample, weights[t], self.form.nu), sample.known)
-                np.maximum(pairs.distances(moments), TWINS, out=found[t], where=found[t] < FORBIDDEN)
-        if sparse:
-            found += self.form.sparsity / (weights + _SMALL_WEIGHT)
-        found *= self.sizes[:, None]
-        used = weights > 0
-        moved = float(np.square(found[used] / self.current[used] - 1).sum())
-        self.current, self.exact = found, True
-        return moved
+    matrix = pairs.laplacian(weights, len(sample.similarity))
+    nodes, rough, shares = (
+        np.count_nonzero(matrix.diagonal()),
+        roughness(sample.rows, matrix),
+        sample.weights / sample.size,
+    )
+    if rest:
+        lower, here, upper = (
+            (nodes + nu) * shares @ np.log1p(scale * rough / nu) + rest(scale) for scale in np.exp([-_PROBE, 0, _PROBE])
+        )
+        rough *= np.exp(np.clip(_PROBE * (lower - upper) / 2 / max(lower + upper - 2 * here, 1e-12), -0.5, 0.5))
+    moments = second_moments(sample.rows, shares * (nodes + nu) / (nu + rough), sample.known)
+    return np.where(cost < FORBIDDEN, np.maximum(pairs.distances(moments), _TWINS), FORBIDDEN)
 
 
-def _row_weights(sample: Sample, weights: Array, nu: float) -> Array:
-    """(p + ν) / (ν + xᵀLx) for each row, over the nodes that it has, as shares of the sample."""
-    nodes = sample.rows.shape[1]
-    matrix = pairs.laplacian(weights, nodes)
-    used = matrix.diagonal() > 0
-    return (used.sum() + nu) / (nu + roughness(sample.rows, matrix)) * sample.weights / sample.size
+def sparsity_value(weights: Array, sparsity: float) -> float:
+    """The concave penalty."""
+    return sparsity * float(np.log1p(weights[weights > 0] / _SMALL_WEIGHT).sum()) if sparsity else 0.0
+
+
+def sparsity_costs(weights: Array, sparsity: float) -> Array:
+    """The slope of the concave penalty at these weights."""
+    return sparsity / (weights + _SMALL_WEIGHT)
 
 
 def roughness(rows: Array, laplacian: Array) -> Array:
@@ -75,7 +64,7 @@ def roughness(rows: Array, laplacian: Array) -> Array:
     seen = ~np.isnan(rows)
     filled = np.where(seen, rows, 0)
     total = np.einsum("ti,ti->t", filled @ laplacian, filled)
-    if seen[:, laplacian.diagonal() > 0].all():
+    if seen.all() or seen[:, laplacian.diagonal() > 0].all():
         return total
     cut = seen @ laplacian * seen  # each seen node's weight towards the missing ones
     kept = (seen @ laplacian.diagonal() - cut.sum(1)) / laplacian.trace()

@@ -1,4 +1,4 @@
-"""The quadratic model behind a Newton step: products with its Hessian, and a preconditioner.
+"""The quadratic model behind a Newton step, and products with its Hessian.
 
 The Hessian of −log det has (b_eᵀ Σ b_f)² for the edges e and f, so a product costs O(edges · nodes).
 It only steers the search, so single precision is enough.
@@ -16,24 +16,19 @@ _LANES = 16  # single-precision numbers in a cache line
 
 
 class Model(NamedTuple):
-    """The curvature on some edges of a chain of graphs. Edges are listed graph by graph.
-
-    Nodes are numbered along the chain: node i of graph t is t · nodes + i.
-    """
+    """The curvature on a list of edges, in each graph of a chain. Vectors run through the list graph by graph."""
 
     sigma: Array  # (graphs, side, side): each inverse Laplacian, padded
     work: Array  # (2, side, side)
-    starts: Array  # where each graph's edges start in the list
-    first: Array  # each edge's end of lower degree
+    first: Array  # (edges,): one end; in a single graph, that of lower degree
     second: Array
-    resistance: Array
-    before: Array  # the same edge's place in the graph before, or −1
-    back: Array  # the penalty's curvature in an edge's change from the graph before
-    ahead: Array  # and in its change to the graph after
-    degree: Array  # of each node
-    node_back: Array  # the penalty's curvature in the change of a node's degree; empty without penalties
-    shared: Array  # 1 for a node that the graph before has too
-    pinned: Array  # the curvature in a node's degree itself
+    resistance: Array  # (graphs, edges): the root of the likelihood's own curvature
+    degree: Array  # (nodes,): in the first graph
+    barrier: Array  # (graphs, edges), or empty: further curvature in each weight
+    linked: Array  # (graphs, edges), or empty: 1 where the edge is tied to the graph before
+    tie: Array  # (graphs, edges), or empty: the curvature in that change
+    node_tie: Array  # (graphs, nodes), or empty: the curvature in the change of a degree
+    pinned: float  # the curvature in a degree itself
 
 
 def padded(count: int, nodes: int) -> Array:
@@ -47,26 +42,33 @@ def padded(count: int, nodes: int) -> Array:
 @compiled
 def multiply(model: Model, vector: Array, out: Array) -> None:
     """Write the Hessian's product with a vector."""
-    graphs = len(model.sigma)
-    for t in range(graphs):
-        edges = slice(model.starts[t], model.starts[t + 1])
-        offset = t * (len(model.degree) // graphs)
-        _likelihood(
-            model.sigma[t], model.work, offset, model.first[edges], model.second[edges], vector[edges], out[edges]
-        )
-    if len(model.node_back):
-        _add_penalties(model, vector, out)
+    first, second, size = model.first, model.second, len(model.first)
+    for t in range(len(model.sigma)):
+        own, target = vector[t * size : (t + 1) * size], out[t * size : (t + 1) * size]
+        _likelihood(model.sigma[t], model.work[0], model.work[1], first, second, own, target)
+        if len(model.barrier):
+            barrier = model.barrier[t]
+            for e in range(size):
+                target[e] += barrier[e] * own[e]
+        if model.pinned:
+            degree = _degrees(first, second, own, len(model.degree))
+            for e in range(size):
+                target[e] += model.pinned * (degree[first[e]] + degree[second[e]])
+        if len(model.tie):
+            _add_ties(model, t, vector, out)
 
 
 @compiled
-def _likelihood(sigma: Array, work: Array, offset: int, first: Array, second: Array, vector: Array, out: Array) -> None:
-    flow, turned, side = work[0], work[1], len(sigma)
+def _likelihood(
+    sigma: Array, flow: Array, turned: Array, first: Array, second: Array, vector: Array, out: Array
+) -> None:
+    side = len(sigma)
     for i in range(side):
         for k in range(side):
             flow[i, k] = 0
     for e in range(len(vector)):
         if vector[e] != 0:
-            i, j, size = np.uint32(first[e] - offset), np.uint32(second[e] - offset), np.float32(vector[e])
+            i, j, size = first[e], second[e], np.float32(vector[e])
             for k in range(side):
                 step = size * (sigma[i, k] - sigma[j, k])
                 flow[i, k] += step
@@ -75,83 +77,33 @@ def _likelihood(sigma: Array, work: Array, offset: int, first: Array, second: Ar
         for k in range(side):
             turned[i, k] = flow[k, i]
     for e in range(len(vector)):
-        i, j, total = np.uint32(first[e] - offset), np.uint32(second[e] - offset), np.float32(0)
+        i, j, total = first[e], second[e], np.float32(0)
         for k in range(side):
             total += (sigma[i, k] - sigma[j, k]) * (turned[i, k] - turned[j, k])
         out[e] = total
 
 
 @compiled
-def _add_penalties(model: Model, vector: Array, out: Array) -> None:
-    first, second, before, shared = model.first, model.second, model.before, model.shared
-    back, ahead, node_back, pinned = model.back, model.ahead, model.node_back, model.pinned
-    total, nodes = len(model.degree), len(model.degree) // len(model.sigma)
-    degree, change = np.zeros(total), np.zeros(total + nodes)
-    for e in range(len(vector)):
-        i, j, size = first[e], second[e], vector[e]
-        out[e] += (back[e] + ahead[e]) * size
-        if before[e] >= 0:
-            out[e] -= back[e] * vector[before[e]]
-            out[before[e]] -= back[e] * size
-        for end in (i, j):
-            degree[end] += size
-            change[end] += size * shared[i] * shared[j]
-            change[end + nodes] -= size * shared[i + nodes] * shared[j + nodes]
-    for i in range(total + nodes):
-        change[i] *= node_back[i]
-    for e in range(len(vector)):
-        i, j = first[e], second[e]
-        out[e] += pinned[i] * degree[i] + pinned[j] * degree[j] + (change[i] + change[j]) * shared[i] * shared[j]
-        out[e] -= (change[i + nodes] + change[j + nodes]) * shared[i + nodes] * shared[j + nodes]
+def _add_ties(model: Model, t: int, vector: Array, out: Array) -> None:
+    first, second, size = model.first, model.second, len(model.first)
+    linked, tie, now, before = model.linked[t], model.tie[t], t * size, max(t - 1, 0) * size
+    own, former, change = vector[now:], vector[before:], np.empty(size)
+    for e in range(size):
+        change[e] = (own[e] - (t > 0) * former[e]) * linked[e]
+    pull = _degrees(first, second, change, len(model.degree))
+    for i in range(len(pull)):
+        pull[i] *= model.node_tie[t, i]
+    own, former = out[now:], out[before:]
+    for e in range(size):
+        force = (tie[e] * change[e] + pull[first[e]] + pull[second[e]]) * linked[e]
+        own[e] += force
+        former[e] -= (t > 0) * force
 
 
 @compiled
-def factorise(model: Model, free: Array) -> tuple[Array, Array, Array]:
-    """Factorise an approximate Hessian of the free edges, for `precondition`.
-
-    In a chain, it ties each edge to itself in the graphs beside it. In a single graph, it ties together
-    the edges that share their end of lower degree, by a term of rank one.
-    """
-    first, second, before, shared = model.first, model.second, model.before, model.shared
-    node_back, pinned, single = model.node_back, model.pinned, len(model.sigma) == 1
-    total, nodes = len(model.degree), len(model.degree) // len(model.sigma)
-    inverse, link, pull = np.zeros(len(free)), np.zeros(len(free)), np.zeros(total)
-    for e in range(len(free)):
-        if free[e]:
-            i, j, pivot = first[e], second[e], model.resistance[e] ** 2
-            if single:
-                pivot = max(pivot - 1 / model.degree[i] ** 2, 0.2 * pivot)
-            if len(node_back):
-                tie = model.back[e] + (node_back[j] + (0 if single else node_back[i])) * shared[i] * shared[j]
-                pivot += tie + model.ahead[e] + pinned[j] + (0 if single else pinned[i])
-                pivot += (node_back[i + nodes] + node_back[j + nodes]) * shared[i + nodes] * shared[j + nodes]
-                if before[e] >= 0:
-                    link[e] = tie * inverse[before[e]]
-                    pivot -= tie * link[e]
-            inverse[e] = 1 / pivot
-            pull[i] += inverse[e] * single
-    for i in range(total):
-        stiffness = 1 / model.degree[i] ** 2 + (node_back[i] + pinned[i] if len(node_back) else 0)
-        pull[i] = 1 / (1 / stiffness + pull[i]) if pull[i] > 0 else 0
-    return inverse, link, pull
-
-
-@compiled
-def precondition(model: Model, factors: tuple[Array, Array, Array], residual: Array, out: Array) -> None:
-    """Solve with the approximate Hessian. Edges that are not free get zero."""
-    inverse, link, pull = factors
-    first, before = model.first, model.before
-    if len(model.sigma) == 1:
-        load = np.zeros(len(pull))
-        for e in range(len(out)):
-            load[first[e]] += inverse[e] * residual[e]
-        for e in range(len(out)):
-            out[e] = inverse[e] * (residual[e] - pull[first[e]] * load[first[e]])
-        return
-    for e in range(len(out)):
-        out[e] = residual[e] + (link[e] * out[before[e]] if link[e] else 0)
-    for e in range(len(out)):
-        out[e] *= inverse[e]
-    for e in range(len(out) - 1, -1, -1):
-        if link[e]:
-            out[before[e]] += link[e] * out[e]
+def _degrees(first: Array, second: Array, vector: Array, nodes: int) -> Array:
+    degree = np.zeros(nodes)
+    for e in range(len(first)):
+        degree[first[e]] += vector[e]
+        degree[second[e]] += vector[e]
+    return degree

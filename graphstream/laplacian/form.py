@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphstream import registry
 from graphstream.arrays import Array
 from graphstream.errors import GraphstreamError, check_number
 from graphstream.laplacian import pairs
-from graphstream.regularizer import Regularizer
+from graphstream.regularizer import Regularizer, as_regularizer
 
 Degree = float | Mapping[Any, float] | None
 Mask = pd.DataFrame | Mapping[Any, Any] | Iterable[Sequence[Any]] | None
@@ -41,10 +40,7 @@ def check_form(nu: float | None, degree: Degree, components: int, sparsity: floa
 def check_consistency(consistency: float, regularizer: str | Regularizer) -> Regularizer:
     """Refuse a bad δ or distance, and return the distance."""
     check_number("consistency", consistency, 0)
-    found = registry.resolve("regularizer", regularizer)
-    if not isinstance(found, Regularizer):
-        raise GraphstreamError(f"regularizer must be a name, such as 'l2' or 'l1', or a Regularizer, not {found!r}.")
-    return found
+    return as_regularizer(regularizer)
 
 
 def plain_mask(mask: Mask) -> Any:

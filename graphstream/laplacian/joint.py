@@ -9,10 +9,10 @@ import numpy as np
 
 from graphstream.errors import GraphstreamError, check_choice, check_number
 from graphstream.history import History
+from graphstream.laplacian.chain import solve_chain
 from graphstream.laplacian.form import Degree, Mask, check_consistency, check_form, plain_mask, resolve_form
 from graphstream.laplacian.result import to_graph
 from graphstream.laplacian.similarity import SIMILARITIES, summarise
-from graphstream.laplacian.solve import solve
 from graphstream.laplacian.static import check_fits, read_rows
 from graphstream.regularizer import Regularizer
 
@@ -26,10 +26,7 @@ def smooth_laplacians(
     regularizer: str | Regularizer = "l2",
     similarity: str = "robust",
     *,
-    nu: float | None = None,
     degree: Degree = None,
-    components: int = 1,
-    sparsity: float = 0.0,
     mask: Mask = None,
 ) -> History:
     """Minimise Σ_t n_t·[tr(L_t S_t) − log gdet L_t] + δ·Σ_t d(L_(t−1), L_t) over the graphs of all chunks.
@@ -43,7 +40,7 @@ def smooth_laplacians(
     chunk
         The rows in each chunk, or a list of sizes that add up to the frame's length.
         With one size, the rows left over make a last, shorter chunk; fewer than 3 join the chunk before.
-    consistency, regularizer, similarity, nu, degree, components, sparsity, mask
+    consistency, regularizer, similarity, degree, mask
         As for `RollingLaplacian`.
 
     Returns
@@ -62,16 +59,13 @@ def smooth_laplacians(
     """
     distance = check_consistency(consistency, regularizer)
     check_choice("similarity", similarity, SIMILARITIES)
-    check_form(nu, degree, components, sparsity)
+    check_form(None, degree, 1, 0)
     block = read_rows(frame, _SHORTEST)
     stops = _stops(chunk, len(block))
     check_fits(len(block.nodes), len(stops))
-    form = resolve_form(block.nodes, nu, degree, components, sparsity, plain_mask(mask))
+    form = resolve_form(block.nodes, None, degree, 1, 0, plain_mask(mask))
     samples = [summarise(block.values[start:stop], similarity) for start, stop in itertools.pairwise([0, *stops])]
-    if consistency:
-        solutions = solve(samples, form, consistency, distance)
-    else:
-        solutions = [solve([sample], form)[0] for sample in samples]
+    solutions = solve_chain(samples, form, consistency, distance)
     graphs, lineage = [], dict[Any, Any]()
     for stop, sample, solution in zip(stops, samples, solutions, strict=True):
         info = {"learner": "smooth_laplacians", "rows": stop, "memory": sample.size, "looks_ahead": True}

@@ -1,7 +1,6 @@
 """Arithmetic on edge vectors, which hold one number for each pair i < j, in the order of `numpy.triu_indices`."""
 
 import functools
-import math
 
 import numpy as np
 
@@ -14,11 +13,6 @@ def ends(nodes: int) -> tuple[Array, Array]:
     """The two ends of every pair."""
     first, second = np.triu_indices(nodes, 1)
     return first.astype(np.uint32), second.astype(np.uint32)
-
-
-def count_nodes(pairs: int) -> int:
-    """How many nodes have this many pairs."""
-    return (1 + math.isqrt(1 + 8 * pairs)) // 2
 
 
 def condense(matrix: Array) -> Array:
@@ -79,31 +73,33 @@ def write_distances(matrix: Array, scale: float, out: Array) -> None:
 
 
 @compiled
-def sum_at_ends(values: Array, among: Array) -> Array:
-    """Each node's total over its pairs with the nodes that `among` marks by 1, in each of several graphs."""
-    totals = np.zeros(among.shape)
-    for t in range(len(values)):
-        at = 0
-        for i in range(among.shape[1]):
-            row, others, marks, own = values[t, at:], totals[t, i + 1 :], among[t, i + 1 :], among[t, i]
-            total = 0.0
-            for k in range(len(others)):
-                value = row[k] * marks[k] * own
-                others[k] += value
-                total += value
-            totals[t, i] += total
-            at += len(others)
-    return totals
+def add_to_ends(values: Array, totals: Array) -> None:
+    """Add each pair's value to the totals of its two ends. From weights, this gives degrees."""
+    at = 0
+    for i in range(len(totals)):
+        row, others, total = values[at:], totals[i + 1 :], 0.0
+        for k in range(len(others)):
+            others[k] += row[k]
+            total += row[k]
+        totals[i] += total
+        at += len(others)
 
 
 @compiled
-def add_from_ends(values: Array, among: Array, out: Array) -> None:
-    """Add to each pair of marked nodes the values of its two ends: the adjoint of `sum_at_ends`."""
-    for t in range(len(values)):
-        at = 0
-        for i in range(among.shape[1]):
-            row, others, marks = out[t, at:], values[t, i + 1 :], among[t, i + 1 :]
-            value, own = values[t, i], among[t, i]
-            for k in range(len(others)):
-                row[k] += (value + others[k]) * marks[k] * own
-            at += len(others)
+def add_from_ends(values: Array, totals: Array) -> None:
+    """Add to each pair's total the values of its two ends: the adjoint of `add_to_ends`."""
+    at = 0
+    for i in range(len(values)):
+        row, others, own = totals[at:], values[i + 1 :], values[i]
+        for k in range(len(others)):
+            row[k] += own + others[k]
+        at += len(others)
+
+
+@compiled
+def dot(left: Array, right: Array) -> float:
+    """The inner product, without waking BLAS's threads."""
+    total = 0.0
+    for e in range(len(left)):
+        total += left[e] * right[e]
+    return total

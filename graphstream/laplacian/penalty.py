@@ -1,151 +1,152 @@
 """Time consistency and fixed degrees, as the smooth terms of an augmented Lagrangian.
 
 A regularizer Ω enters through its Moreau envelope, whose value, gradient and curvature need only `value` and `prox`.
-Between solves, the multipliers move so that the envelope's minimum becomes that of Ω itself.
+The multipliers move so that the envelope's minimum becomes that of Ω itself.
+Each term's `move_to` returns its value at some weights, to which its other methods then refer.
 """
 
 import numpy as np
 
 from graphstream.arrays import Array
 from graphstream.laplacian import pairs
+from graphstream.laplacian.changes import Changes
 from graphstream.regularizer import Regularizer
 
-_NUDGE = 1e-7
-Q = dict(s0=3.0, grow=3.0, cap=1e4, d0=10.0, dg=3.0)
+_STIFFEST = 2e4
+_NOTHING = np.zeros((0, 0))
+
+
+def kink(regularizer: Regularizer) -> float:
+    """The slope of Ω at zero."""
+    zero, near, far = regularizer.value(np.array([0, 2.0**-20, 2.0**-19]))
+    slope = (4 * near - far - 3 * zero) * 2.0**19
+    return float(slope) if slope > 1e-9 else 0.0
 
 
 class Consistency:
-    """strength · Σ_t Σ_ij Ω(|L_t − L_(t−1)|_ij), over the graphs of the nodes that t and t − 1 share.
+    """strength · Σ counts · Ω(|changes|). `stiffness` says how tightly the envelope fits."""
 
-    Parameters
-    ----------
-    previous
-        The fixed weights that come before the first graph.
-    shared
-        (graphs, nodes): 1 for each node that the graph before has too.
-    """
-
-    def __init__(self, regularizer: Regularizer, strength: float, previous: Array, shared: Array):
-        self.regularizer, self.strength, self.previous = regularizer, strength, previous
-        self.shared = shared = shared.astype(float)
-        self.width = len(previous)
-        self.linked = np.zeros((len(shared), self.width))
-        pairs.add_from_ends(np.full(shared.shape, 0.5), shared, self.linked)
-        # The entries of L: every edge, which stands twice in the matrix, and then every degree.
-        self.counts = np.concatenate([2 * self.linked, shared], axis=1)
-        self.multiplier = np.zeros_like(self.counts)
-        # Without a kink at zero, a very tight envelope is as easy to minimise as Ω, and one solve is enough.
-        self.smooth = bool(regularizer.prox(np.array([1e-9]), 1.0)[0] > 0)
-        self.stiffness = 1e7 * strength if self.smooth else Q["s0"]
+    def __init__(self, changes: Changes, regularizer: Regularizer, strength: float, stiffness: float):
+        self.changes, self.regularizer, self.strength, self.stiffness = changes, regularizer, strength, stiffness
+        self.kinked = kink(regularizer) > 0
+        self.multiplier = self._intercept = self._slope = np.zeros(changes.counts.shape)
 
     def move_to(self, weights: Array) -> float:
-        """The envelope's value at these weights. The other methods then refer to them."""
-        change = np.empty_like(weights)
-        np.subtract(weights[0], self.previous, out=change[0])
-        np.subtract(weights[1:], weights[:-1], out=change[1:])
-        self.change = np.concatenate([change, pairs.sum_at_ends(change, self.shared)], axis=1)
-        self.point = self.change + self.multiplier / self.stiffness
+        self.change = self.changes.of(weights)
+        self.point = self.multiplier * (1 / self.stiffness) + self.change
         self.size = np.abs(self.point)
         self.shrunk = self.regularizer.prox(self.size, self.strength / self.stiffness)
-        self.cut = self.size - self.shrunk
-        paid = self.strength * np.vdot(self.counts, self.regularizer.value(self.shrunk))
-        return float(paid + self.stiffness / 2 * np.vdot(self.counts * self.cut, self.cut))
+        self.force = np.copysign((self.size - self.shrunk) * self.stiffness, self.point)
+        paid = self.strength * self.changes.total(self.regularizer.value(self.shrunk))
+        return paid + self.changes.total(np.square(self.force)) / (2 * self.stiffness)
 
     def add_gradient(self, gradient: Array) -> None:
-        """Add the envelope's gradient."""
-        force = self._force() * self.counts
-        pull = np.ascontiguousarray(force[:, : self.width])
-        pairs.add_from_ends(np.ascontiguousarray(force[:, self.width :]), self.shared, pull)
-        gradient += pull
-        gradient[:-1] -= pull[1:]
+        self.changes.add_gradient(self.force, gradient)
 
-    def curvature(self) -> tuple[Array, Array]:
-        """The envelope's curvature in the change of each edge, and of each degree."""
-        nudge = 1e-3 if self.smooth else _NUDGE
-        moved = self.size + nudge
-        cut = moved - self.regularizer.prox(moved, self.strength / self.stiffness)
-        curvature = np.maximum(cut - self.cut, 0) * (self.stiffness / nudge) * self.counts
-        return np.ascontiguousarray(curvature[:, : self.width]), curvature[:, self.width :]
+    def curvature(self, entries: Array | slice) -> Array:
+        """The curvature to assume in these changes.
+
+        The envelope's own would send a step straight across a kink. So it is blended with the secant through zero,
+        by as much as the last step's prediction of the force was off (Chan, Golub and Mulet's primal-dual method).
+        """
+        nudge, force = 1e-7 if self.kinked else 1e-4, self.force[:, entries]
+        moved = self.size[:, entries] + nudge
+        push = (moved - self.regularizer.prox(moved, self.strength / self.stiffness)) * self.stiffness
+        curvature = np.maximum(push - np.abs(force), 0) * (1 / nudge)
+        if self.kinked:
+            change, secant = self.change[:, entries], push / moved
+            predicted = self._intercept[:, entries] + self._slope[:, entries] * change
+            curvature = secant - (predicted / (force + 1e-300)).clip(-1, 1) * np.maximum(secant - curvature, 0)
+            self._intercept, self._slope = self.force.copy(), np.zeros(self.force.shape)
+            self._intercept[:, entries], self._slope[:, entries] = force - curvature * change, curvature
+        return curvature
+
+    def exact(self) -> float:
+        """The penalty itself."""
+        return self.strength * self.changes.total(self.regularizer.value(np.abs(self.change)))
+
+    def tangent(self) -> float:
+        """The value of the penalty's tangent that has the envelope's gradient."""
+        return self.changes.total(self.strength * self.regularizer.value(self.shrunk) + self.force * self._residual())
 
     def slack(self) -> float:
-        """How far the penalty lies above the tangent that the multipliers define: its share of the duality gap."""
-        values = self.regularizer.value(np.abs(self.change)) - self.regularizer.value(self.shrunk)
-        tangent = self._force() * (self.change - np.copysign(self.shrunk, self.point))
-        return float(np.vdot(self.counts, np.abs(self.strength * values - tangent)))
+        """What the difference between the envelope and the penalty is worth, to first order."""
+        return self.changes.total(np.abs(self.force * self._residual()))
 
-    def tighten(self) -> None:
-        """Move the multipliers, and stiffen the envelope."""
-        self.multiplier = self._force()
-        if not self.smooth:
-            self.stiffness = min(Q["grow"] * self.stiffness, Q["cap"])
+    def still(self) -> Array:
+        """The changes that the penalty holds at zero."""
+        return self.shrunk < 1e-9
 
-    def _force(self) -> Array:
-        return np.copysign(self.stiffness * self.cut, self.point)
+    def _residual(self) -> Array:
+        return self.change - np.copysign(self.shrunk, self.point)
 
 
 class Degrees:
     """The constraint that each node has a given degree. `target` is (graphs, nodes), with 0 for a node left out."""
 
     def __init__(self, target: Array):
-        self.target, self.everyone = target, np.ones_like(target)
-        self.multiplier = np.zeros_like(target)
-        self.stiffness = Q["d0"] / target.max() ** 2
+        self.target, self.multiplier = target, np.zeros(target.shape)
+        self.unit = 1 / float(target[target > 0].mean()) ** 2
+        self.stiffness = 10 * self.unit
 
     def move_to(self, weights: Array) -> float:
-        """The augmented Lagrangian's term at these weights. The other methods then refer to them."""
-        self.excess = pairs.sum_at_ends(weights, self.everyone) - self.target
-        return float(np.vdot(self.multiplier + self.stiffness / 2 * self.excess, self.excess))
+        self.excess = -self.target
+        for own, excess in zip(weights, self.excess, strict=True):
+            pairs.add_to_ends(own, excess)
+        self.force = self.multiplier + self.stiffness * self.excess
+        return float(((self.multiplier + self.force) * self.excess).sum()) / 2
 
     def add_gradient(self, gradient: Array) -> None:
-        """Add the term's gradient."""
-        pairs.add_from_ends(self._force(), self.everyone, gradient)
+        for force, own in zip(self.force, gradient, strict=True):
+            pairs.add_from_ends(force, own)
 
-    def slack(self) -> float:
-        """What the degrees' remaining errors are worth in the objective."""
-        return float(np.vdot(np.abs(self._force()) + 1 / self.target.max(), np.abs(self.excess)))
+    def exact(self) -> float:
+        """What the degrees' remaining errors could be worth, with a margin that keeps them small."""
+        return float(((np.abs(self.force) + 1 / np.maximum(self.target, 1e-300)) * np.abs(self.excess)).sum())
 
-    def tighten(self) -> None:
-        """Move the multipliers, and stiffen the term."""
-        self.multiplier = self._force()
-        self.stiffness = min(Q["dg"] * self.stiffness, 1e4 / self.target.max() ** 2)
+    def tangent(self) -> float:
+        """The Lagrangian's term."""
+        return float((self.force * self.excess).sum())
 
-    def _force(self) -> Array:
-        return self.multiplier + self.stiffness * self.excess
+    slack = exact
 
 
 class Penalty:
-    """The sum of the terms that a problem has."""
+    """The sum of the terms that a problem has, which may be none."""
 
-    def __init__(self, consistency: Consistency | None, degrees: Degrees | None):
+    def __init__(self, consistency: Consistency | None = None, degrees: Degrees | None = None):
         self.consistency, self.degrees = consistency, degrees
         self.terms = [term for term in (consistency, degrees) if term]
-        self.settled = not degrees and bool(consistency and consistency.smooth)
-        self.finest = 1e-9 if self.settled else 1e-6
 
     def move_to(self, weights: Array) -> float:
-        """The value at these weights. The other methods then refer to them."""
         return sum(term.move_to(weights) for term in self.terms)
 
     def add_gradient(self, gradient: Array) -> None:
-        """Add the gradient."""
         for term in self.terms:
             term.add_gradient(gradient)
 
-    def curvature(self, graphs: int, nodes: int) -> tuple[Array, Array, Array, Array]:
-        """The curvature in each edge's change, and the fields `node_back`, `shared` and `pinned` of a `Model`."""
-        edges, (node_back, shared, pinned) = np.zeros((0, 0)), np.zeros((3, graphs + 1, nodes))
-        if self.consistency:
-            edges, node_back[:-1] = self.consistency.curvature()
-            shared[:-1] = self.consistency.shared
-        if self.degrees:
-            pinned[:] = self.degrees.stiffness
-        return edges, node_back.ravel(), shared.ravel(), pinned.ravel()
-
-    def slack(self) -> float:
-        """The terms' share of the duality gap."""
-        return sum(term.slack() for term in self.terms)
-
-    def tighten(self) -> None:
-        """Take a step of the method of multipliers."""
+    def update(self, share: float) -> None:
+        """Move the multipliers this share of the way to the forces."""
         for term in self.terms:
-            term.tighten()
+            term.multiplier = term.multiplier + share * (term.force - term.multiplier)
+
+    def stiffen(self) -> None:
+        """Make the multipliers converge faster, at the price of harder solves."""
+        unit = self.degrees.unit if self.degrees else 1.0
+        for term in self.terms:
+            term.stiffness = max(term.stiffness, min(4 * term.stiffness, _STIFFEST * max(unit, 1)))
+
+    def curvature(self, edges: Array) -> tuple[Array, Array, Array, Array, float]:
+        """The fields of a single graph's `Model`, from `barrier` on."""
+        pinned = self.degrees.stiffness if self.degrees else 0.0
+        if not self.consistency:
+            return _NOTHING, _NOTHING, _NOTHING, _NOTHING, pinned
+        changes = self.consistency.changes
+        found = self.consistency.curvature(np.concatenate([edges, np.arange(changes.width, changes.counts.size)]))
+        return (
+            _NOTHING,
+            changes.linked.take(edges, 1),
+            2 * found[:, : len(edges)],
+            found[:, len(edges) :].copy(),
+            pinned,
+        )

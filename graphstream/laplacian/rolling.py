@@ -159,7 +159,7 @@ class RollingLaplacian(Learner):
 
     def _solve(self, stop: int, previous: Solution | None) -> tuple[Sample, Solution]:
         sample = self._sample(stop)
-        return sample, solve([sample], self._form, self.consistency, self._distance, previous)[0]
+        return sample, solve(sample, self._form, previous, self.consistency, self._distance)
 
     def _may_warm(self, distance: int) -> bool:
         """A form with several local optima never starts warm, or its result would depend on who looked when."""

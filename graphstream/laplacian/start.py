@@ -65,3 +65,8 @@ def _span(cost: Array) -> Array:
                     nearest = j
         node = nearest
     return parent
+
+
+def in_company(groups: Array) -> Array:
+    """Whether each node's group has another node."""
+    return np.bincount(groups)[groups] > 1

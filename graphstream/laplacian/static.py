@@ -62,7 +62,7 @@ def learn_laplacian(
     sample = Sample(matrix, None if known.all() else known, 1, usable & False, ~usable, *[nothing] * 4)
     form = resolve_form(nodes, None, degree, components, sparsity, plain_mask(mask))
     form = form if form.degree is None else replace(form, degree=form.degree * unit)
-    [solution] = solve([sample], form)
+    solution = solve(sample, form)
     solution.weights /= unit
     graph = to_graph(nodes, sample, form, solution, learner="learn_laplacian")
     if not is_definite(matrix):
@@ -89,7 +89,7 @@ def fit_laplacian(
     check_fits(len(block.nodes))
     sample = summarise(block.values, similarity)
     form = resolve_form(block.nodes, nu, degree, components, sparsity, plain_mask(mask))
-    graph = to_graph(block.nodes, sample, form, solve([sample], form)[0], learner="fit_laplacian", rows=len(block))
+    graph = to_graph(block.nodes, sample, form, solve(sample, form), learner="fit_laplacian", rows=len(block))
     graph.time = block.times[-1]
     return graph
 

@@ -1,0 +1,77 @@
+"""The entries of L_t − L_(t−1) along a chain of graphs, as a linear map of the weights."""
+
+import math
+
+import numpy as np
+
+from graphstream.arrays import Array
+from graphstream.compiled import compiled
+from graphstream.laplacian import pairs
+from graphstream.laplacian.pairs import dot
+
+
+class Changes:
+    """The change of every edge and then of every degree, from each graph's predecessor.
+
+    Parameters
+    ----------
+    previous
+        The fixed weights that come before the first graph.
+    linked
+        (graphs, pairs): whether the pair is tied to the graph before. Degrees count the linked pairs alone.
+
+    Attributes
+    ----------
+    counts
+        How often each change stands in the matrix: twice for a linked edge, and once for a degree.
+    """
+
+    def __init__(self, previous: Array, linked: Array):
+        self.previous, self.width, self.linked = previous, len(previous), linked.astype(float)
+        self.counts = np.ones((len(linked), self.width + (1 + math.isqrt(1 + 8 * self.width)) // 2))
+        np.multiply(self.linked, 2, out=self.counts[:, : self.width])
+
+    def of(self, weights: Array) -> Array:
+        """The changes at these (graphs, pairs) weights."""
+        out = np.zeros(self.counts.shape)
+        _differences(weights, self.previous, self.linked, out)
+        return out
+
+    def add_gradient(self, force: Array, gradient: Array) -> None:
+        """Add the gradient of Σ counts · force · changes."""
+        _add_adjoint(force, self.linked, gradient)
+
+    def total(self, values: Array) -> float:
+        """Σ counts · values."""
+        return dot(self.counts.ravel(), values.ravel())
+
+    def hold(self, weights: Array, still: Array) -> Array:
+        """These weights, with no change at all in the edges that `still` marks."""
+        chain = np.vstack([self.previous, weights])
+        for t, marks in enumerate(still[:, : self.width] & (self.linked > 0)):
+            np.copyto(chain[t + 1], chain[t], where=marks)
+        return chain[1:]
+
+
+@compiled
+def _differences(weights: Array, previous: Array, linked: Array, out: Array) -> None:
+    width = len(previous)
+    for t in range(len(weights)):
+        former = weights[t - 1] if t else previous
+        for e in range(width):
+            out[t, e] = (weights[t, e] - former[e]) * linked[t, e]
+        pairs.add_to_ends(out[t, :width], out[t, width:])
+
+
+@compiled
+def _add_adjoint(force: Array, linked: Array, gradient: Array) -> None:
+    width = gradient.shape[1]
+    pull = np.empty(width)
+    for t in range(len(force)):
+        for e in range(width):
+            pull[e] = 2 * force[t, e]
+        pairs.add_from_ends(force[t, width:], pull)
+        for e in range(width):
+            gradient[t, e] += pull[e] * linked[t, e]
+        for e in range(width if t else 0):
+            gradient[t - 1, e] -= pull[e] * linked[t, e]

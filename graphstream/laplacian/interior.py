@@ -1,0 +1,108 @@
+"""A chain of graphs, by a primal-dual interior-point method.
+
+Along a chain, most pairs have a weight somewhere, and ties make whole runs of them reach zero together.
+An active set is slow to find there, while this method takes 10 to 30 steps whatever the length and the ties.
+"""
+
+import numpy as np
+
+from graphstream.arrays import Array
+from graphstream.laplacian import pairs
+from graphstream.laplacian.certificate import duality_gap
+from graphstream.laplacian.changes import Changes
+from graphstream.laplacian.conjugate import refine
+from graphstream.laplacian.curvature import Model
+from graphstream.laplacian.kinks import FIRST_BARRIER, Kinks, longest_step
+from graphstream.laplacian.pairs import dot
+from graphstream.laplacian.penalty import Penalty
+from graphstream.laplacian.point import Point
+from graphstream.laplacian.preconditioner import factorise_chain, precondition
+from graphstream.laplacian.start import FORBIDDEN
+
+_MAX_STEPS = 200
+
+
+class Interior:
+    """Minimises the likelihood, the penalty and the kinks, from a point with every allowed weight above zero."""
+
+    def __init__(self, point: Point, cost: Array, changes: Changes, penalty: Penalty, kinks: Kinks | None):
+        self.point, self.cost, self.changes, self.penalty, self.kinks = point, cost, changes, penalty, kinks
+        self.allowed = cost < FORBIDDEN / 2
+        self.prices = FIRST_BARRIER * self.allowed / self._positive()  # the multipliers of w ≥ 0
+        self.products = self.allowed.sum() + (2 * changes.counts.sum() if self.kinks else 0)
+
+    def minimise(self, tolerance: float) -> tuple[Array, float]:
+        """Weights with exact zeros and exact ties, and their duality gap."""
+        length, gap = 0.0, tolerance
+        for left in range(_MAX_STEPS, -1, -1):
+            gradient = self.cost - self.point.resistance
+            self.penalty.move_to(self.point.weights)
+            self.penalty.add_gradient(gradient)
+            products = dot(self.point.weights.ravel(), self.prices.ravel())
+            products += self.kinks.move_to(self.point.weights) if self.kinks else 0
+            if products < 30 * tolerance or not left:
+                weights, gap = self._finish(gradient.copy())
+                if gap <= tolerance or not left:
+                    break
+            barrier = max(products * max(0.1, (1 - length) ** 2 / 2), 0.01 * min(gap, 100 * tolerance)) / self.products
+            if left % 10 == 0 and left < _MAX_STEPS - 20:  # the multipliers are slow
+                self.penalty.stiffen()
+                if self.kinks:
+                    self.kinks.give = np.maximum(self.kinks.give / 2, self.kinks.give.min())
+            length = self._step(gradient, barrier)
+        return weights, gap
+
+    def _positive(self) -> Array:
+        return np.maximum(self.point.weights, 1e-300)
+
+    def _step(self, gradient: Array, barrier: float) -> float:
+        """Move towards the point of the central path with this barrier, and return the share of the way gone."""
+        weights, inverse = self.point.weights, self.allowed / self._positive()
+        ties = self.penalty.consistency.curvature(slice(None)) if self.penalty.consistency else 0
+        if self.kinks:
+            ties = ties + self.kinks.linearise(barrier, gradient)
+        stiffness, push = self.prices * inverse, barrier * inverse
+        step = self._solve(push - gradient, stiffness, ties)
+        price_step = push - self.prices - stiffness * step
+        primal, dual = longest_step(weights, step), longest_step(self.prices, price_step)
+        if self.kinks:
+            primal, dual = self.kinks.advance(weights + step, primal, dual)
+        self.prices += dual * price_step
+        self.penalty.move_to(weights + step)
+        self.penalty.update(dual)
+        weights = weights + primal * step
+        self.point.move_to(weights, self.point.factorise(weights))
+        return min(primal, dual)
+
+    def _solve(self, residual: Array, barrier: Array, ties: Array) -> Array:
+        point, width = self.point, self.changes.width
+        pinned = self.penalty.degrees.stiffness if self.penalty.degrees else 0.0
+        resistance = point.resistance / np.sqrt(point.sizes)[:, None]
+        curvature = barrier, self.changes.linked, 2 * ties[:, :width], ties[:, width:].copy(), pinned
+        model = Model(point.sigma, point.work, *pairs.ends(point.nodes), resistance, np.ones(point.nodes), *curvature)
+        factors = factorise_chain(model, self.allowed)
+        step, search, residual = np.zeros(residual.size), np.empty(residual.size), (residual * self.allowed).ravel()
+        refine(model, factors, 0.01 * precondition(model, factors, residual, search), step, residual, search)
+        return step.reshape(barrier.shape)
+
+    def _finish(self, gradient: Array) -> tuple[Array, float]:
+        """Round what is near zero or near a tie, and compare the objective there with a lower bound from here."""
+        point, terms = self.point, [*self.penalty.terms, *([self.kinks] if self.kinks else [])]
+        if self.kinks:
+            self.changes.add_gradient(self.kinks.force, gradient)
+        zero = point.weights * np.square(point.resistance) <= self.prices
+        prices = np.maximum(gradient, 0) * zero * self.allowed
+        errors = (gradient - prices) * self.allowed / point.sizes[:, None]
+        lowest = point.likelihood(self.cost) + sum(term.tangent() for term in terms)
+        lowest -= dot(point.weights.ravel(), prices.ravel())
+        for size, own, error in zip(point.sizes, point.weights, errors, strict=True):
+            lowest -= size * duality_gap(*pairs.ends(point.nodes), own, error, point.nodes)
+        weights = point.weights * ~zero
+        if tie := self.kinks or self.penalty.consistency:
+            weights = self.changes.hold(weights, tie.still()) * self.allowed
+        value = dot(self.cost.ravel(), weights.ravel()) - point.factorise(weights)
+        for at in (weights, point.weights):
+            for term in terms:
+                term.move_to(at)
+            value += sum(term.exact() for term in terms) if at is weights else 0
+        return weights, abs(value - lowest)

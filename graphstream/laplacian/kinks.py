@@ -1,0 +1,94 @@
+"""The kink of a regularizer at zero, as the interior-point method treats it."""
+
+import numpy as np
+
+from graphstream.arrays import Array
+from graphstream.compiled import compiled
+from graphstream.laplacian.changes import Changes
+from graphstream.laplacian.penalty import kink
+from graphstream.regularizer import Regularizer
+
+_STIFFEST_EDGE, _STIFFEST_DEGREE = 1e4, 10.0  # the preconditioner takes stiff edges in its stride, but not degrees
+FIRST_BARRIER = 0.02
+
+
+class _Rest(Regularizer):
+    """Ω(z) − slope · z."""
+
+    def __init__(self, whole: Regularizer, slope: float):
+        self.whole, self.slope = whole, slope
+
+    def value(self, size: Array) -> Array:
+        return self.whole.value(size) - self.slope * size
+
+    def prox(self, size: Array, step: Array | float) -> Array:
+        return self.whole.prox(size + step * self.slope, step)
+
+
+def split(regularizer: Regularizer) -> tuple[float, Regularizer]:
+    """Ω's slope at zero, and the rest of Ω."""
+    slope = kink(regularizer)
+    return slope, _Rest(regularizer, slope) if slope else regularizer
+
+
+class Kinks:
+    """bound · Σ counts · |changes|, with each change written as rise − fall, and its multiplier as `force`.
+
+    On the central path, rise · (bound − force) and fall · (bound + force) both equal the barrier.
+    """
+
+    def __init__(self, changes: Changes, bound: float, unit: float):
+        self.changes, self.bound = changes, bound
+        self.force = np.zeros(changes.counts.shape)
+        self.rise = self.fall = np.full(changes.counts.shape, FIRST_BARRIER / bound)
+        self.give = np.full(changes.counts.shape[1], 1 / (_STIFFEST_DEGREE * unit))
+        self.give[: changes.width] = 1 / (_STIFFEST_EDGE * unit)
+
+    def move_to(self, weights: Array) -> float:
+        """Refer to these weights, and return the sum of the products that the barrier holds up."""
+        self.change = self.changes.of(weights)
+        return self.changes.total(self.bound * (self.rise + self.fall) - self.force * (self.rise - self.fall))
+
+    def linearise(self, barrier: float, gradient: Array) -> Array:
+        """Add the gradient of the linearised path conditions, and return their curvature in each change."""
+        self.barrier, self.up, self.down = barrier, self.bound - self.force, self.bound + self.force
+        self.curvature = 1 / (self.rise / self.up + self.fall / self.down + self.give)
+        self.aim = barrier / self.up - barrier / self.down
+        self.changes.add_gradient(self.force + self.curvature * (self.change - self.aim), gradient)
+        return self.curvature
+
+    def advance(self, weights: Array, primal: float, dual: float) -> tuple[float, float]:
+        """Follow a step that would end at these weights, by at most these shares. Returns the shares taken."""
+        step = self.curvature * (self.changes.of(weights) - self.aim)
+        rise = (self.barrier + self.rise * step) / self.up - self.rise
+        fall = (self.barrier - self.fall * step) / self.down - self.fall
+        primal = min(primal, longest_step(self.rise, rise), longest_step(self.fall, fall))
+        dual = min(dual, longest_step(self.up, -step), longest_step(self.down, step))
+        self.rise, self.fall, self.force = (
+            self.rise + primal * rise,
+            self.fall + primal * fall,
+            self.force + dual * step,
+        )
+        return primal, dual
+
+    def exact(self) -> float:
+        """The penalty itself."""
+        return self.bound * self.changes.total(np.abs(self.change))
+
+    def tangent(self) -> float:
+        """The value of the penalty's tangent that has the multipliers' slope."""
+        return self.changes.total(self.force * self.change)
+
+    def still(self) -> Array:
+        """The changes that the kink holds at zero."""
+        return np.abs(self.change) < self.bound - np.abs(self.force)
+
+
+@compiled
+def longest_step(values: Array, step: Array) -> float:
+    """The share of a step, at most 1, that keeps positive values positive by a margin."""
+    flat, moves, share = values.ravel(), step.ravel(), 1.0
+    for at in range(len(flat)):
+        if -share * moves[at] > 0.99 * flat[at]:
+            share = -0.99 * flat[at] / moves[at]
+    return share

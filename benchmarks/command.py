@@ -44,7 +44,8 @@ def command(*arguments):
         try:
             cli.main([*map(str, arguments)])
         except SystemExit as ending:
-            assert ending.code == 0
+            if ending.code:
+                raise
 
 
 def by_hand(frame, name):

@@ -30,13 +30,13 @@ TOGETHER = gs.Graph(NODES, edge_table([0, 1, 3], [1, 2, 4], 0, np.ones(3), False
 class Hostile(gs.Source):
     """a drives b, b drives c and d drives e: a row later, or within the row if `lag` is 0."""
 
-    def __init__(self, rows, lag, start=0):
+    def __init__(self, rows, lag, start=0, seed=0):
         super().__init__()
-        self.length, self.lag, self.start = rows, lag, start
+        self.length, self.lag, self.start, self.seed = rows, lag, start, seed
 
     def blocks(self):
         for start in range(self.start, self.length, BLOCK):
-            random = np.random.default_rng(start)
+            random = np.random.default_rng([start, self.seed])
             values = random.standard_normal((BLOCK, 6))
             for source, target in zip(LAGGED.table["source"], LAGGED.table["target"], strict=True):
                 values[:, target] += lfilter([0] * self.lag + [0.6], 1, values[:, source])
@@ -61,55 +61,52 @@ def finite(graph, learner):
     return all(np.isfinite(array).all() for array in numbers)
 
 
+def accuracy(learner, truth, rows):
+    """AUROC, recall, false edges and a finer error.
+
+    That is the share of the next rows' variance that forecasts miss or, with no direction, of weight on false edges.
+    """
+    graph, targets = learner.graph(), list("bce")
+    measures = [m(graph, truth) for m in (evaluation.auroc, evaluation.recall, evaluation.false_discoveries)]
+    if not truth.directed:
+        weights = graph.adjacency()
+        return *measures, 1 - (weights * truth.adjacency()).sum().sum() / weights.sum().sum()
+    *_, block = Hostile(rows, 1, rows - BLOCK, seed=1).blocks()
+    frame, forecasts = block.to_frame(), []
+    for x in frame.to_dict("records"):
+        forecasts.append(learner.forecast_one())
+        learner.learn_one(x)
+    errors = frame[targets] - pd.DataFrame(forecasts, frame.index)[targets]
+    return *measures, ((errors**2).mean() / frame[targets].var()).mean()
+
+
 def endure(name, rows):
-    learner, truth = registry.create("learner", name), TOGETHER if name == "laplacian" else LAGGED
+    learner, truth = registry.create("learner", name), TOGETHER if name.startswith("laplacian") else LAGGED
     lag, marks, sound = int(truth.directed), [], True
     for graph in gs.track(Hostile(rows, lag), learner, BLOCK):
         sound &= finite(graph, learner)
         if graph.info["rows"] % (rows // 10) == 0:
-            marks.append(
-                (
-                    time.process_time(),
-                    psutil.Process().memory_info().rss / 1e6,
-                    sum(map(len, state.pack(learner))) / 1e3,
-                )
-            )
-    *_, fresh = gs.track(Hostile(rows, lag, rows - CALM), name, BLOCK)
+            used, saved = psutil.Process().memory_info().rss, sum(map(len, state.pack(learner)))
+            marks.append((time.process_time(), used / 1e6, saved / 1e3))
+    fresh = registry.create("learner", name)
+    fresh.learn_many(Hostile(rows, lag, rows - CALM).to_frame())
     clock, memory, size = np.array(marks).T
     pace = np.diff(clock) / (rows // 10) * 1e6
-    early, late = np.median(pace[:3]), np.median(pace[-3:])
-    old, new = (
-        (evaluation.auroc(g, truth), evaluation.recall(g, truth), evaluation.false_discoveries(g, truth))
-        for g in (graph, fresh)
-    )
-    cells = [
-        f"{one:.3g}, {other:.3g}"
-        for one, other in (
-            (early, late),
-            memory[[1, -1]],
-            (size[:5].max(), size[5:].max()),
-            *zip(old, new, strict=True),
-        )
-    ]
-    row(name, f"{rows:,}", "yes" if sound else "no", *cells)
-    flat = memory[-1] < memory[1] + 20 and size[5:].max() < 1.5 * size[:5].max() and (rows < 1e6 or late < 1.5 * early)
-    return sound and flat and old[0] >= new[0] - 0.02 and old[1] >= new[1]
+    pace, memory, size = (np.median(pace[:3]), np.median(pace[-3:])), memory[[1, -1]], size.reshape(2, -1).max(1)
+    old, new = accuracy(learner, truth, rows), accuracy(fresh, truth, rows)
+    pairs = (pace, memory, size, *zip(old, new, strict=True))
+    row(name, f"{rows:,}", "yes" if sound else "no", *(f"{one:.3g}, {other:.3g}" for one, other in pairs))
+    steady = rows < 1e6 or pace[1] < 1.5 * pace[0]  # a short run is too brief to time
+    flat = steady and memory[1] < memory[0] + 20 and size[1] < 1.5 * size[0]
+    return sound and flat and old[0] >= new[0] - 0.02 and old[1] >= new[1] and old[3] <= new[3] + 0.02
 
 
-def main(rows=200_000, *learners):
+def main(rows=1_000_000, *learners):
     logging.getLogger("graphstream").setLevel(logging.ERROR)
     rows = max(round(float(rows) / (10 * BLOCK)), 1) * 10 * BLOCK
-    header(
-        "Learner",
-        "Rows",
-        "All finite",
-        "µs a row: early, late",
-        "Process MB: early, late",
-        "State kB: early, late",
-        "AUROC: old, fresh",
-        "Recall: old, fresh",
-        "False edges: old, fresh",
-    )
+    costs = (f"{name}: early, late" for name in ("µs a row", "Process MB", "State kB"))
+    scores = (f"{name}: old, fresh" for name in ("AUROC", "Recall", "False edges", "Error"))
+    header("Learner", "Rows", "All finite", *costs, *scores)
     passed = [endure(name, rows) for name in learners or ("svarm", "gradient", "laplacian")]
     return not all(passed)
 

@@ -41,8 +41,10 @@ def survives(seconds, *arguments):
 def contents(folder):
     """Everything that a run leaves, to the last bit."""
     graphs = [
-        (g.time, g.nodes, repr(g.info), repr(g.events), g.annotations)
-        + tuple((name, array.tobytes()) for name, array in (g.table | g.arrays).items())
+        (
+            repr((g.time, g.nodes, g.info, g.events, g.annotations)),
+            {n: a.tobytes() for n, a in (g.table | g.arrays).items()},
+        )
         for g in gs.History(folder / "run.db")
     ]
     return graphs, (folder / "edges.csv").read_bytes()

@@ -17,8 +17,5 @@ with tempfile.TemporaryDirectory(dir=".") as folder:
         *_, latest = gs.track(file, gs.KernelSVARM(lags=1), store=store)
         print(latest)
         if before:
-            changes = latest.diff(before)["change"]
-            print(
-                f"  since {before.time.date()}: {sum(changes == 'appeared')} edges appeared, {sum(changes == 'vanished')} vanished"
-            )
+            print(f"  edges since {before.time.date()}:", latest.diff(before)["change"].value_counts().to_dict())
     print(gs.History.open(store, start="2018"))

@@ -28,10 +28,8 @@ def show(store: str, start: Any, end: Any, out: tuple[str, ...], plugin: tuple[s
 
 def _describe(store: str, snapshots: reader.Snapshots) -> str:
     facts = reader.facts(store)
-    if not facts["position"]:
-        return f"{store} holds no rows yet."
     position, settings = facts["position"], facts["settings"]
-    lines = [f"{store}: {summary.count(position['rows'], 'row')} learned, up to {summary.moment(position['time'])}"]
+    lines = [f"{store}: {summary.count(position['rows'], 'row')} learned"]
     for title, part in (("Source", "source"), ("Settings", "run")):
         given = (
             f"{value!s:.80}" if name in ("source", "learner") else f"{name}={value!s:.80}"

@@ -3,6 +3,7 @@
 import inspect
 import os
 from collections import deque
+from pathlib import Path
 from typing import Any
 
 import graphstream
@@ -10,7 +11,7 @@ from graphstream import loop, registry
 from graphstream.cli import arguments, console, running, summary
 from graphstream.errors import GraphstreamError, unknown
 from graphstream.graph import Graph
-from graphstream.outputs import Outputs
+from graphstream.outputs import Outputs, check_writable
 from graphstream.source import Source, open_source
 
 
@@ -18,6 +19,8 @@ def track(sources: tuple[str, ...], plugin: tuple[str, ...], learner: str | None
     """Open the source and the learner that the options describe, and run them."""
     for path in plugin:
         registry.load_plugin(path)
+    for path in flags["out"] if "-" in sources else ():
+        check_writable(Path(path).expanduser(), [Path("/dev/stdin")])  # the shell may have opened a file there
     spec = sources[0] if len(sources) == 1 else list(sources)
     parameters = arguments.gather("--param", flags["param"], flags, arguments.LEARNER_FLAGS)
     options = arguments.gather("--option", flags["option"], flags, arguments.SOURCE_FLAGS)

@@ -12,22 +12,19 @@ from graphstream.errors import GraphstreamError
 
 _APPLICATION = int.from_bytes(b"grst")
 _PAGE = 8192
-SCHEMA = f"""
-PRAGMA page_size = {_PAGE};
-PRAGMA journal_mode = WAL;
-BEGIN;
-PRAGMA application_id = {_APPLICATION};
-PRAGMA user_version = {state.VERSION};
-CREATE TABLE facts (name TEXT UNIQUE, value BLOB);
-CREATE TABLE snapshots (number INTEGER PRIMARY KEY, time BLOB, graph BLOB);
-CREATE TABLE rows (last INTEGER PRIMARY KEY, blocks BLOB);
-CREATE TABLE checkpoint (piece INTEGER PRIMARY KEY, bytes BLOB);
-COMMIT;
-"""
+LOGGING = f"PRAGMA page_size = {_PAGE}; PRAGMA journal_mode = WAL"
+SCHEMA = (  # made by the first commit, so that tables with nothing in them are a sign of damage
+    f"PRAGMA application_id = {_APPLICATION}",
+    f"PRAGMA user_version = {state.VERSION}",
+    "CREATE TABLE facts (name TEXT UNIQUE, value BLOB)",
+    "CREATE TABLE snapshots (number INTEGER PRIMARY KEY, time BLOB, graph BLOB)",
+    "CREATE TABLE rows (last INTEGER PRIMARY KEY, blocks BLOB)",
+    "CREATE TABLE checkpoint (piece INTEGER PRIMARY KEY, bytes BLOB)",
+)
 
 
 class EmptyStoreError(GraphstreamError):
-    """The file has no tables yet, as a run leaves it that is killed at its very start."""
+    """No run has committed anything to the file yet."""
 
 
 @contextmanager
@@ -86,7 +83,7 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
     with translated(path), closing(connect(path, "immutable=1" if sealed else "mode=rw")) as database:
         database.execute("BEGIN")
         if not has_tables(database, path):
-            raise EmptyStoreError(f"The store {path} is empty. Run graphstream track with --store to fill it.")
+            raise EmptyStoreError(f"The store {path} holds no rows yet. Run graphstream track with --store, or wait.")
         yield database
 
 
@@ -99,10 +96,8 @@ def unpacked(data: Any, path: Path, kind: type) -> Any:
 
 
 def fact(database: sqlite3.Connection, path: Path, name: str) -> dict[str, Any]:
-    """The `settings`, the `position`, the `report` or what was `watched`. Each is empty until the first commit."""
+    """The `settings`, the `position`, the `report` or what was `watched`."""
     found = database.execute("SELECT value FROM facts WHERE name = ?", [name]).fetchone()
-    if found is None and not database.execute("SELECT 1 FROM rows").fetchone():
-        return {}
     value: dict[str, Any] = unpacked(found and found[0], path, dict)
     return value
 

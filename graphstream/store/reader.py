@@ -21,7 +21,7 @@ class Snapshots(Sequence[Graph]):
         self._lineage: dict[Any, Any] = {}
         with database.reading(self.path) as tables:
             position = database.fact(tables, self.path, "position")
-        self.numbers = range(position.get("first", 0), position.get("count", 0))
+        self.numbers = range(position["first"], position["count"])
         if self.numbers and (start is not None or end is not None):
             times = self.times
             try:
@@ -60,7 +60,7 @@ class Snapshots(Sequence[Graph]):
     def _cells(self, column: str, numbers: range) -> Iterator[Any]:
         """One column of these snapshots, but for those that retention has dropped since."""
         with database.reading(self.path) as tables:
-            first = database.fact(tables, self.path, "position").get("first", 0)
+            first = database.fact(tables, self.path, "position")["first"]
             for number in numbers:
                 if number >= first:
                     found = tables.execute(f"SELECT {column} FROM snapshots WHERE number = ?", [number]).fetchone()

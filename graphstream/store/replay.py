@@ -28,11 +28,11 @@ class _Stored(Source):
 
     def refresh(self) -> None:
         facts, report = reader.facts(self.path), Report()
-        for line in facts["report"].get("lines", ()):
+        for line in facts["report"]["lines"]:
             report.add(line.removesuffix("."))
         self.report = report
-        self.status = f"stored up to {facts['position'].get('time')}"
-        self.inputs = [self.path, *map(Path, facts["settings"].get("files", ()))]
+        self.status = f"stored up to {facts['position']['time']}"
+        self.inputs = [self.path, *map(Path, facts["settings"]["files"])]
 
 
 def replay(

@@ -4,7 +4,7 @@ import dataclasses
 import os
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -68,22 +68,22 @@ class Store:
             with database.translated(self.path):
                 self._opening = (settings, [b"".join(state.pack(learner))])
                 self._tables = stack.enter_context(closing(database.connect(self.path, "mode=rwc")))
-                if not database.has_tables(self._tables, self.path):
-                    self._tables.executescript(database.SCHEMA)
                 self._tables.execute("PRAGMA synchronous = NORMAL")
-                if stored := database.fact(self._tables, self.path, "settings"):
+                if database.has_tables(self._tables, self.path):
+                    stored = database.fact(self._tables, self.path, "settings")
                     resume.check_settings(self.path, stored, settings)
                     self._restore(
                         learner, named="tickers" in settings["source"], moved=stored["files"] != settings["files"]
                     )
                 else:
+                    self._tables.executescript(database.LOGGING)
                     self.position = {"rows": learner.n_rows, "time": None, "shown": learner.n_rows, "since": None}
                     self.position |= {"provisional": 0, "first": 0, "count": 0}
             yield
 
-    def scheduled(self) -> Snapshots:
+    def scheduled(self) -> Sequence[Graph]:
         """The stored snapshots, without a provisional one."""
-        return Snapshots(self.path)[: -1 if self.position["provisional"] else None]
+        return [] if self._opening else Snapshots(self.path)[: -1 if self.position["provisional"] else None]
 
     def unseen(self, blocks: Iterator[Block]) -> Iterator[Block]:
         """A source's blocks, less the rows that the store has learned."""
@@ -142,6 +142,8 @@ class Store:
         with database.translated(self.path), self._tables:
             self._tables.execute("BEGIN IMMEDIATE")
             if self._opening:
+                for statement in database.SCHEMA:
+                    self._tables.execute(statement)
                 self._put("settings", self._opening[0])
                 checkpoint.write(self._tables, self._opening[1])
             self._put_rows(learner.n_rows)

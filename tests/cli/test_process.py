@@ -70,6 +70,11 @@ def test_a_disk_that_fills_up_gives_one_line_and_destroys_nothing(output, comman
     assert "store" not in output or len(gs.History("run.db")) > 0
 
 
+def test_an_output_never_overwrites_the_file_on_standard_input():
+    with open("prices.csv") as file, started("track - --out prices.csv", stdin=file) as process:
+        assert "would overwrite" in process.communicate()[1]
+
+
 def test_a_reader_that_leaves_early_is_no_error():
     with started(LAPLACIAN) as process:
         process.stdout.close()

@@ -17,7 +17,7 @@ COARSE = 5e-5  # the tolerance of methods that gain digits slowly
 
 def tolerance(nodes: int) -> float:
     """The duality gap at which Newton's method stops. Small graphs are cheap, and get more digits."""
-    return min(max(1e-12 * nodes**3, 1e-9), 2e-5)
+    return min(max(1e-13 * nodes**4, 1e-9), 2e-5)
 
 
 @compiled

@@ -39,6 +39,7 @@ def solve_chain(samples: Sequence[Sample], form: Form, consistency: float, regul
     start, shifts = _inside(cost, nodes, target), np.array([averaging(own) for own in groups])
     shares = sizes / sizes.mean()
     cost = np.where(cost < FORBIDDEN, cost * shares[:, None], FORBIDDEN)
+    precision = np.float32 if cost.min() > 0.01 else np.float64  # near-twins' curvature is lost in single precision
     slope, rest = split(regularizer)
     if slope:  # a kink this steep already holds every change at zero
         strength = min(strength, 100 * len(samples) / slope)
@@ -48,7 +49,7 @@ def solve_chain(samples: Sequence[Sample], form: Form, consistency: float, regul
         unit = max(degrees.unit, 1) if degrees else 1
         penalty = Penalty(smooth and Consistency(changes, smooth, strength, _STIFFNESS * unit), degrees)
         kinks = Kinks(changes, slope * strength, unit) if slope else None
-        return Interior(Point(start, shifts, shares), cost, changes, penalty, kinks).minimise(goal)
+        return Interior(Point(start, shifts, shares, precision), cost, changes, penalty, kinks).minimise(goal)
 
     if (rest.value(_SIZES) > 1e-9 * slope * _SIZES).any():
         weights, gap = run(cost, rest)

@@ -41,6 +41,10 @@ class Changes:
         """Add the gradient of Σ counts · force · changes."""
         _add_adjoint(force, self.linked, gradient)
 
+    def add_curvature(self, curvature: Array, step: Array, out: Array) -> None:
+        """Add the product of a step with the Hessian of Σ counts · curvature · changes² / 2, for a chain."""
+        _add_curvature(curvature, step, self.linked, out)
+
     def total(self, values: Array) -> float:
         """Σ counts · values."""
         return dot(self.counts.ravel(), values.ravel())
@@ -75,3 +79,19 @@ def _add_adjoint(force: Array, linked: Array, gradient: Array) -> None:
             gradient[t, e] += pull[e] * linked[t, e]
         for e in range(width if t else 0):
             gradient[t - 1, e] -= pull[e] * linked[t, e]
+
+
+@compiled
+def _add_curvature(curvature: Array, step: Array, linked: Array, out: Array) -> None:
+    force = np.empty((1, curvature.shape[1]))
+    pull = np.empty((1, step.shape[1]))
+    for t in range(1, len(step)):  # graph by graph, to stay in the cache
+        force.fill(0)
+        pull.fill(0)
+        _differences(step[t : t + 1], step[t - 1], linked[t : t + 1], force)
+        for e in range(force.shape[1]):
+            force[0, e] *= curvature[t, e]
+        _add_adjoint(force, linked[t : t + 1], pull)
+        for e in range(pull.shape[1]):
+            out[t, e] += pull[0, e]
+            out[t - 1, e] -= pull[0, e]

@@ -1,30 +1,27 @@
-"""Preconditioned conjugate gradients on the quadratic model."""
-
-import numpy as np
+"""The two moves of conjugate gradients."""
 
 from graphstream.arrays import Array
 from graphstream.compiled import compiled
-from graphstream.laplacian.curvature import Model, multiply
 from graphstream.laplacian.pairs import dot
-from graphstream.laplacian.preconditioner import Factors, precondition
 
-_MAX_PRODUCTS = 200
+MAX_PRODUCTS = 200
 
 
 @compiled
-def refine(model: Model, factors: Factors, goal: float, step: Array, residual: Array, search: Array) -> None:
-    """Improve `step` until its residual's squared norm is within the goal. `search` is it, preconditioned."""
-    energy, scratch = dot(residual, search), np.empty(len(step))
-    for _ in range(_MAX_PRODUCTS):
-        if energy <= goal:
-            break
-        multiply(model, search, scratch)
-        curvature = dot(search, scratch)
-        if not curvature > 0:
-            break
-        for e in range(len(step)):
-            step[e] += energy / curvature * search[e]
-            residual[e] -= energy / curvature * scratch[e]
-        energy, former = precondition(model, factors, residual, scratch), energy
-        for e in range(len(step)):
-            search[e] = scratch[e] + energy / former * search[e]
+def advance(energy: float, search: Array, product: Array, step: Array, residual: Array) -> bool:
+    """Go to the minimum along the search direction. False if rounding has hidden its curvature."""
+    curvature = dot(search, product)
+    if not curvature > 0:
+        return False
+    length = energy / curvature
+    for e in range(len(step)):
+        step[e] += length * search[e]
+        residual[e] -= length * product[e]
+    return True
+
+
+@compiled
+def turn(ratio: float, preconditioned: Array, search: Array) -> None:
+    """Take the next search direction."""
+    for e in range(len(search)):
+        search[e] = preconditioned[e] + ratio * search[e]

@@ -16,46 +16,49 @@ _LANES = 16  # single-precision numbers in a cache line
 
 
 class Model(NamedTuple):
-    """The curvature on a list of edges, in each graph of a chain. Vectors run through the list graph by graph."""
+    """The curvature on a list of one graph's edges."""
 
-    sigma: Array  # (graphs, side, side): each inverse Laplacian, padded
-    work: Array  # (2, side, side)
-    first: Array  # (edges,): one end; in a single graph, that of lower degree
+    sigma: Array  # the inverse Laplacian, padded
+    work: Array  # two matrices of that shape
+    first: Array  # each edge's end of lower degree
     second: Array
-    resistance: Array  # (graphs, edges): the root of the likelihood's own curvature
-    degree: Array  # (nodes,): in the first graph
-    barrier: Array  # (graphs, edges), or empty: further curvature in each weight
-    linked: Array  # (graphs, edges), or empty: 1 where the edge is tied to the graph before
-    tie: Array  # (graphs, edges), or empty: the curvature in that change
-    node_tie: Array  # (graphs, nodes), or empty: the curvature in the change of a degree
+    resistance: Array  # the root of the likelihood's own curvature
+    degree: Array  # of each node
+    linked: Array  # 1 for an edge that is tied to the graph before. This and the next two may be empty.
+    tie: Array  # the curvature in that change
+    node_tie: Array  # the curvature in the change of a degree
     pinned: float  # the curvature in a degree itself
 
 
-def padded(count: int, nodes: int) -> Array:
-    """Single-precision square matrices of zeros, of at least this size, whose rows start on cache lines."""
+def padded(count: int, nodes: int, dtype: type = np.float32) -> Array:
+    """Square matrices of zeros, of at least this size, whose rows start on cache lines."""
     side = math.ceil(nodes / _LANES) * _LANES
-    raw = np.zeros(count * side * side + _LANES, np.float32)
-    start = -raw.ctypes.data // 4 % _LANES
+    raw: Array = np.zeros(count * side * side + _LANES, dtype)
+    start = -raw.ctypes.data // raw.itemsize % _LANES
     return raw[start : start + count * side * side].reshape(count, side, side)
 
 
 @compiled
 def multiply(model: Model, vector: Array, out: Array) -> None:
     """Write the Hessian's product with a vector."""
-    first, second, size = model.first, model.second, len(model.first)
-    for t in range(len(model.sigma)):
-        own, target = vector[t * size : (t + 1) * size], out[t * size : (t + 1) * size]
-        _likelihood(model.sigma[t], model.work[0], model.work[1], first, second, own, target)
-        if len(model.barrier):
-            barrier = model.barrier[t]
-            for e in range(size):
-                target[e] += barrier[e] * own[e]
-        if model.pinned:
-            degree = _degrees(first, second, own, len(model.degree))
-            for e in range(size):
-                target[e] += model.pinned * (degree[first[e]] + degree[second[e]])
-        if len(model.tie):
-            _add_ties(model, t, vector, out)
+    first, second, linked, tie, node_tie = model.first, model.second, model.linked, model.tie, model.node_tie
+    _likelihood(model.sigma, model.work[0], model.work[1], first, second, vector, out)
+    if model.pinned:
+        pull = np.zeros(len(model.degree))
+        for e in range(len(out)):
+            pull[first[e]] += vector[e]
+            pull[second[e]] += vector[e]
+        for e in range(len(out)):
+            out[e] += model.pinned * (pull[first[e]] + pull[second[e]])
+    if len(tie):
+        pull = np.zeros(len(model.degree))
+        for e in range(len(out)):
+            pull[first[e]] += vector[e] * linked[e]
+            pull[second[e]] += vector[e] * linked[e]
+        for i in range(len(pull)):
+            pull[i] *= node_tie[i]
+        for e in range(len(out)):
+            out[e] += (tie[e] * vector[e] + pull[first[e]] + pull[second[e]]) * linked[e]
 
 
 @compiled
@@ -81,29 +84,3 @@ def _likelihood(
         for k in range(side):
             total += (sigma[i, k] - sigma[j, k]) * (turned[i, k] - turned[j, k])
         out[e] = total
-
-
-@compiled
-def _add_ties(model: Model, t: int, vector: Array, out: Array) -> None:
-    first, second, size = model.first, model.second, len(model.first)
-    linked, tie, now, before = model.linked[t], model.tie[t], t * size, max(t - 1, 0) * size
-    own, former, change = vector[now:], vector[before:], np.empty(size)
-    for e in range(size):
-        change[e] = (own[e] - (t > 0) * former[e]) * linked[e]
-    pull = _degrees(first, second, change, len(model.degree))
-    for i in range(len(pull)):
-        pull[i] *= model.node_tie[t, i]
-    own, former = out[now:], out[before:]
-    for e in range(size):
-        force = (tie[e] * change[e] + pull[first[e]] + pull[second[e]]) * linked[e]
-        own[e] += force
-        former[e] -= (t > 0) * force
-
-
-@compiled
-def _degrees(first: Array, second: Array, vector: Array, nodes: int) -> Array:
-    degree = np.zeros(nodes)
-    for e in range(len(first)):
-        degree[first[e]] += vector[e]
-        degree[second[e]] += vector[e]
-    return degree

@@ -10,13 +10,11 @@ from graphstream.arrays import Array
 from graphstream.laplacian import pairs
 from graphstream.laplacian.certificate import duality_gap
 from graphstream.laplacian.changes import Changes
-from graphstream.laplacian.conjugate import refine
-from graphstream.laplacian.curvature import Model
+from graphstream.laplacian.dense import solve_system
 from graphstream.laplacian.kinks import FIRST_BARRIER, Kinks, longest_step
 from graphstream.laplacian.pairs import dot
 from graphstream.laplacian.penalty import Penalty
 from graphstream.laplacian.point import Point
-from graphstream.laplacian.preconditioner import factorise_chain, precondition
 from graphstream.laplacian.start import FORBIDDEN
 
 _MAX_STEPS = 200
@@ -27,13 +25,14 @@ class Interior:
 
     def __init__(self, point: Point, cost: Array, changes: Changes, penalty: Penalty, kinks: Kinks | None):
         self.point, self.cost, self.changes, self.penalty, self.kinks = point, cost, changes, penalty, kinks
+        self.accuracy = 0.01  # the share of its squared residual that a linear solve leaves
         self.allowed = cost < FORBIDDEN / 2
         self.prices = FIRST_BARRIER * self.allowed / self._positive()  # the multipliers of w ≥ 0
         self.products = self.allowed.sum() + (2 * changes.counts.sum() if self.kinks else 0)
 
     def minimise(self, tolerance: float) -> tuple[Array, float]:
         """Weights with exact zeros and exact ties, and their duality gap."""
-        length, gap = 0.0, tolerance
+        length = 0.0
         for left in range(_MAX_STEPS, -1, -1):
             gradient = self.cost - self.point.resistance
             self.penalty.move_to(self.point.weights)
@@ -44,8 +43,9 @@ class Interior:
                 weights, gap = self._finish(gradient.copy())
                 if gap <= tolerance or not left:
                     break
-            barrier = max(products * max(0.1, (1 - length) ** 2 / 2), 0.01 * min(gap, 100 * tolerance)) / self.products
-            if left % 10 == 0 and left < _MAX_STEPS - 20:  # the multipliers are slow
+            barrier = max(products * max(0.1, (1 - length) ** 2 / 2), 1e-6 * tolerance) / self.products
+            if left % 10 == 0 and left < _MAX_STEPS - 20:  # slow progress: try harder
+                self.accuracy = max(self.accuracy / 100, 1e-8)
                 self.penalty.stiffen()
                 if self.kinks:
                     self.kinks.give = np.maximum(self.kinks.give / 2, self.kinks.give.min())
@@ -58,11 +58,12 @@ class Interior:
     def _step(self, gradient: Array, barrier: float) -> float:
         """Move towards the point of the central path with this barrier, and return the share of the way gone."""
         weights, inverse = self.point.weights, self.allowed / self._positive()
-        ties = self.penalty.consistency.curvature(slice(None)) if self.penalty.consistency else 0
+        ties = self.penalty.consistency.curvature(slice(None)) if self.penalty.consistency else np.zeros(1)
         if self.kinks:
             ties = ties + self.kinks.linearise(barrier, gradient)
         stiffness, push = self.prices * inverse, barrier * inverse
-        step = self._solve(push - gradient, stiffness, ties)
+        curvature = self.changes, ties, self.penalty.pinned, stiffness
+        step = solve_system(self.point, *curvature, self.allowed, push - gradient, self.accuracy)
         price_step = push - self.prices - stiffness * step
         primal, dual = longest_step(weights, step), longest_step(self.prices, price_step)
         if self.kinks:
@@ -73,17 +74,6 @@ class Interior:
         weights = weights + primal * step
         self.point.move_to(weights, self.point.factorise(weights))
         return min(primal, dual)
-
-    def _solve(self, residual: Array, barrier: Array, ties: Array) -> Array:
-        point, width = self.point, self.changes.width
-        pinned = self.penalty.degrees.stiffness if self.penalty.degrees else 0.0
-        resistance = point.resistance / np.sqrt(point.sizes)[:, None]
-        curvature = barrier, self.changes.linked, 2 * ties[:, :width], ties[:, width:].copy(), pinned
-        model = Model(point.sigma, point.work, *pairs.ends(point.nodes), resistance, np.ones(point.nodes), *curvature)
-        factors = factorise_chain(model, self.allowed)
-        step, search, residual = np.zeros(residual.size), np.empty(residual.size), (residual * self.allowed).ravel()
-        refine(model, factors, 0.01 * precondition(model, factors, residual, search), step, residual, search)
-        return step.reshape(barrier.shape)
 
     def _finish(self, gradient: Array) -> tuple[Array, float]:
         """Round what is near zero or near a tie, and compare the objective there with a lower bound from here."""

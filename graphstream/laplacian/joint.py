@@ -14,6 +14,7 @@ from graphstream.laplacian.form import Degree, Mask, check_consistency, check_fo
 from graphstream.laplacian.result import to_graph
 from graphstream.laplacian.similarity import SIMILARITIES, summarise
 from graphstream.laplacian.static import check_fits, read_rows
+from graphstream.laplacian.threads import cores_for
 from graphstream.regularizer import Regularizer
 
 _SHORTEST = 3
@@ -64,8 +65,9 @@ def smooth_laplacians(
     stops = _stops(chunk, len(block))
     check_fits(len(block.nodes), len(stops))
     form = resolve_form(block.nodes, None, degree, 1, 0, plain_mask(mask))
-    samples = [summarise(block.values[start:stop], similarity) for start, stop in itertools.pairwise([0, *stops])]
-    solutions = solve_chain(samples, form, consistency, distance)
+    with cores_for(len(block.nodes)):
+        samples = [summarise(block.values[start:stop], similarity) for start, stop in itertools.pairwise([0, *stops])]
+        solutions = solve_chain(samples, form, consistency, distance)
     graphs, lineage = [], dict[Any, Any]()
     for stop, sample, solution in zip(stops, samples, solutions, strict=True):
         info = {"learner": "smooth_laplacians", "rows": stop, "memory": sample.size, "looks_ahead": True}

@@ -7,16 +7,14 @@ import numpy as np
 from graphstream.arrays import Array
 from graphstream.compiled import compiled
 from graphstream.laplacian import pairs
+from graphstream.laplacian.active_set import descend
 from graphstream.laplacian.certificate import duality_gap
-from graphstream.laplacian.conjugate import refine
-from graphstream.laplacian.curvature import Model, multiply
+from graphstream.laplacian.curvature import Model
 from graphstream.laplacian.pairs import dot
 from graphstream.laplacian.penalty import Penalty
 from graphstream.laplacian.point import Point
-from graphstream.laplacian.preconditioner import factorise, precondition
 
 _MAX_STEPS = 100
-_MAX_ROUNDS = 40
 _ENTERING = 2  # edges a node that may enter in one step
 
 
@@ -27,30 +25,37 @@ def minimise(point: Point, cost: Array, penalty: Penalty, tolerance: float) -> f
         gradient = cost - point.resistance
         penalty.add_gradient(gradient)
         edges, error = _unsettled(point.weights[0], gradient[0], point.resistance[0])
-        if (error < 2 * tolerance or not left) and ((gap := _gap(point, edges, gradient)) <= tolerance or not left):
+        if not left or (error < 2 * tolerance and (gap := _gap(point, edges, gradient)) <= tolerance):
             break
-        edges = _most_promising(point, edges, gradient)
-        start, slope, resistance = point.weights.take(edges), gradient.take(edges), point.resistance.take(edges)
-        ends = _orient(edges, *pairs.ends(point.nodes), start, point.nodes)
-        model = Model(point.sigma, point.work, *ends[:2], resistance[None], ends[2], *penalty.curvature(edges))
         # Solve the model no better than it deserves, nor than the tolerance needs.
         accuracy = min(max(math.sqrt(error / point.nodes), math.sqrt(tolerance / error) / 2), 0.3)
-        step = _descend(model, start, slope, accuracy)
-        length, descent = 1.0, dot(slope, step)
-        while descent < 0 and length > 1e-9:
-            weights = point.weights.copy()
-            weights.put(edges, start + length * step)
-            log_det = point.factorise(weights)
-            found = dot(cost[0], weights[0]) - log_det + penalty.move_to(weights)
-            if found <= value + 0.1 * length * descent + 1e-13 * (abs(value) + point.nodes):
-                point.move_to(weights, log_det)
-                value = found
-                break
-            length /= 2
-        else:
+        found = _step(point, cost, penalty, _most_promising(point, edges, gradient), gradient, accuracy, value)
+        if found is None:
             penalty.move_to(point.weights)
-            return _gap(point, _unsettled(point.weights[0], gradient[0], point.resistance[0])[0], gradient)
-    return gap
+            return _gap(point, edges, gradient)
+        value = found
+    return gap if left else _gap(point, edges, gradient)
+
+
+def _step(
+    point: Point, cost: Array, penalty: Penalty, edges: Array, gradient: Array, accuracy: float, value: float
+) -> float | None:
+    """Take a Newton step in these edges, as far as it pays, and return the new value. None if it does not pay."""
+    start, slope, resistance = point.weights.take(edges), gradient.take(edges), point.resistance.take(edges)
+    first, second, degree = _orient(edges, *pairs.ends(point.nodes), start, point.nodes)
+    model = Model(point.sigma[0], point.work, first, second, resistance, degree, *penalty.curvature(edges))
+    step = descend(model, start, slope, accuracy)
+    length, descent = 1.0, dot(slope, step)
+    while descent < 0 and length > 1e-9:
+        weights = point.weights.copy()
+        weights.put(edges, start + length * step)
+        log_det = point.factorise(weights)
+        found = dot(cost[0], weights[0]) - log_det + penalty.move_to(weights)
+        if found <= value + 0.1 * length * descent + 1e-13 * (abs(value) + point.nodes):
+            point.move_to(weights, log_det)
+            return found
+        length /= 2
+    return None
 
 
 def _gap(point: Point, edges: Array, gradient: Array) -> float:
@@ -89,44 +94,3 @@ def _orient(edges: Array, low: Array, high: Array, weights: Array, nodes: int) -
     for at, e in enumerate(edges):
         first[at], second[at] = (low[e], high[e]) if degree[low[e]] < degree[high[e]] else (high[e], low[e])
     return first, second, degree
-
-
-@compiled
-def _descend(model: Model, weights: Array, gradient: Array, accuracy: float) -> Array:
-    """A step that lowers the model and keeps the weights non-negative, by a primal-dual active-set method."""
-    size = len(weights)
-    step, best, residual, search = np.zeros(size), np.zeros(size), np.empty(size), np.empty(size)
-    free = np.empty(size, np.bool_)
-    for e in range(size):
-        residual[e], free[e] = -gradient[e], True
-    lowest = goal = enough = 0.0
-    close = False
-    for turn in range(_MAX_ROUNDS):
-        factors = factorise(model, free)
-        energy = precondition(model, factors, residual, search)
-        if turn == 0:
-            goal, enough = energy, energy * accuracy**2
-        if close and (energy <= enough or turn >= 2):
-            break
-        goal = max(enough if close or turn < 4 else 1e-6 * enough, 0.04 * min(goal, energy))
-        refine(model, factors, goal, step, residual, search)
-        unclipped, clipped = dot(step, gradient) - dot(step, residual), False
-        for e in range(size):
-            if free[e] and weights[e] + step[e] < 0:
-                step[e], free[e], clipped = -weights[e], False, True
-            elif residual[e] > 0 and turn < _MAX_ROUNDS // 2:  # later rounds only fix edges, so they cannot cycle
-                free[e] = True
-        if clipped:
-            multiply(model, step, search)
-            for e in range(size):
-                residual[e] = -gradient[e] - search[e]
-        value = dot(step, gradient) - dot(step, residual)
-        if value < lowest:
-            lowest = value
-            for e in range(size):
-                best[e] = step[e]
-        close = lowest < 0.8 * min(unclipped, 0.0)
-    if lowest == 0:
-        for e in range(size):
-            best[e] = max(-gradient[e] / model.resistance[0, e] ** 2, -weights[e])
-    return best

@@ -18,7 +18,7 @@ _ROUGH = 0.1  # the tolerance of a first solve, whose problem is about to change
 
 def is_smooth(penalty: Penalty) -> bool:
     """Whether Newton's method needs no multipliers for this penalty."""
-    return not penalty.degrees and not (penalty.consistency and penalty.consistency.kinked)
+    return not penalty.degrees and (not penalty.consistency or penalty.consistency.tight)
 
 
 def settle(point: Point, cost: Array, penalty: Penalty, goal: float) -> tuple[Array, float]:

@@ -13,7 +13,7 @@ from graphstream.laplacian.changes import Changes
 from graphstream.regularizer import Regularizer
 
 _STIFFEST = 2e4
-_NOTHING = np.zeros((0, 0))
+_NOTHING = np.zeros(0)
 
 
 def kink(regularizer: Regularizer) -> float:
@@ -29,6 +29,7 @@ class Consistency:
     def __init__(self, changes: Changes, regularizer: Regularizer, strength: float, stiffness: float):
         self.changes, self.regularizer, self.strength, self.stiffness = changes, regularizer, strength, stiffness
         self.kinked = kink(regularizer) > 0
+        self.tight = not self.kinked and stiffness > 1e6 * strength  # then it needs no multipliers
         self.multiplier = self._intercept = self._slope = np.zeros(changes.counts.shape)
 
     def move_to(self, weights: Array) -> float:
@@ -136,17 +137,15 @@ class Penalty:
         for term in self.terms:
             term.stiffness = max(term.stiffness, min(4 * term.stiffness, _STIFFEST * max(unit, 1)))
 
-    def curvature(self, edges: Array) -> tuple[Array, Array, Array, Array, float]:
-        """The fields of a single graph's `Model`, from `barrier` on."""
-        pinned = self.degrees.stiffness if self.degrees else 0.0
+    @property
+    def pinned(self) -> float:
+        """The curvature in each degree."""
+        return self.degrees.stiffness if self.degrees else 0.0
+
+    def curvature(self, edges: Array) -> tuple[Array, Array, Array, float]:
+        """The fields of a single graph's `Model`, from `linked` on."""
         if not self.consistency:
-            return _NOTHING, _NOTHING, _NOTHING, _NOTHING, pinned
+            return _NOTHING, _NOTHING, _NOTHING, self.pinned
         changes = self.consistency.changes
-        found = self.consistency.curvature(np.concatenate([edges, np.arange(changes.width, changes.counts.size)]))
-        return (
-            _NOTHING,
-            changes.linked.take(edges, 1),
-            2 * found[:, : len(edges)],
-            found[:, len(edges) :].copy(),
-            pinned,
-        )
+        [found] = self.consistency.curvature(np.concatenate([edges, np.arange(changes.width, changes.counts.size)]))
+        return changes.linked.take(edges), 2 * found[: len(edges)], found[len(edges) :], self.pinned

@@ -23,6 +23,8 @@ class Point:
         (graphs, nodes, nodes): what makes each Laplacian positive definite.
     sizes
         The weight of each graph's likelihood.
+    precision
+        Of `sigma`, the inverses that steer the search.
 
     Attributes
     ----------
@@ -30,12 +32,12 @@ class Point:
         Each pair's effective resistance times its graph's size. The likelihood's gradient is cost − resistance.
     """
 
-    def __init__(self, weights: Array, shifts: Array, sizes: Array):
+    def __init__(self, weights: Array, shifts: Array, sizes: Array, precision: type = np.float32):
         self.weights, self.shifts, self.sizes = weights, shifts, sizes
         self.graphs, self.nodes = shifts.shape[:2]
         self.log_det, self.moves = -math.inf, 0
         self.resistance = np.empty_like(weights)
-        single = padded(self.graphs + 2, self.nodes)
+        single = padded(self.graphs + 2, self.nodes, precision)
         self.sigma, self.work = single[2:], single[:2]
         self._factors = np.empty_like(shifts)
         self.move_to(weights, self.factorise(weights))
@@ -72,8 +74,13 @@ def _assemble(weights: Array, shifts: Array, out: Array) -> None:
 def _log_det(factors: Array, sizes: Array) -> float:
     total = 0.0
     for t in range(len(factors)):
+        low, high = 1.0, 1.0
         for i in range(factors.shape[1]):
-            total += 2 * sizes[t] * math.log(factors[t, i, i])
+            pivot = factors[t, i, i]
+            total += 2 * sizes[t] * math.log(pivot)
+            low, high = pivot if pivot < low else low, pivot if pivot > high else high
+        if low < 1e-6 * high:  # a zero but for rounding
+            return -math.inf
     return total
 
 

@@ -17,6 +17,7 @@ from graphstream.laplacian.result import to_graph
 from graphstream.laplacian.similarity import SIMILARITIES, Sample, summarise
 from graphstream.laplacian.solve import Solution, solve
 from graphstream.laplacian.static import bytes_needed
+from graphstream.laplacian.threads import cores_for
 from graphstream.learner import Learner
 from graphstream.regularizer import Regularizer
 
@@ -158,8 +159,9 @@ class RollingLaplacian(Learner):
         return summarise(self._ring.take(times % self._capacity, axis=0), self.similarity, weights)
 
     def _solve(self, stop: int, previous: Solution | None) -> tuple[Sample, Solution]:
-        sample = self._sample(stop)
-        return sample, solve(sample, self._form, previous, self.consistency, self._distance)
+        with cores_for(len(self._nodes)):
+            sample = self._sample(stop)
+            return sample, solve(sample, self._form, previous, self.consistency, self._distance)
 
     def _may_warm(self, distance: int) -> bool:
         """A form with several local optima never starts warm, or its result would depend on who looked when."""

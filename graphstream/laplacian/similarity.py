@@ -67,8 +67,9 @@ def summarise(values: Array, similarity: str, weights: Array | None = None) -> S
     if not usable.all() or count.min() < len(recent):
         seen = (~np.isnan(rows[len(rows) - len(recent) :])).astype(float)
         known = _products(seen) >= needed
-    matrix = second_moments(rows, weights / max(weights.sum(), 1), known)
-    return Sample(matrix, known, float(weights.sum()), scarce, constant, centre, spread, rows, weights)
+    size = float(weights.sum())
+    matrix = second_moments(rows, weights / max(size, 1), known)
+    return Sample(matrix, known, size, scarce, constant, centre, spread, rows, weights)
 
 
 def second_moments(rows: Array, weights: Array, known: Array | None) -> Array:

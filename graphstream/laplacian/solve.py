@@ -82,8 +82,10 @@ def _tie(cost: Array, previous: Solution, strength: float, regularizer: Regulari
     changes, slope = Changes(previous.weights, linked[None]), kink(regularizer)
     if slope:  # a kink this steep already holds every change at zero
         return Consistency(changes, regularizer, min(strength, 1e3 / slope), 10.0)
-    # Without a kink, a very tight envelope is as easy to minimise as Ω, and needs no multipliers.
-    return Consistency(changes, regularizer, min(strength, STRONGEST), 1e7 * min(strength, STRONGEST))
+    strength = min(strength, STRONGEST)
+    # Without a kink, a very tight envelope is as easy to minimise as Ω, unless its slope is lost in rounding.
+    precise = strength * previous.weights.max() ** 2 < 1e10
+    return Consistency(changes, regularizer, strength, 1e7 * strength if precise else 10.0)
 
 
 def _start(cost: Array, groups: Array, previous: Array) -> Array:

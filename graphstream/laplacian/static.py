@@ -15,6 +15,7 @@ from graphstream.laplacian.form import Degree, Mask, check_form, plain_mask, res
 from graphstream.laplacian.result import to_graph
 from graphstream.laplacian.similarity import SIMILARITIES, Sample, is_definite, summarise
 from graphstream.laplacian.solve import solve
+from graphstream.laplacian.threads import cores_for
 from graphstream.source import Block
 
 
@@ -62,10 +63,11 @@ def learn_laplacian(
     sample = Sample(matrix, None if known.all() else known, 1, usable & False, ~usable, *[nothing] * 4)
     form = resolve_form(nodes, None, degree, components, sparsity, plain_mask(mask))
     form = form if form.degree is None else replace(form, degree=form.degree * unit)
-    solution = solve(sample, form)
+    with cores_for(len(nodes)):
+        solution, definite = solve(sample, form), is_definite(matrix)
     solution.weights /= unit
     graph = to_graph(nodes, sample, form, solution, learner="learn_laplacian")
-    if not is_definite(matrix):
+    if not definite:
         graph.info["notes"].append(
             "The matrix is not positive semi-definite, as happens with missing values. fit_laplacian mends that."
         )
@@ -87,9 +89,11 @@ def fit_laplacian(
     check_form(nu, degree, components, sparsity)
     block = read_rows(frame, 3)
     check_fits(len(block.nodes))
-    sample = summarise(block.values, similarity)
     form = resolve_form(block.nodes, nu, degree, components, sparsity, plain_mask(mask))
-    graph = to_graph(block.nodes, sample, form, solve(sample, form), learner="fit_laplacian", rows=len(block))
+    with cores_for(len(block.nodes)):
+        sample = summarise(block.values, similarity)
+        solution = solve(sample, form)
+    graph = to_graph(block.nodes, sample, form, solution, learner="fit_laplacian", rows=len(block))
     graph.time = block.times[-1]
     return graph
 

@@ -1,4 +1,4 @@
-"""GradientSVARM in shards on a local Ray, and a back-fill as tasks. Give the largest number of nodes; 5,000 by default."""
+"""GradientSVARM in shards on a local Ray, and a back-fill as tasks. The argument is the most nodes (5,000)."""
 
 import sys
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from graphstream.arrays import Array
-from graphstream.svarm.curves import CURVE_GRID
 from graphstream.svarm.expansion import Expansion, Rule
 from graphstream.svarm.feature_map import TILE
 from graphstream.svarm.norms import Found, noise_ceiling
@@ -57,14 +56,14 @@ class Bank:
         return predictions[0] if len(rules) == 1 else (self._shares()[:, None] * predictions).sum(0)
 
     def look(
-        self, rules: list[Rule], values: Array, usable: Array, threshold: float
+        self, rules: list[Rule], values: Array, usable: Array, grids: Array, threshold: float
     ) -> list[tuple[Found, Array, Array]]:
         """The edges, the errors and the kernels' shares, part by part, as they would be after these rows."""
         results = []
         for start in range(0, len(self.targets), COPIED):
             part = self.take(np.arange(start, min(start + COPIED, len(self.targets))))
             errors = part.learn(rules, values, usable) if len(usable) else np.empty((0, len(part.targets)))
-            results.append((part._find(rules, values.shape[1], threshold), errors, part._shares()))
+            results.append((part._find(rules, grids, threshold), errors, part._shares()))
         return results
 
     def _shares(self) -> Array:
@@ -73,13 +72,13 @@ class Bank:
         likelihood = (loss.min(0) / loss) ** (_MEMORY / 4)
         return likelihood / likelihood.sum(0)
 
-    def _find(self, rules: list[Rule], nodes: int, threshold: float) -> Found:
+    def _find(self, rules: list[Rule], grids: Array, threshold: float) -> Found:
         mixture = list(zip(self._shares(), self.expansions, rules, strict=True))
         norms = np.sum([share[:, None, None] * e.norms() for share, e, _ in mixture], axis=0)
         ceiling = np.sum([share * noise_ceiling(e.noise, norms[0].size) for share, e, _ in mixture], axis=0)
         target, lag, source = edges = np.nonzero(norms > threshold * ceiling[:, None, None])
-        curves = np.sum([share[target, None] * e.curves(rule, edges, CURVE_GRID) for share, e, rule in mixture], axis=0)
-        scores = np.sqrt(np.einsum("jli,jli->ji", norms, norms)) if nodes <= DENSE_NODES else None
+        curves = np.sum([share[target, None] * e.curves(rule, edges, grids) for share, e, rule in mixture], axis=0)
+        scores = np.sqrt(np.einsum("jli,jli->ji", norms, norms)) if len(grids) <= DENSE_NODES else None
         return Found(source, self.targets[target], rules[0].lags[lag], norms[edges], curves, self.targets, scores)
 
 

@@ -16,7 +16,7 @@ from graphstream.source import Block, Source
 from graphstream.svarm.curves import CURVE_GRID
 from graphstream.svarm.factor import Factor, factorize
 from graphstream.svarm.features import REACH, tabulate
-from graphstream.svarm.norms import Found, assemble
+from graphstream.svarm.norms import Axes, Found, assemble
 from graphstream.svarm.proximal import Problem, group_norms
 from graphstream.svarm.scaling import fit_scale, standardize
 
@@ -81,7 +81,7 @@ def fit_svarm(
         past = Problem(design.inputs[:, nodes:], design.wanted, problem.allowed[nodes:], penaliser)
         problem.allowed[nodes:] = group_norms(past.solve(None)[0]) > 0
     weights, penalties, converged = problem.solve(penalty)
-    graph = assemble(table.nodes, [design.found(problem, weights, penalties)], design.centre, design.spread)
+    graph = assemble(table.nodes, [design.found(problem, weights, penalties)], design.axes)
     graph.arrays["norms"] = group_norms(weights).reshape(len(terms), len(table.nodes), -1)
     if not converged:
         info["notes"].append("The solver stopped short of its tolerance. A larger penalty converges sooner.")
@@ -109,15 +109,14 @@ class _Design:
     inputs: Array
     wanted: Array
     on_grid: Array
-    centre: Array
-    spread: Array
+    axes: Axes
 
     def problem(self, regularizer: Regularizer) -> Problem:
-        own = np.eye(len(self.centre), dtype=bool)
+        own = np.eye(self.wanted.shape[1], dtype=bool)
         return Problem(self.inputs, self.wanted, np.vstack([~own | (lag > 0) for lag in self.terms]), regularizer)
 
     def found(self, problem: Problem, weights: Array, penalties: Array) -> Found:
-        norms, nodes = group_norms(weights), len(self.centre)
+        norms, nodes = group_norms(weights), self.wanted.shape[1]
         group, target = np.nonzero(norms)
         curves = np.einsum("epd,ed->ep", self.on_grid[group], weights[group, :, target])
         # Pairs at zero are ranked, far below any edge, by how near they come to entering.
@@ -158,26 +157,28 @@ def _design(table: Block, terms: Array, given: Kernel | str, rank: int, scale: b
     width = len(terms) * nodes * rank
     needed = 8 * width * (2 * len(row) + min(width, 2 * len(row)) + 8 * nodes)
     limits.check_size(nodes, needed, "Use fewer rows, lags or features, or GradientSVARM.")
-    centre, spread = fit_scale(values) if scale else (np.zeros(nodes), np.ones(nodes))
+    axes = Axes(*fit_scale(values), scale)
     if scale:
-        values = np.clip(standardize(values, centre, spread), -REACH, REACH)
+        values = np.clip(standardize(values, axes.centre, axes.spread), -REACH, REACH)
     factors = [factorize(kernel, series, rank) for series in values.T]
     rank = max(1, *(min(len(factor.pivots), rank) for factor in factors))
     inputs, on_grid = (
         np.empty((len(row), len(terms), nodes, rank)),
         np.empty((len(terms), nodes, len(CURVE_GRID), rank)),
     )
-    for i, factor in enumerate(factors):
-        inputs[:, :, i], on_grid[:, i] = _features(factor, values[:, i], row[:, None] - terms, rank, scale)
+    for i, (factor, grid) in enumerate(zip(factors, axes.grids(), strict=True)):
+        inputs[:, :, i], on_grid[:, i] = _features(factor, values[:, i], row[:, None] - terms, grid, rank, scale)
     wanted = values[row] - scale * _mean(values[row])
-    return _Design(terms, inputs.reshape(len(row), -1, rank), wanted, np.concatenate(on_grid), centre, spread)
+    return _Design(terms, inputs.reshape(len(row), -1, rank), wanted, np.concatenate(on_grid), axes)
 
 
-def _features(factor: Factor, series: Array, lagged: Array, rank: int, centred: bool) -> tuple[Array, Array]:
+def _features(
+    factor: Factor, series: Array, lagged: Array, grid: Array, rank: int, centred: bool
+) -> tuple[Array, Array]:
     """One series' (rows, lags, features) inputs, missing ones at the mean, and its centred features on the grid."""
     features = factor(series)[lagged, :rank]
     mean = _mean(features)
-    return np.where(np.isnan(features), mean, features) - centred * mean, factor(CURVE_GRID)[:, :rank] - mean[:, None]
+    return np.where(np.isnan(features), mean, features) - centred * mean, factor(grid)[:, :rank] - mean[:, None]
 
 
 def _mean(values: Array) -> Array:

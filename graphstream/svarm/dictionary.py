@@ -57,12 +57,12 @@ class Dictionary(Expansion):
     def norms(self) -> Array:
         return np.sqrt(self.squares)
 
-    def curves(self, rule: Rule, edges: tuple[Array, ...], grid: Array) -> Array:
+    def curves(self, rule: Rule, edges: tuple[Array, ...], grids: Array) -> Array:
         target, lag, source = edges
-        curves = np.empty((len(target), len(grid)))
+        curves = np.empty((len(target), grids.shape[1]))
         for k, i in set(zip(lag.tolist(), source.tolist(), strict=True)):
             which = (lag == k) & (source == i)
-            similarities = rule.kernel(self.samples[k, i, :, None], grid) - self._typical(rule, k, i)[:, None]
+            similarities = rule.kernel(self.samples[k, i, :, None], grids[i]) - self._typical(rule, k, i)[:, None]
             curves[which] = np.einsum("eb,bp->ep", self.alpha[target[which], k, i], similarities)
         return curves
 

@@ -86,8 +86,8 @@ class Expansion(abc.ABC):
         """The (targets, lags, sources) norms of the functions in the kernel's space."""
 
     @abc.abstractmethod
-    def curves(self, rule: Rule, edges: tuple[Array, ...], grid: Array) -> Array:
-        """The functions at these places in `norms`, on a grid, less their means."""
+    def curves(self, rule: Rule, edges: tuple[Array, ...], grids: Array) -> Array:
+        """The functions at these places in `norms`, each on its source's row of `grids`, less their means."""
 
     def take(self, kept: Array) -> Self:
         """A copy for some of the targets, by their places here. A place of −1 makes a new target."""

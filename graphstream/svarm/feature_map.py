@@ -80,12 +80,12 @@ class FeatureMap(Expansion):
     def norms(self) -> Array:
         return np.sqrt(np.einsum("jldi,jldi->jli", self.weights, self.weights), dtype=float)
 
-    def curves(self, rule: Rule, edges: tuple[Array, ...], grid: Array) -> Array:
+    def curves(self, rule: Rule, edges: tuple[Array, ...], grids: Array) -> Array:
         target, lag, source = edges
-        features = np.empty((len(self.mean), len(grid)))
-        look_up(rule.table, grid, features)
-        weights = self.weights[target, lag, :, source]
-        return np.einsum("ed,dp->ep", weights, features) - np.einsum("ed,de->e", weights, self.mean[:, source])[:, None]
+        features = np.empty((len(self.mean), grids.size))
+        look_up(rule.table, grids.ravel(), features)
+        features = features.reshape(-1, *grids.shape) - self.mean[..., None]
+        return np.einsum("ed,dep->ep", self.weights[target, lag, :, source], features[:, source])
 
 
 @compiled

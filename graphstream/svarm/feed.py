@@ -7,6 +7,7 @@ import numpy as np
 from graphstream import rows
 from graphstream.arrays import Array
 from graphstream.svarm.features import REACH
+from graphstream.svarm.norms import Axes
 from graphstream.svarm.scaling import fit_scale, standardize
 
 WINDOW = 512  # the rows from which the scale is taken
@@ -56,10 +57,14 @@ class Feed:
             centre, spread = fit_scale(past[-WINDOW:])
             self.centre = np.where((spread > 0) | (self.spread == 0), centre, self.centre)
             self.spread = np.where(spread > 0, spread, self.spread)
-        self.past = past[-(WINDOW if self.scale else self.lags) :]
+        self.past = past[-WINDOW:]
         self.pending, self.usable = self.pending[count:], self.usable[count:]
         self.blocks += 1
         return self.standardized(past[-count - self.lags :]), usable
+
+    def axes(self) -> Axes:
+        """Where the series lie."""
+        return Axes(self.centre, self.spread, True) if self.scale else Axes(*fit_scale(self.past), False)
 
     def standardized(self, values: Array) -> Array:
         """Values in deviations, no further out than the features reach."""

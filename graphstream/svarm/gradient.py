@@ -196,8 +196,9 @@ class GradientSVARM(Learner):
         if not self._nodes:
             return Graph([], edge_table(*np.zeros((5, 0))), True)
         feed = copy.copy(self._feed)
-        parts, errors, shares = zip(*self._crew.look(*feed.pop(len(feed.pending)), self.threshold), strict=True)
-        graph = assemble(self._nodes, list(parts), feed.centre, feed.spread)
+        rows, axes = feed.pop(len(feed.pending)), feed.axes()
+        parts, errors, shares = zip(*self._crew.look(*rows, axes.grids(), self.threshold), strict=True)
+        graph = assemble(self._nodes, list(parts), axes)
         order = np.argsort(np.concatenate([part.targets for part in parts]))
         losses = np.concatenate([self._losses, self._checked(np.hstack(errors).take(order, 1))])
         graph.arrays["misfit"] = standardized_losses(losses)

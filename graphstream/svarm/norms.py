@@ -33,7 +33,22 @@ def noise_ceiling(variances: Array, candidates: int) -> Array:
     return np.sqrt(variances.sum(-1) + 2 * spread + 2 * surprise * variances.max(-1))
 
 
-def assemble(nodes: Sequence[Hashable], parts: list[Found], centre: Array, spread: Array) -> Graph:
+@dataclass(frozen=True)
+class Axes:
+    """Where curves are drawn: around each series' centre. A `scaled` model works in deviations already."""
+
+    centre: Array
+    spread: Array
+    scaled: bool
+
+    def grids(self) -> Array:
+        """The (nodes, points) inputs of the curves, in the model's units."""
+        if self.scaled:
+            return np.tile(CURVE_GRID, (len(self.centre), 1))
+        return self.centre[:, None] + self.spread[:, None] * CURVE_GRID
+
+
+def assemble(nodes: Sequence[Hashable], parts: list[Found], axes: Axes) -> Graph:
     """The graph of all the targets. At lag 0 an edge is undirected, and needs the functions in both directions."""
     source, target, lag, norm, curves = (
         np.concatenate([getattr(part, name) for part in parts])
@@ -46,7 +61,14 @@ def assemble(nodes: Sequence[Hashable], parts: list[Found], centre: Array, sprea
     forth, back = present[forth], present[back]
     norm[forth] = (norm[forth] + norm[back]) / 2
     kept = np.concatenate([forth[source[forth] < target[forth]], lagged])
-    arrays = {"curves": curves[kept], "curve_grid": CURVE_GRID, "centre": centre.copy(), "spread": spread.copy()}
+    if not axes.scaled:
+        curves /= np.where(axes.spread > 0, axes.spread, np.inf)[target, None]
+    arrays = {
+        "curves": curves[kept],
+        "curve_grid": CURVE_GRID,
+        "centre": axes.centre.copy(),
+        "spread": axes.spread.copy(),
+    }
     scored = [(part.targets, part.scores) for part in parts if part.scores is not None]
     if scored:
         arrays["scores"] = np.empty((len(nodes), len(nodes)))

@@ -189,7 +189,7 @@ def test_a_batch_of_features_is_that_of_one_row_at_a_time():
 
 
 def test_its_features_help_the_next_step_of_a_pipeline():
-    frame = gs.open_source("svar", nodes=4, nonlinear=True).to_frame()
+    frame = gs.open_source("svar", nodes=4).to_frame()
     pipeline, errors = gs.GradientSVARM() | linear_model.LinearRegression(), []
     for row, target in zip(frame.to_dict("records"), frame.x0[1:], strict=False):
         errors.append(target - pipeline.predict_one(row))

@@ -15,6 +15,7 @@ class PaperNetwork(Additive):
 
     The paper gives neither the kernels' centres nor their coefficients.
     Here each edge has five standard normal centres, with normal coefficients of deviation `strength`.
+    The default gives the series a spread near the width of the kernel.
 
     Parameters
     ----------
@@ -34,7 +35,7 @@ class PaperNetwork(Additive):
         nodes: int = 16,
         rows: int = 2000,
         density: float = 0.3,
-        strength: float = 0.4,
+        strength: float = 0.7,
         noise: float = 0.1,
         seed: int = 0,
     ):

@@ -1,7 +1,6 @@
 """What the simulators share: rows made in blocks from a seed, and the true graph at any time."""
 
 import abc
-import functools
 import itertools
 import json
 from collections.abc import Iterator
@@ -15,10 +14,10 @@ from graphstream.arrays import Array
 from graphstream.errors import check_number
 from graphstream.graph import edge_table
 from graphstream.limits import MAX_NODES
-from graphstream_plugins.sources.simulators.links import LINE, Network, effects, propagate
+from graphstream.svarm.curves import CURVE_GRID
+from graphstream_plugins.sources.simulators.links import ALWAYS, LINE, Network, effects, propagate
 
 BLOCK = 256  # rows made at once; one more block, thrown away, lets the start-up transient pass
-_GRID = np.linspace(-3, 3, 25)
 
 
 class Simulator(gs.Source):
@@ -35,6 +34,8 @@ class Simulator(gs.Source):
         self.nodes = tuple(f"x{at}" for at in range(nodes))
         self.length, self.seed = rows, seed
         self.changes: list[Any] = []
+        self._switches: list[int] = []
+        self._scales: dict[int, tuple[Array, Array]] = {}
         self._settings = json.dumps({"nodes": nodes, "seed": seed, **settings}, default=float)
 
     @abc.abstractmethod
@@ -53,6 +54,7 @@ class Simulator(gs.Source):
         return int(time)
 
     def _mark_change(self, row: int, text: str) -> None:
+        self._switches.append(row)
         if row < self.length:
             self.changes.append(self._times(row, row + 1)[0])
             self.annotations.append((self.changes[-1], text))
@@ -94,23 +96,28 @@ class Additive(Simulator):
             if start >= 0:
                 yield values[past:] * self.unit
 
-    @functools.cached_property
-    def _scale(self) -> tuple[Array, Array]:
-        sample = np.vstack(list(itertools.islice(self._values(), 2)))
-        return sample.mean(0), sample.std(0)
+    def _scale(self, row: int) -> tuple[Array, Array]:
+        """The mean and deviation of each series on the first rows of the regime that holds this one."""
+        bounds = np.unique([0, ALWAYS, *self._switches])
+        start, stop = bounds[np.searchsorted(bounds, row, "right") - 1 :][:2].tolist()
+        if start not in self._scales:
+            blocks = itertools.islice(self._values(), start // BLOCK, start // BLOCK + 3)
+            sample = np.vstack(list(blocks))[start % BLOCK :][: np.clip(stop - start, 32, 2 * BLOCK)]
+            self._scales[start] = sample.mean(0), sample.std(0)
+        return self._scales[start]
 
     def _truth(self, row: int) -> gs.Graph:
         links = self.network.at(row)
-        centre, spread = self._scale
-        inputs = (centre[:, None] + spread[:, None] * _GRID)[links["source"]] / self.unit
+        centre, spread = self._scale(row)
+        inputs = (centre[:, None] + spread[:, None] * CURVE_GRID)[links["source"]] / self.unit
         keys = np.column_stack([links["source"], links["target"], links["lag"]])
         edges, edge = np.unique(keys, axis=0, return_inverse=True)
         source, target, lag = edges.T
-        curves = np.zeros((len(edges), len(_GRID)))
+        curves = np.zeros((len(edges), len(CURVE_GRID)))
         np.add.at(curves, edge.ravel(), effects(links, inputs) * self.unit / spread[links["target"], None])
-        bell = np.exp(-(_GRID**2) / 2)
+        bell = np.exp(-(CURVE_GRID**2) / 2)
         curves -= np.average(curves, axis=1, weights=bell, keepdims=True)
         weight = np.sqrt(np.average(curves**2, axis=1, weights=bell))
         curved = np.bincount(edge.ravel(), links["shape"] != LINE, len(edges)) > 0
-        arrays = {"curves": curves, "curve_grid": _GRID, "centre": centre, "spread": spread}
+        arrays = {"curves": curves, "curve_grid": CURVE_GRID, "centre": centre, "spread": spread}
         return gs.Graph(self.nodes, edge_table(source, target, lag, weight, True, curved=curved), True, arrays=arrays)

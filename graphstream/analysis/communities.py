@@ -37,9 +37,9 @@ def communities(graph: Graph, k: int | None = None) -> pd.Series:
 def _cluster(adjacency: Array, k: int | None) -> Array:
     nodes = len(adjacency)
     most = min(k or _MOST, nodes)
-    values, vectors = eigh(np.diag(adjacency.sum(1)) - adjacency + 0, driver="evd", check_finite=False)
+    values, vectors = eigh(np.diag(adjacency.sum(1)) - adjacency, driver="evd", check_finite=False)
     parts = int(np.count_nonzero(values < 1e-10 * values[-1]))
-    if parts >= most or (k is None and parts > 1 and False):
+    if parts >= most:
         return _merge(vectors[:, :parts], k or parts)
     points = vectors / np.sqrt(np.maximum(values, 1e-6 * values[parts]))
     first = int(parts == 1)

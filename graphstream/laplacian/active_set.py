@@ -57,7 +57,7 @@ def descend(model: Model, weights: Array, gradient: Array, accuracy: float) -> A
 def _refine(
     model: Model, factors: Factors, energy: float, goal: float, step: Array, residual: Array, search: Array
 ) -> None:
-    """Conjugate gradients on the free edges, until the residual's squared norm has come down from `energy` to `goal`."""
+    """Conjugate gradients on the free edges, until the residual's squared norm is down from `energy` to `goal`."""
     scratch = np.empty(len(step))
     for _ in range(conjugate.MAX_PRODUCTS):
         if energy <= goal:

@@ -8,10 +8,11 @@ import numpy as np
 
 from graphstream.arrays import Array
 from graphstream.laplacian import pairs
+from graphstream.laplacian.boundary import FIRST_BARRIER, held, step_length
 from graphstream.laplacian.certificate import duality_gap
 from graphstream.laplacian.changes import Changes
 from graphstream.laplacian.dense import solve_system
-from graphstream.laplacian.kinks import FIRST_BARRIER, Kinks, longest_step
+from graphstream.laplacian.kinks import Kinks
 from graphstream.laplacian.pairs import dot
 from graphstream.laplacian.penalty import Penalty
 from graphstream.laplacian.point import Point
@@ -65,13 +66,13 @@ class Interior:
         curvature = self.changes, ties, self.penalty.pinned, stiffness
         step = solve_system(self.point, *curvature, self.allowed, push - gradient, self.accuracy)
         price_step = push - self.prices - stiffness * step
-        primal, dual = longest_step(weights, step), longest_step(self.prices, price_step)
+        primal, dual = step_length(weights, step), step_length(self.prices, price_step)
         if self.kinks:
             primal, dual = self.kinks.advance(weights + step, primal, dual)
-        self.prices += dual * price_step
+        self.prices += held(self.prices, dual * price_step)
         self.penalty.move_to(weights + step)
         self.penalty.update(dual)
-        weights = weights + primal * step
+        weights = weights + held(weights, primal * step)
         self.point.move_to(weights, self.point.factorise(weights))
         return min(primal, dual)
 

@@ -3,13 +3,12 @@
 import numpy as np
 
 from graphstream.arrays import Array
-from graphstream.compiled import compiled
+from graphstream.laplacian.boundary import FIRST_BARRIER, held, step_length
 from graphstream.laplacian.changes import Changes
 from graphstream.laplacian.penalty import kink
 from graphstream.regularizer import Regularizer
 
 _STIFFEST_EDGE, _STIFFEST_DEGREE = 1e4, 10.0  # the preconditioner takes stiff edges in its stride, but not degrees
-FIRST_BARRIER = 0.02
 
 
 class _Rest(Regularizer):
@@ -62,13 +61,11 @@ class Kinks:
         step = self.curvature * (self.changes.of(weights) - self.aim)
         rise = (self.barrier + self.rise * step) / self.up - self.rise
         fall = (self.barrier - self.fall * step) / self.down - self.fall
-        primal = min(primal, longest_step(self.rise, rise), longest_step(self.fall, fall))
-        dual = min(dual, longest_step(self.up, -step), longest_step(self.down, step))
-        self.rise, self.fall, self.force = (
-            self.rise + primal * rise,
-            self.fall + primal * fall,
-            self.force + dual * step,
-        )
+        primal = min(primal, step_length(self.rise, rise), step_length(self.fall, fall))
+        dual = min(dual, step_length(self.up, -step), step_length(self.down, step))
+        self.rise = self.rise + held(self.rise, primal * rise)
+        self.fall = self.fall + held(self.fall, primal * fall)
+        self.force = self.force + held(self.down, -held(self.up, -dual * step))
         return primal, dual
 
     def exact(self) -> float:
@@ -82,13 +79,3 @@ class Kinks:
     def still(self) -> Array:
         """The changes that the kink holds at zero."""
         return np.abs(self.change) < self.bound - np.abs(self.force)
-
-
-@compiled
-def longest_step(values: Array, step: Array) -> float:
-    """The share of a step, at most 1, that keeps positive values positive by a margin."""
-    flat, moves, share = values.ravel(), step.ravel(), 1.0
-    for at in range(len(flat)):
-        if -share * moves[at] > 0.99 * flat[at]:
-            share = -0.99 * flat[at] / moves[at]
-    return share

@@ -15,7 +15,8 @@ Event = dict[str, Any]
 """`type` and `time`; for an edge also `source`, `target`, `lag`, `weight`, `directed` and, if tested, `q_value`."""
 
 _TO_APPEAR = 2  # snapshots on end with the edge
-_TO_VANISH = 3  # snapshots on end without it
+_TO_VANISH = 60  # rows on end without it,
+_STRIDE = 20  # of which one snapshot counts for at most this many
 _FAINT = 0.05  # an untested edge is not yet news while it has under this share of the weight at each of its ends
 _DOUBT = 0.05  # a tested edge with a p-value under this is not yet gone
 _COLUMNS = ("source", "target", "lag", "weight", "directed", "q_value")
@@ -32,25 +33,27 @@ class Watcher:
     announced: Array = field(default_factory=lambda: np.zeros(0, bool))
     streak: Array = field(default_factory=lambda: np.zeros(0, np.int8))
     regime: Regime = field(default_factory=Regime)
+    rows: int = 0
 
     def watch(self, graph: Graph) -> list[Event]:
         """The events of the next snapshot."""
         links = Links.of(graph)
         events = self.regime.update(graph, links)
         links = Links(links.nodes, {name: links.table[name] for name in _COLUMNS if name in links.table})
+        earlier, self.rows = self.rows, graph.info.get("rows", self.rows + _STRIDE)
         if self.links is None:
             self.links, self.announced = links, _clear(links)
             self.streak = np.zeros(len(self.announced), np.int8)
             return events
-        return events + self._follow(self.links, links, graph)
+        return events + self._follow(self.links, links, graph, min(max(self.rows - earlier, 1), _STRIDE))
 
-    def _follow(self, before: Links, after: Links, graph: Graph) -> list[Event]:
-        """Count the snapshots on end that contradict what was last said of each link, and speak when enough have."""
+    def _follow(self, before: Links, after: Links, graph: Graph, stride: int) -> list[Event]:
+        """Count how long each link has contradicted what was last said of it, and speak when that is long enough."""
         links, was, now = align(before, after)
         announced = pick(self.announced, was)
         departed = np.maximum(links.table["source"], links.table["target"]) >= len(graph.nodes)
         against = np.where(announced, (now < 0) & ~_lingering(links, graph, departed), pick(_clear(after), now))
-        streak = np.where(against, pick(self.streak, was) + 1, 0).astype(np.int8)
+        streak = np.where(against, pick(self.streak, was) + np.where(announced, stride, 1), 0).astype(np.int8)
         due = (streak >= np.where(announced, _TO_VANISH, _TO_APPEAR)) | (announced & departed)
         announced, streak[due] = announced ^ due, 0
         kept = announced | (streak > 0)
@@ -92,9 +95,13 @@ def _clear(links: Links) -> Array:
 def _lingering(links: Links, graph: Graph, departed: Array) -> Array:
     """Which links still have some evidence for them, asserted or not."""
     lingering = np.zeros(len(departed), bool)
+    source, target, lag = (links.table[name][~departed] for name in ("source", "target", "lag"))
     if "p_values" in graph.arrays:
-        source, target, lag = (links.table[name][~departed] for name in ("source", "target", "lag"))
         lingering[~departed] = graph.arrays["p_values"][np.minimum(lag, 1), source, target] < _DOUBT
+    elif "scores" in graph.arrays:
+        scores, rows = graph.arrays["scores"], graph.edge_rows()
+        weakest = scores[graph.table["source"][rows], graph.table["target"][rows]].astype(float).min(initial=np.inf)
+        lingering[~departed] = scores[source, target] > weakest / 2
     return lingering
 
 

@@ -95,9 +95,8 @@ def _network(axes: Axes, frame: Frame, layout: Layout, outward: Any, time: str) 
     for node in (named if len(named) <= 90 else named.drop_duplicates("group")).index:
         below: Any = {"xytext": (0, -sizes[node] / 2 - 1), "textcoords": "offset points", "ha": "center", "va": "top"}
         axes.annotate(nodes["name"][node], places[node], fontsize=7, zorder=4, **below)
-    when = f" at {time}" if time else ""
     shown = f"{len(kept):,} of " * (len(kept) < frame.count)
-    axes.set(aspect="equal", title=f"Network{when}: {shown}{frame.count:,} edges")
+    axes.set(aspect="equal", title=f"Network at {time}: {shown}{frame.count:,} edges")
     axes.set_axis_off()
 
 

@@ -31,7 +31,7 @@ class Layout:
     groups
         `name`, `color`, `x`, `y` and `radius` of the disc, `label_y`, and `first` rank and `size` in the matrix.
     informed
-        Whether there were edges or sectors to go by.
+        Whether there were edges to go by.
     """
 
     nodes: pd.DataFrame
@@ -57,7 +57,7 @@ def arrange(recording: Recording, earlier: Layout | None = None) -> Layout:
         groups.loc[len(groups)] = ["", theme.MUTED, 0, 0, 0.0, 0.0, 0.95, -1.08]
     nodes = {"name": list(map(str, recording.nodes)), "x": places.real, "y": places.imag, "group": names[codes]}
     nodes |= {"color": colors[codes], "rank": np.argsort(np.argsort(codes, kind="stable"))}
-    return Layout(pd.DataFrame(nodes), groups, bool(weights.nnz or recording.sectors))
+    return Layout(pd.DataFrame(nodes), groups, weights.nnz > 0)
 
 
 def _in_discs(codes: Array, weights: sparse.csr_array, earlier: Layout | None) -> tuple[Array, dict[str, Array]]:

@@ -57,7 +57,7 @@ def pack(recording: Recording, latest: int) -> dict[str, list[Any]]:
         }
         for name, value in row.items():
             columns[name].append(value)
-    columns["x"] = np.nan_to_num(recording.axis(frame.time for frame in frames).astype(float)).tolist()
+    columns["x"] = recording.axis(frame.time for frame in frames).astype(float).tolist()
     return columns
 
 

@@ -7,7 +7,6 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from bokeh import events, models
 from bokeh.document import Document
 from bokeh.layouts import column, row
@@ -111,7 +110,7 @@ class View:
         for given, color, level in ((recording.annotations, theme.MARK, 0.93), (alerts, theme.ALERT, 0.12)):
             few = len(given) <= _NAMED_MARKS
             style = (level, color, 0.8 if few else 0.3 * (given is alerts))
-            places = np.nan_to_num(recording.axis(time for time, _ in given).astype(float)).tolist()
+            places = recording.axis(time for time, _ in given).astype(float).tolist()
             marks += [
                 (x, recording.label(t), text, text[:40] * few, *style)
                 for x, (t, text) in zip(places, given, strict=True)

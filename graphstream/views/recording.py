@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from datetime import datetime
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -53,6 +54,9 @@ class Recording:
 
     def add(self, graph: Graph) -> None:
         """Take the next snapshot."""
+        if not isinstance(graph.time, datetime | Real):  # an index of text or periods, or no time at all
+            stamp = pd.to_datetime(str(graph.time), format="ISO8601", errors="coerce")
+            graph = replace(graph, time=self.count if pd.isna(stamp) else stamp)
         numbers = np.arange(len(self.nodes), dtype=np.int32)
         if graph.nodes != self.nodes:
             self.nodes = list(dict.fromkeys([*self.nodes, *graph.nodes]))
@@ -89,7 +93,7 @@ class Recording:
         """Times as an axis takes them: numbers, or dates by the clock on the wall."""
         if self.dated:
             return np.array([pd.Timestamp(time).tz_localize(None).to_datetime64() for time in times], "datetime64[ms]")
-        return pd.to_numeric(pd.Series(list(times), dtype=object), errors="coerce").to_numpy(float)
+        return np.array(list(times), float)
 
     def label(self, time: Any) -> str:
         """A time, as short as it can be."""
@@ -97,7 +101,7 @@ class Recording:
             return f"{time:%Y-%m-%d %H:%M:%S}".removesuffix(" 00:00:00")
         if isinstance(time, float):
             return f"{time:.2f} s" if self.sampled else str(round(time, 6))
-        return "" if time is None else str(time)
+        return str(time)
 
 
 def _merged(earlier: Frame, later: Frame) -> Frame:

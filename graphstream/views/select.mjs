@@ -128,7 +128,7 @@ function showNodes({data, parts}, frame, places, near) {
 function showWords({data, parts}, frame, at) {
   const figure = (value, name) => `<p><b>${safe(value)}</b>${name}</p>`
   const arrows = frame.directed.reduce((a, b) => a + b, 0)
-  parts.figures.text = `<div class=figures>${frame.label ? figure(frame.label, "Time") : ""}` +
+  parts.figures.text = `<div class=figures>${figure(frame.label, "Time")}` +
     `${figure(short(frame.connectedness), "Connectedness")}${figure(frame.count.toLocaleString("en"), arrows ? "Edges, lags merged" : "Edges")}` +
     `${arrows && frame.source.length == frame.count ? figure(arrows.toLocaleString("en"), "With a direction") : ""}</div>`
   parts.note.text = frame.note ? `<p class=note>${safe(frame.note)}</p>` : ""

@@ -128,3 +128,18 @@ def test_a_calm_stream_does_not_import_rivers_detectors():
         gs.History([gs.Graph([], edge_table([], [], 0, [], True), True, 0, {"rows": 500}, misfit)]).events()
         assert "river.drift" not in sys.modules"""
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_an_untested_edge_vanishes_only_once_its_score_is_well_under_the_weakest_asserted():
+    other = ("b", "c", 1, 0.5)
+    graphs = [graph(LINK, other), *(graph(other) for _ in range(9))]
+    for made, score in zip(graphs, [50] + [40] * 6 + [10] * 3, strict=True):
+        made.arrays["scores"] = np.array([[0, score, 0], [0, 0, 50], [0, 0, 0]])
+    assert story(graphs) == [(9, "edge_vanished")]
+
+
+def test_frequent_snapshots_do_not_make_an_edge_vanish_sooner_than_60_rows():
+    graphs = blinking("#" + "." * 70)
+    for rows, made in enumerate(graphs, 100):
+        made.info["rows"] = rows
+    assert story(graphs) == [(60, "edge_vanished")]

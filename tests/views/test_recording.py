@@ -74,3 +74,12 @@ def test_electrodes_lie_as_on_a_head_but_only_in_a_signal():
     assert np.angle(fp1, deg=True) == pytest.approx(108)
     assert abs(ecg) > 1
     assert places(arrange(Recording.of([graph(nodes=names)])))[1] != 0
+
+
+@pytest.mark.parametrize(
+    ("times", "labels"), [(["2020-01-02", "2020-01-03"], ["2020-01-02", "2020-01-03"]), ([None, "late"], ["0", "1"])]
+)
+def test_times_in_text_become_dates_and_others_the_snapshots_number(times, labels):
+    columns = packing.pack(Recording.of(graph(time=time) for time in times), 2)
+    assert columns["label"] == labels
+    assert columns["x"][0] < columns["x"][1]

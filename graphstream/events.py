@@ -88,7 +88,7 @@ def _clear(links: Links) -> Array:
     source, target, weight = (links.table[name] for name in ("source", "target", "weight"))
     if "q_value" in links.table:
         return np.ones(len(weight), bool)
-    totals = np.bincount(np.r_[source, target], np.r_[weight, weight])
+    totals = np.bincount(source, weight, len(links.nodes)) + np.bincount(target, weight, len(links.nodes))
     return weight >= _FAINT * np.minimum(totals[source], totals[target])
 
 
@@ -106,7 +106,8 @@ def _lingering(links: Links, graph: Graph, departed: Array) -> Array:
 
 
 def _events(kind: str, links: Links, chosen: Array, time: Any) -> list[Event]:
-    rows = np.flatnonzero(chosen)
+    if not len(rows := chosen.nonzero()[0]):
+        return []
     rows = rows[np.argsort(-links.table["weight"][rows], kind="stable")]
     columns = {"type": [kind] * len(rows), "time": [time] * len(rows)}
     columns |= {name: column[rows].tolist() for name, column in links.table.items()}

@@ -28,7 +28,7 @@ class Links:
         rows = np.flatnonzero(table["source"] != table["target"])
         keys = cls(list(graph.nodes), table).keys()[rows]
         order = np.lexsort((-table["weight"][rows], keys)) if table["lag"].any() else np.argsort(keys)
-        rows, firsts = rows[order], np.flatnonzero(np.diff(keys[order], prepend=-1))
+        rows, firsts = rows[order], _starts(keys[order])
         merged = {name: column[rows[firsts]] for name, column in table.items()}
         merged["weight"] = np.add.reduceat(table["weight"][rows], firsts)
         if "q_value" in table:
@@ -56,14 +56,21 @@ def positions(nodes: Sequence[Hashable], among: Sequence[Hashable]) -> Array:
     return np.array([place.get(node, -1) for node in nodes], np.int32)
 
 
+def _starts(keys: Array) -> Array:
+    """Where each run of equal keys begins."""
+    return (keys != np.concatenate([[-1], keys[:-1]])).nonzero()[0]
+
+
 def align(before: Links, after: Links) -> tuple[Links, Array, Array]:
     """The links of either graph, in their later form where they have one, and the row of each in both, or −1."""
     nodes = after.nodes if before.nodes == after.nodes else list(dict.fromkeys([*after.nodes, *before.nodes]))
     before, after = before.among(nodes), after.among(nodes)
     count = len(after.table["source"])
-    _, firsts, inverse = np.unique(np.r_[after.keys(), before.keys()], return_index=True, return_inverse=True)
-    was = np.full(len(firsts), -1)
-    was[inverse[count:]] = np.arange(len(inverse) - count)
+    keys = np.concatenate([after.keys(), before.keys()])
+    order = keys.argsort(kind="stable")  # a link of both graphs comes twice, its later form first
+    starts = _starts(keys[order])
+    firsts, lasts = order[starts], order[np.concatenate([starts[1:], starts[:1]]) - 1]
+    was = np.maximum(lasts - count, -1)
     shared = [name for name in after.table if name in before.table]
     table = {name: np.concatenate([after.table[name], before.table[name]])[firsts] for name in shared}
     return Links(nodes, table), was, np.where(firsts < count, firsts, -1)
@@ -71,7 +78,7 @@ def align(before: Links, after: Links) -> tuple[Links, Array, Array]:
 
 def pick(column: Array, rows: Array) -> Array:
     """The values at the rows that `align` gives, with zero for −1."""
-    return np.append(column, np.zeros(1, column.dtype))[rows]
+    return np.concatenate([column, np.zeros(1, column.dtype)])[rows]
 
 
 def moved(before: Links, after: Links, weighted: bool = True) -> float:

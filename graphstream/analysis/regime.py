@@ -40,7 +40,7 @@ class Regime:
             return []
         values = graph.arrays["misfit"] if signal == "misfit" else self._movement(graph, links)
         values = values[max(len(values) - (rows - max(self.rows, self.quiet_until)), 0) :]
-        series = np.append(self.recent, np.clip(np.nan_to_num(values), -_CLIP, _CLIP))
+        series = np.concatenate([self.recent, np.where(np.isnan(values), 0, values).clip(-_CLIP, _CLIP)])
         at = _drift(series / _inflation(self.recent), len(self.recent), _SETTINGS[signal])
         row = None if at is None else rows - (len(series) - 1 - at)
         changed = graph.info.get("changed")
@@ -62,8 +62,8 @@ class Regime:
         self.steps = np.vstack([usual[-99:], step])
         if len(usual) < 8:
             return np.zeros(0)
-        centre = np.array([np.median(usual[:, 0]), 0])
-        spread = np.maximum(1.48 * np.median(np.abs(usual - centre), axis=0), [0.01 + 0.1 * centre[0], 0.003])
+        centre = np.array([np.sort(usual[:, 0])[len(usual) // 2], 0])
+        spread = np.maximum(1.48 * np.sort(np.abs(usual - centre), 0)[len(usual) // 2], [0.01 + 0.1 * centre[0], 0.003])
         turnover, coupling = (step - centre) / spread
         return np.array([max(turnover, abs(coupling)) - 1])
 

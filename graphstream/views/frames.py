@@ -13,7 +13,7 @@ from graphstream.graph import Edges, Graph
 
 MOST_EDGES = 10_000
 MOST_CHANGES = 12
-_CURVE_POINTS = 17
+_CURVE_POINTS = 25
 
 
 @dataclass(frozen=True)

@@ -89,7 +89,7 @@ def _most_edges(frames: list[Frame], digits: int) -> int:
         sum(len(f.edges["lag"]) for f in sample), 1
     )
     others = np.mean([sum(size[name] for name in _NODE_COLUMNS) for size in sizes]) * len(frames)
-    others += 20 * _CURVES * ("curve" in frames[-1].edges)
+    others += 25 * _CURVES * ("curve" in frames[-1].edges)
     counts, limits = np.array([frame.count for frame in frames]), np.arange(200, MOST_EDGES + 1, 50)
     fits = np.minimum.outer(limits, counts).sum(1) * edge + others <= _EDGE_BYTES
     return int(limits[fits].max(initial=limits[0]))

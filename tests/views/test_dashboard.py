@@ -23,6 +23,7 @@ def source():
 
 @pytest.fixture
 def dashboard(source):
+    """Ask for it before `visit`, so that it outlasts the pages."""
     sink = Dashboard(patience=1e6)
     sink.open(source)
     yield sink
@@ -38,7 +39,7 @@ def status(dashboard, path="/", **headers):
         connection.close()
 
 
-def test_the_page_follows_the_feed_from_warm_up_to_its_end(visit, dashboard, source):
+def test_the_page_follows_the_feed_from_warm_up_to_its_end(dashboard, source, visit):
     tab = visit(dashboard.url)
     tab.sees("Warming up")
     dashboard.write(graph(time=0))
@@ -55,7 +56,7 @@ def test_the_page_follows_the_feed_from_warm_up_to_its_end(visit, dashboard, sou
     tab.sees("The stream has ended")
 
 
-def test_a_slider_that_was_moved_back_stays_there(visit, dashboard):
+def test_a_slider_that_was_moved_back_stays_there(dashboard, visit):
     dashboard.write(graph(("a", "b", 1, 0.5), time=0))
     dashboard.write(graph(("b", "c", 1, 0.5), time=1))
     tab = visit(dashboard.url)
@@ -67,7 +68,7 @@ def test_a_slider_that_was_moved_back_stays_there(visit, dashboard):
     assert tab.data("edges", "name") == ["a → b"]
 
 
-def test_snapshots_are_taken_while_a_browser_hangs_and_after_it_closes(visit, dashboard):
+def test_snapshots_are_taken_while_a_browser_hangs_and_after_it_closes(dashboard, visit):
     dashboard.write(graph(("a", "b", 1, 0.5), time=0))
     hung = visit(dashboard.url)
     hung.heading("a → b")

@@ -52,7 +52,7 @@ def test_without_sectors_colour_is_by_community_and_a_newcomer_moves_no_one_far(
 def test_past_the_budget_the_strongest_edges_stay_and_curves_take_turns(monkeypatch):
     made = random_graph(0, nodes=100, edges=1000)
     made.arrays = {"curve_grid": np.arange(3.0), "curves": np.ones((len(made.table["lag"]), 3))}
-    for name, value in {"_PRECISE": 0, "_EDGE_BYTES": 40_000, "_CURVES": 1000}.items():
+    for name, value in {"_PRECISE": 0, "_EDGE_BYTES": 45_000, "_CURVES": 1000}.items():
         monkeypatch.setattr(packing, name, value)
     columns = packing.pack(Recording.of([made] * 10), 10)
     first, last = columns["weight"][0], columns["weight"][-1]

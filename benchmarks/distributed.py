@@ -13,23 +13,30 @@ ROWS = 256
 
 
 def rate(model, frame):
-    """Rows a second, once the first rows have laid out the weights."""
+    """Rows a second, and CPU milliseconds a row, once the first rows have laid out the weights."""
     model.learn_many(frame[:64])
-    return ROWS / once(lambda: model.learn_many(frame[64:]))
+    before = cpu()
+    return ROWS / once(lambda: model.learn_many(frame[64:])), 1e3 * (cpu() - before) / ROWS
+
+
+def cpu():
+    """The CPU seconds of this process and of all of Ray's."""
+    this = psutil.Process()
+    return sum(this.cpu_times()[:4]) + sum(sum(child.cpu_times()[:4]) for child in this.children(recursive=True))
 
 
 def shards(pool, nodes):
     frame = gs.open_source("svar", nodes=nodes, rows=64 + ROWS, nonlinear=0.5).to_frame()
     alone, sharded = gs.GradientSVARM(), gs.GradientSVARM()
-    one = rate(alone, frame)
+    one, _ = rate(alone, frame)
     expected = alone.graph().edges(self_loops=True)
     del alone
     with pool.shard(sharded):
-        two = rate(sharded, frame)
+        two, busy = rate(sharded, frame)
         look = once(sharded.graph)
         same = sharded.graph().edges(self_loops=True).equals(expected)
         held = max(worker.memory_info().rss for worker in psutil.Process().children(recursive=True))
-    row(nodes, round(one), round(two), two / one, look, held / 1e9, f"{'yes' if same else 'NO'}, {len(expected)}")
+    row(nodes, round(one), round(two), two / one, busy, look, held / 1e9, f"{'yes' if same else 'NO'}, {len(expected)}")
 
 
 def back_fill():
@@ -45,7 +52,7 @@ def back_fill():
 if __name__ == "__main__":
     largest = int(sys.argv[1]) if len(sys.argv) > 1 else 5000
     with Workers(2) as workers, threadpool_limits(1):
-        rates = ("One core, rows/s", "Two workers, rows/s", "Ratio")
+        rates = ("One core, rows/s", "Two workers, rows/s", "Ratio", "CPU ms a row")
         header("Nodes", *rates, "One graph, s", "Largest worker, GB", "Same edges")
         for size in (size for size in (500, 1000, 2000) if size < largest):
             shards(workers, size)

@@ -1,5 +1,6 @@
 """GradientSVARM's speed, memory and accuracy, and the cost of a plugin, beside the baseline."""
 
+import functools
 import subprocess
 import sys
 from pathlib import Path
@@ -56,6 +57,15 @@ def speed():
         )
 
 
+def cores():
+    header("Nodes", "Two cores against one")
+    for nodes, rows in ((16, 5000), (200, 1000), (1000, 128)):
+        work = functools.partial(
+            gs.GradientSVARM().learn_many, gs.open_source("svar", nodes=nodes, rows=rows).to_frame()
+        )
+        row(nodes, seconds(work) / seconds(work, threads=2))
+
+
 def memory():
     peak = int(subprocess.run([sys.executable, "-c", MEMORY], capture_output=True, check=True).stdout)
     header("Nodes", "Peak memory of the process, GB (target 2)")
@@ -84,6 +94,7 @@ def plugins():
 
 if __name__ == "__main__":
     speed()
+    cores()
     memory()
     accuracy()
     plugins()

@@ -71,7 +71,7 @@ def fit_svarm(
     if lags == "bic":
         criterion = _bic(table, max_lags, kernel)
         lags, info["bic"] = int(criterion.idxmin()), criterion.tolist()
-    check_number('lags, unless it is "bic",', lags, 1, whole=True)
+    check_number('lags, unless it is "bic",', lags, 1, 100, whole=True)
     terms = np.arange(int(not instantaneous), int(lags) + 1)
     design = _design(table, terms, kernel, features or (8 if scale else 32), scale)
     problem = design.problem(penaliser)
@@ -186,7 +186,7 @@ def _mean(values: Array) -> Array:
 
 
 def _bic(table: Block, max_lags: int, kernel: Kernel | str) -> pd.Series:
-    check_number("max_lags", max_lags, 1, whole=True)
+    check_number("max_lags", max_lags, 1, 100, whole=True)
     design = _design(table, np.arange(1, max_lags + 1), kernel, 4, True)
     chosen = group_norms(design.problem(as_regularizer("l1")).solve(None)[0]) > 0
     lag = design.terms.repeat(len(table.nodes))

@@ -4,13 +4,15 @@ The gradient steps of a block are those of one row after another, rearranged as 
 triangular solve. The proximal step follows once, with the length of all the block's steps.
 """
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from graphstream.arrays import Array
 from graphstream.compiled import compiled
+from graphstream.svarm.cores import spread
 from graphstream.svarm.expansion import Expansion, Rule, add_noise
 from graphstream.svarm.features import look_up
 
@@ -45,8 +47,11 @@ class FeatureMap(Expansion):
         mean, level, seen = np.zeros((width, 0)), np.zeros(0), np.zeros(0)
         return cls(np.zeros(0, np.int64), np.zeros((0, width)), np.zeros(0), weights, mean, level, seen)
 
-    @np.errstate(over="ignore", invalid="ignore")  # the learner names a fixed step that diverges
     def learn(self, rule: Rule, values: Array, usable: Array) -> Array:
+        with spread(len(usable) * self.weights.size) as each:
+            return self._learn(rule, values, usable, each)
+
+    def _learn(self, rule: Rule, values: Array, usable: Array, each: Callable[..., Iterator[Any]]) -> Array:
         features = np.empty((len(values), *self.mean.shape))
         design = np.empty((len(usable), *self.weights.shape[1:]), np.float32)
         power, errors = np.zeros((len(usable), len(self.mean))), np.empty((len(usable), len(self.targets)))
@@ -59,7 +64,9 @@ class FeatureMap(Expansion):
         length = float(steps.sum())
         decay = rule.regularizer.decay(length * rule.penalty)
         present = rule.lags[0] == 0
-        for start in range(0, len(self.targets), TILE):
+
+        @np.errstate(over="ignore", invalid="ignore")  # the learner names a fixed step that diverges
+        def update(start: int) -> None:
             weights, targets = self.weights[start : start + TILE], self.targets[start : start + TILE]
             moves = flat @ weights.reshape(len(weights), -1).T
             _descend(moves, wanted, design, gram, steps, usable, targets, present, errors, start)
@@ -68,6 +75,8 @@ class FeatureMap(Expansion):
             _move(weights, 1.0 if decay is None else float(decay), change, targets, present, norms)
             if decay is None:
                 _shrink(weights, np.asarray(rule.shrinkage(norms, length), np.float32))
+
+        list(each(update, range(0, len(self.targets), TILE)))
         add_noise(self.noise, errors, steps, power, 0.0)
         return errors
 

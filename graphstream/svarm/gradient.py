@@ -93,7 +93,7 @@ class GradientSVARM(Learner):
         patience: int = 250,
     ):
         super().__init__(patience)
-        check_number("lags", lags, 1, WINDOW // 2, whole=True)
+        check_number("lags", lags, 1, 100, whole=True)
         check_number("step", 1 if step is None else step, 0, 1e9, above=True)
         check_number("penalty", penalty, 0, 1e9)
         check_choice("expansion", expansion, ("features", "fourier", "dictionary"))

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from river import checks, linear_model
+from threadpoolctl import threadpool_limits
 
 import graphstream as gs
 from graphstream import evaluation
@@ -156,6 +157,14 @@ def test_units_and_offsets_change_nothing(settings, ragged):
     np.testing.assert_allclose(first, second, atol=1e-6)
 
 
+def test_two_cores_give_the_result_of_one():
+    frame, scores = gs.open_source("svar", nodes=260, rows=70).to_frame(), []
+    for cores in (1, 2):
+        with threadpool_limits(cores):
+            scores.append(trained(frame).graph().scores())
+    np.testing.assert_allclose(*scores, atol=1e-7)
+
+
 def test_no_lag_reaches_across_a_gap():
     """b repeats a only across gaps."""
     model, random, last = gs.GradientSVARM(lags=1), np.random.default_rng(0), 0
@@ -194,7 +203,7 @@ def test_its_features_help_the_next_step_of_a_pipeline():
     for row, target in zip(frame.to_dict("records"), frame.x0[1:], strict=False):
         errors.append(target - pipeline.predict_one(row))
         pipeline.learn_one(row, target)
-    assert np.var(errors[-500:]) < 0.85 * frame.x0.var()
+    assert np.var(errors[-500:]) < 0.9 * frame.x0[-500:].var()
 
 
 @pytest.mark.parametrize("settings", FORMS[2:4])

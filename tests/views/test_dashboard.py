@@ -82,6 +82,9 @@ def test_snapshots_are_taken_while_a_browser_hangs_and_after_it_closes(dashboard
     tab = visit(dashboard.url)
     tab.heading("c → a")
     assert tab.data("frames", "x") == list(range(101, 1101))
+    dashboard.write(graph(("b", "a", 1, 0.5), time=1101))
+    tab.heading("b → a")
+    assert tab.data("frames", "x") == list(range(102, 1102))
 
 
 def test_the_server_listens_on_loopback_alone_until_it_is_stopped(dashboard):

@@ -99,7 +99,7 @@ def case(seed, folder):
         paths.append(folder / name)
         paths[-1].write_bytes(data[: rng.randrange(len(data) + 1)] if rng.random() < 0.1 else data)
     if rng.random() < 0.2:
-        frame = pd.DataFrame(grid[1:]).rename(columns=dict(enumerate(grid[0])))
+        frame = pd.DataFrame([dict(enumerate(row)) for row in grid[1:]]).rename(columns=dict(enumerate(grid[0])))
         return frame.apply(pd.to_numeric, errors="coerce") if rng.random() < 0.4 else frame, options
     return paths, options
 

@@ -67,8 +67,8 @@ def test_a_split_or_a_bad_tick_leaves_the_correlation(factor, rows):
     prices = market()
     before = cleaned(prices)[0].corr().A.B
     prices.iloc[rows, 0] *= factor
-    assert cleaned(prices)[0].corr().A.B == pytest.approx(before, abs=0.01)
-    assert cleaned(prices, jumps="keep")[0].corr().A.B < before - 0.3
+    assert pytest.approx(before, abs=0.01) == cleaned(prices)[0].corr().A.B
+    assert before - 0.3 > cleaned(prices, jumps="keep")[0].corr().A.B
 
 
 @pytest.mark.parametrize(

@@ -152,6 +152,13 @@ def test_overlapping_files_of_one_table_are_joined(prices, tmp_path, assert_retu
     assert_returns(gs.open_source(tmp_path).to_frame(), prices)
 
 
+def test_two_series_of_one_name_are_not_mixed(prices, tmp_path):
+    for name in prices:
+        prices[name].rename("px").to_csv(tmp_path / f"{name}.csv")
+    with pytest.raises(gs.GraphstreamError, match="both hold a series 'px'"):
+        gs.open_source(tmp_path).to_frame()
+
+
 def test_bars_are_one_node_and_the_field_is_named(prices, read, assert_returns):
     table = bars(prices.ACME)
     adjusted, close = read(table.to_csv()), read(table.drop(columns="Adj Close").to_csv())
@@ -163,7 +170,7 @@ def test_bars_are_one_node_and_the_field_is_named(prices, read, assert_returns):
 
 
 @pytest.mark.parametrize(
-    "names", [["LOW", "OPEN", "T"], ["T", "DAY", "NA"], ["7203", "6758", "9984"], ["ID", "N", "TS"]]
+    "names", [["LOW", "OPEN", "LAST"], ["T", "DAY", "NA"], ["7203", "6758", "9984"], ["ID", "N", "TS"]]
 )
 def test_tickers_that_read_as_something_else_stay_tickers(names, prices, read, assert_returns):
     prices.columns = names
@@ -213,6 +220,7 @@ REFUSALS = {
     ),
     "text on the first row": (lambda p: "a,b\noops,1.5\n0.5,-1\n2,3\n1,1\n", "line 2: column 'a' holds 'oops'"),
     "a wrong date": (lambda p: p.to_csv() + "2023-13-03,48,990,2400\n", "line 62: '2023-13-03'"),
+    "a digit too few": (lambda p: p.to_csv(date_format="%Y%m%d").replace("20230111", "2023111"), "line 9"),
     "no date": (lambda p: p.to_csv() + ",48,990,2400\n", "line 62: these values have no time"),
     "an open quote": (lambda p: p.to_csv().replace("2023-03-01,", '2023-03-01,"'), "quote"),
     "thousands or decimals": (lambda p: dressed(p + 1000, "{:,.0f}".format), "decimal="),
@@ -226,6 +234,8 @@ REFUSALS = {
     "no tickers": (lambda p: long(p).drop(columns="ticker").to_csv(index=False), "ticker="),
     "tickers but no time": (lambda p: long(p).drop(columns="date").to_csv(index=False), "time="),
     "side by side": (lambda p: pd.concat([p.reset_index()] * 2, axis=1).to_csv(index=False), "side by side"),
+    "transposed": (lambda p: p.T.to_csv(), "Transpose"),
+    "a clock past midnight": (lambda p: "time,a\n23:58,-1\n23:59,2\n00:00,-3\n", "no date"),
     "empty": (lambda p: "", "empty"),
     "a header alone": (lambda p: "Date,ACME\n", "no rows"),
     "not text": (lambda p: bytes(range(256)) * 9, "text"),

@@ -81,6 +81,11 @@ def test_an_unclear_table_names_the_option_that_settles_it(frame):
     assert len(gs.open_source(frame, values="prices").to_frame()) == len(frame) - 1
 
 
+def test_returns_that_kept_the_label_of_their_prices_are_left_as_they_are():
+    returns = pd.concat({"Close": timed(0.01 * noise(0), "B")}, axis=1)
+    np.testing.assert_array_equal(gs.open_source(returns).to_frame(), returns)
+
+
 def test_a_split_and_a_negative_price_do_not_hide_prices():
     prices = timed(80 * walk(0, 0.01), "B")
     prices.iloc[100:, 0] /= 20

@@ -61,7 +61,7 @@ def test_a_short_year_in_front_needs_a_format(prices, read, assert_returns):
 
 @pytest.mark.parametrize("in_utc", [False, True])
 @pytest.mark.parametrize("long", [False, True])
-def test_daily_bars_align_on_the_local_date(in_utc, long, prices, read, assert_returns):
+def test_daily_bars_align_on_the_local_date(in_utc, long, prices, read, assert_returns, small_pieces):
     zones = {"ACME": "America/New_York", "BOLT": "Europe/London", "CORE": "Asia/Tokyo"}
     parts = []
     for name, zone in zones.items():
@@ -77,6 +77,13 @@ def test_intraday_bars_align_on_utc_across_daylight_saving(prices, read, assert_
     zones = {"ACME": "America/New_York", "BOLT": "UTC", "CORE": "Asia/Kolkata"}
     lines = [f"{t},{name},{x}" for name, zone in zones.items() for t, x in prices[name].tz_convert(zone).items()]
     assert_returns(read("\n".join(["time,symbol,close", *lines])), prices)
+
+
+def test_ticks_that_share_no_times_are_refused(prices):
+    ticks = prices.stack().rename_axis(["time", "symbol"]).rename("price").reset_index()
+    ticks["time"] = pd.date_range("2023-01-02 10:00", periods=len(ticks), freq="730ms")
+    with pytest.raises(gs.GraphstreamError, match="into bars"):
+        gs.open_source(ticks).to_frame()
 
 
 def test_daily_and_intraday_files_are_not_joined(prices, tmp_path):

@@ -60,7 +60,7 @@ class Census:
         names = np.array([str(node) for node in nodes[: len(self._seen)]], object)
         self._name("Series without any value are left out", names[~self._seen])
         self._name("Series that have no value on the last row", names[self._seen & ~self._present])
-        if self._rows > 2:
+        if self._rows > 4:
             self._name("Constant series can have no edges", names[np.flatnonzero(self._low == self._high)])
             twins = [group for group in self._alike if self._low[group[0]] < self._high[group[0]]]
             self._name("Identical series cannot be told apart", (" = ".join(names[group[:5]]) for group in twins))

@@ -10,6 +10,7 @@ MEMORY = 60  # returns that set a series' usual move
 _LARGE = math.log(1.25)  # smaller moves are never questioned
 _ABSURD = math.log(3.5)  # larger moves are false, whatever the other series did
 _SPLITS = np.log([2, 3])  # the larger ratios are absurd already
+_SHARP = 0.04  # a move of most other series that makes a crash or a rally market-wide
 _USUAL = 0.02  # the deviation assumed of a series with under five returns
 _BATCH = 1 << 16  # suspects judged at once
 
@@ -31,10 +32,10 @@ def classify(recent: Array, returns: Array) -> tuple[Array, Array]:
         usual = _deviation(windows[rows, nodes])
         odd = np.abs(returns[rows, nodes]) > 6 * usual
         for row, node, scale in zip(rows[odd], nodes[odd], usual[odd], strict=True):
-            alone = _others_are_calm(returns[row], windows[row], node)
+            alone = _others_are_calm(returns[row], node)
             move = returns[row, node]
             undone = abs(move + windows[row, node, -1]) < min(4 * scale + 0.01, 0.2 * abs(move))
-            undone = undone and _others_are_calm(windows[row, :, -1], windows[row, :, :-1], node)
+            undone = undone and _others_are_calm(windows[row, :, -1], node)
             false[row, node] = abs(move) > _ABSURD or (alone and (undone or _looks_false(move, scale)))
             real[row, node] = alone and not false[row, node]
     return false, real
@@ -48,14 +49,11 @@ def _deviation(windows: Array) -> Array:
     return np.where(counts >= 5, np.maximum(quartile / 1.15, 1e-4), _USUAL)
 
 
-def _others_are_calm(moves: Array, windows: Array, node: int) -> bool:
+def _others_are_calm(moves: Array, node: int) -> bool:
     """Whether at most half of the other series moved sharply the same way."""
     others = np.flatnonzero(np.isfinite(moves))
     others = others[others != node]
-    others = others[:: len(others) // 256 + 1]
-    along = moves[others] * np.sign(moves[node])
-    sharp = along > np.clip(2.5 * _deviation(windows[others]), 0.03, 0.05)
-    return bool(2 * sharp.sum() <= len(others))
+    return bool(2 * np.count_nonzero(moves[others] * np.sign(moves[node]) > _SHARP) <= len(others))
 
 
 def _looks_false(move: float, usual: float) -> bool:

@@ -1,18 +1,17 @@
-"""Puts rows in time order, one for each time, and daily bars on their trading dates."""
+"""Puts rows in time order, one for each time."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
 from graphstream import Block, GraphstreamError, Report, limits
 from graphstream.arrays import Array
-from graphstream_plugins.cleanup.cases import report_rows, when
+from graphstream_plugins.cleanup.cases import when
 from graphstream_plugins.sources.files.options import MAX_CELLS
 
 _SMALL = 1 << 21  # cells that are granted without a look at the memory
 REPEATS = "Values that repeat a time were dropped, and the last one kept"
-_HOUR = np.timedelta64(1, "h")
 
 
 def merge(blocks: Iterable[Block], report: Report) -> Block:
@@ -68,41 +67,6 @@ def check_size(cells: int) -> None:
             f"{cells:,} cells are too many to sort and join in memory (the limit is {MAX_CELLS:,}, at 24 bytes each). "
             "Give one table in time order, which streams, or fewer series with columns=A,B."
         )
-
-
-def trading_days(block: Block) -> dict[Hashable, int] | None:
-    """None unless these are daily bars. Otherwise, for each node that needs it, the hours that bring it to its date.
-
-    Midnight east of Greenwich, written in UTC, falls on the day before. Such a series has Sundays and no Fridays.
-    """
-    times = block.times.to_numpy()
-    days = times.astype("M8[D]")
-    if (times == days).all():
-        return {}
-    present = ~np.isnan(block.values)
-    steps = np.concatenate([np.diff(np.unique(times[column][:200])) for column in present.T[:50]] or [_HOUR[None][:0]])
-    if not len(steps) or np.mean(steps >= 20 * _HOUR) < 0.7:
-        return None
-    late, weekday = times - days >= 10 * _HOUR, block.times.day_of_week.to_numpy()
-    east = present[late & (weekday == 6)].any(0) & ~present[late & (weekday >= 4) & (weekday < 6)].any(0)
-    return {node: 14 for node, shifted in zip(block.nodes, east, strict=True) if shifted}
-
-
-def on_dates(block: Block, shifts: dict[Hashable, int], report: Report) -> Iterator[Block]:
-    """Daily bars with their trading date for a time, in a block for each shift."""
-    times = block.times.to_numpy()
-    days = times.astype("M8[D]")
-    if (times == days).all():
-        yield block
-        return
-    report_rows(report, "Daily bars were aligned on their trading date", block.times[times != days])
-    hours = np.array([shifts.get(node, 0) for node in block.nodes])
-    for shift in np.unique(hours):
-        columns = np.flatnonzero(hours == shift)
-        dates = pd.DatetimeIndex((times + shift * _HOUR).astype("M8[D]").astype("M8[us]"))
-        part = Block(dates, tuple(block.nodes[at] for at in columns), block.values[:, columns])
-        if len(part := part[~np.isnan(part.values).all(1)] if shifts else part):
-            yield part
 
 
 def sampling_rate(times: pd.Index) -> float | None:

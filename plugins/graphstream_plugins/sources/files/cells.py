@@ -64,7 +64,7 @@ def kind_of(cell: str) -> Kind:
 
 def column_kind(cells: Iterable[str]) -> Kind:
     """What a column holds. A few stray words do not make it text: they are refused later, with their line."""
-    first = []
+    first: list[Kind] = []
     for cell in cells:
         if (kind := kind_of(cell)) is not Kind.BLANK:
             first.append(kind)

@@ -13,11 +13,7 @@ def not_a_number(table: Table, chunk: Chunk, row: int, column: int) -> Graphstre
     """The error for text among the numbers."""
     label = " ".join(str(part) for part in table.labels[column] if part != "") or column + 1
     cell = str(chunk.cells[column][row])[:40]
-    mend = (
-        "Mend it, or give decimal=, or decimal=."
-        if set(cell) <= set("0123456789.,- ")
-        else "Mend it, or leave it empty."
-    )
+    mend = "Mend it, or give decimal=MARK." if set(cell) <= set("0123456789.,- ") else "Mend it, or leave it empty."
     return table.error(f"column {label!r} holds {cell!r}, which is not a number. {mend}", chunk.lines[row])
 
 
@@ -40,12 +36,22 @@ def refuse_bars(table: Table, block: Block) -> None:
             continue
         high, low = (bars == bars.max(1)[:, None]).all(0), (bars == bars.min(1)[:, None]).all(0)
         inner = bars[:, ~high & ~low]
-        if inner.shape[1] == 2 and (inner[:, 0] > inner[:, 1]).any() and (inner[:, 0] < inner[:, 1]).any():
-            if np.ptp(bars, axis=1).mean() < 4 * np.abs(np.diff(inner, axis=0)).mean():
-                raise table.error(
-                    f"the columns {listing(block.nodes[start : start + 4])} look like the open, high, low and close "
-                    "of one series. Name the close with price=NAME, or the series to track with columns=A,B."
-                )
+        crossing = inner.shape[1] == 2 and (inner[:, 0] > inner[:, 1]).any() and (inner[:, 0] < inner[:, 1]).any()
+        if crossing and np.ptp(bars, axis=1).mean() < 4 * np.abs(np.diff(inner, axis=0)).mean():
+            raise table.error(
+                f"the columns {listing(block.nodes[start : start + 4])} look like the open, high, low and close "
+                "of one series. Name the close with price=NAME, or the series to track with columns=A,B."
+            )
+
+
+def refuse_ticks(name: str, head: Block) -> None:
+    """Refuse prices that so seldom fall on consecutive rows that there would be next to no returns."""
+    present = ~np.isnan(head.values)
+    if len(head) >= 30 and (present[1:] & present[:-1]).sum() < 0.5 * present.sum() and present.sum(1).mean() < 1.5:
+        raise GraphstreamError(
+            f"{name}: the prices hardly share their times, so few returns can be taken. "
+            "Gather them into bars first, as pandas' resample('1min').last() does."
+        )
 
 
 def refuse_hidden_tickers(table: Table, layout: Layout, blocks: list[Block]) -> None:

@@ -38,6 +38,7 @@ class Delimited(Table):
         self._rows = [row for row in rows[start:] if any(row)]
         if not self._rows:
             raise self.error("there are no rows of numbers. Give a table with a column for each series.")
+        header = [row[self.separator == " " and row[0] == "#" :] for row in header]
         header = self._with_row_names([[names.tidy(cell.removeprefix("# ")) for cell in row] for row in header])
         self._width = max(map(filled_width, header or self._rows))
         self.labels = [tuple(row[at] if at < len(row) else "" for row in header) for at in range(self._width)]
@@ -136,7 +137,8 @@ class Delimited(Table):
         return table.drop_columns(list(spare)) if spare else table
 
     def _parse_ragged(self, text: str, before: int, columns: Sequence[int]) -> Chunk:
-        lines, rows, short = [], [], []
+        lines: list[int] = []
+        rows, short = [], []
         for line, row in self._split(io.StringIO(text).readlines(), before):
             self._check_length(row, line)
             if len(row) < self._width and any(kind_of(cell) is Kind.NUMBER for cell in row):

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable
 
 from graphstream_plugins.sources.files import names
-from graphstream_plugins.sources.files.cells import Kind
+from graphstream_plugins.sources.files.cells import Kind, kind_of
 from graphstream_plugins.sources.files.columns import NUMERIC, Columns, Layout
 
 _PRICES = (*names.ADJUSTED, *names.CLOSES, *names.PRICES)
@@ -68,7 +68,7 @@ def _single_field(columns: Columns, layout: Layout, numeric: list[int]) -> int |
         if at not in columns.free:
             raise columns.refuse(f"{columns.labels[at]!r} is the time or the ticker.", _CHOOSE)
         return at
-    others = {columns.words[at] for at in numeric} & set(names.OTHERS)
+    others = {columns.words[at] for at in numeric} & set(names.OTHERS) - {"low", "open"}  # tickers, too
     close = columns.first((*names.ADJUSTED, *names.CLOSES), (Kind.NUMBER,))
     price = columns.first(_PRICES, (Kind.NUMBER,)) if close is None else close
     long = layout.ticker is not None
@@ -84,7 +84,7 @@ def _single_field(columns: Columns, layout: Layout, numeric: list[int]) -> int |
         return rest[0]
     if any(columns.words[at] in ("ticker", "symbol") for at in numeric) and price is not None:
         return price
-    if len(others) > 2 and columns.options.columns is None:
+    if others & {"high", "hoch"} and len(others) > 1 and columns.options.columns is None:
         raise columns.refuse("it has the fields of bars, but no close.", _CHOOSE)
     return None
 
@@ -113,6 +113,8 @@ def _choose_by_ticker(columns: Columns, layout: Layout, pairs: Pairs, among_othe
 
 
 def _choose_all(columns: Columns, layout: Layout, numeric: list[int], stem: str | None) -> None:
+    if all(kind_of(str(columns.labels[at])) is Kind.DATE for at in numeric[:3]):
+        raise columns.refuse("its dates run across the page.", "Transpose it, to a row for each time.")
     if unnamed := [at + 1 for at in numeric if columns.labels[at] == ""]:
         raise columns.refuse(f"column {unnamed[0]} holds numbers, but has no label.", "Give it one, or remove it.")
     volumes = [at for at in numeric if columns.words[at] in names.VOLUMES and columns.options.columns is None]

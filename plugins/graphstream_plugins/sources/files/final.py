@@ -46,8 +46,7 @@ class Gate:
             if not len(block):
                 return
         block = merge([block] if self.held is None else [self.held, block], self.report)
-        filled = np.flatnonzero(~np.isnan(block.values).all(1))
-        last = filled[-1] if len(filled) else 0
+        last = next((row for row in reversed(range(len(block))) if not np.isnan(block.values[row]).all()), 0)
         self.held = block[last:]
         yield from self._pass(block[:last])
 
@@ -66,7 +65,7 @@ class Gate:
             yield merge([late[again]], Report())
 
     def _pass(self, block: Block) -> Iterator[Block]:
-        if len(block) and self._passed is None:
+        if len(block) and self._passed is None and np.isnan(block.values[0]).all():
             filled = ~np.isnan(block.values).all(1)
             block = block[filled.argmax() if filled.any() else len(block) :]
         if len(block) and not self._weekends and isinstance(block.times, pd.DatetimeIndex):

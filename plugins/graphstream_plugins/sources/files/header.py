@@ -16,7 +16,7 @@ def find_header(rows: Rows) -> tuple[Rows, int]:
     """The rows of the header, which may be none, and the position of the first row of data."""
     width = min(max(map(len, rows), default=0), _PROBED)
     grid = [(row + [""] * width)[:width] for row in rows]
-    filled = [at for at, row in enumerate(grid) if any(row) and not _is_comment(row[0])]
+    filled = [at for at, row in enumerate(grid) if any(row) and not _is_comment(row)]
     lower = [grid[at] for at in filled[len(filled) // 2 :]]
     kinds = [column_kind(cells) for cells in zip(*lower, strict=True)]
     if Kind.DATE not in kinds and Kind.NUMBER not in kinds:
@@ -35,8 +35,8 @@ def find_header(rows: Rows) -> tuple[Rows, int]:
     return _choose([rows[at] for at in above[-4:]], numeric), start
 
 
-def _is_comment(cell: str) -> bool:
-    return cell.startswith(("#", "```")) and kind_of(cell) is Kind.TEXT
+def _is_comment(row: list[str]) -> bool:
+    return row[0].startswith(("#", "```")) and Kind.NUMBER not in map(kind_of, row)
 
 
 def _first_data(grid: Rows, filled: list[int], kinds: list[Kind]) -> int:
@@ -79,8 +79,9 @@ def _choose(above: Rows, numeric: list[int]) -> Rows:
     def cells(row: list[str]) -> list[str]:
         return [row[column] for column in numeric if column < len(row) and row[column]]
 
-    def merit(row: list[str]) -> tuple[int, bool, int]:
-        return len(set(cells(row))), any(map(names.is_time, row[:_PROBED])), sum(map(bool, row))
+    def merit(row: list[str]) -> tuple[int, bool, int, bool]:
+        timed = any(map(names.is_time, row[:_PROBED]))
+        return len(set(cells(row))), timed, sum(map(bool, row)), not names.are_units(cells(row))
 
     best = max(reversed(above), key=merit)
     fields = next((row for row in reversed(above) if names.are_fields(cells(row))), None)

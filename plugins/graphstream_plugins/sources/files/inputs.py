@@ -44,6 +44,10 @@ def _expand(spec: Any, options: Options) -> list[Any]:
     with refusing(path):
         if path.is_dir():
             files = sorted(file for file in path.iterdir() if _ending(file) in _TABLES and file.name[0] not in ".~")
+            labels = [
+                Path(given) for given in (options.sectors, options.closes) if isinstance(given, str | os.PathLike)
+            ]
+            files = [file for file in files if not any(map(file.samefile, labels))]
             if not files:
                 raise GraphstreamError(f"The folder {path} holds no CSV, Parquet or Excel file. Name one that does.")
             return files

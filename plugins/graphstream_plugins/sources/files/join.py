@@ -1,8 +1,9 @@
 """Joins several tables on their times."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from graphstream import Block, GraphstreamError, Report
@@ -27,12 +28,15 @@ def join(inputs: list[Any], options: Options, report: Report) -> tuple[Block, st
     """All the rows in one block, what the labels say that they hold, and whether they are daily."""
     clocks: dict[str, str] = {}
     holds: dict[str | None, str] = {}
+    firsts: dict[Hashable, tuple[str, Block]] = {}
 
     def parts() -> Iterator[Block]:
         for item in inputs:
             reader = Reader(item, options)
-            blocks = list(filter(None, reader.blocks(report, live=False)))
+            blocks = reader.dated(list(filter(None, reader.blocks(report, live=False))), report)
             checks.refuse_hidden_tickers(reader.table, reader.layout, blocks)
+            for block in blocks[:1]:
+                _refuse_namesakes(reader.table.name, block, firsts)
             holds[reader.layout.holds] = reader.table.name
             for block in newest_last(blocks):
                 clocks.setdefault(_clock(reader, block), reader.table.name)
@@ -50,9 +54,23 @@ def join(inputs: list[Any], options: Options, report: Report) -> tuple[Block, st
     return whole, next(iter(holds)) if len(holds) == 1 else None, "daily bars" in clocks
 
 
+def _refuse_namesakes(name: str, block: Block, firsts: dict[Hashable, tuple[str, Block]]) -> None:
+    """Refuse a series that an earlier table also has, for the same times, with values of another course."""
+    for node in block.nodes[:1]:
+        other, earlier = firsts.setdefault(node, (name, block))
+        if earlier is not block and earlier.times.dtype == block.times.dtype:
+            old, new = (pd.Series(part.values[:, 0], part.times).groupby(level=0).last() for part in (earlier, block))
+            ratios = (new / old).replace([np.inf, -np.inf], np.nan).dropna()
+            if len(ratios) > 4 and ratios.diff().abs().median() > 1e-4:
+                raise GraphstreamError(
+                    f"{other} and {name} both hold a series {node!r}, with other values. "
+                    "Label each column by its ticker, or as Close to have its file name it."
+                )
+
+
 def _clock(reader: Reader, block: Block) -> str:
     if not isinstance(block.times, pd.DatetimeIndex):
         return "no dates"
-    if reader.days is not None:
+    if reader.daily:
         return "daily bars"
     return "intraday times in no stated zone" if block.times.tz is None else "intraday times with a zone"

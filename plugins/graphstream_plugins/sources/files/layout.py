@@ -19,6 +19,8 @@ def find_layout(table: Table, options: Options, stem: str | None) -> Layout:
     columns.take(ticker)
     numbered = options.time is False or options.time == "none"
     layout = Layout([] if numbered else _time(columns))
+    if ticker in layout.time:
+        raise columns.refuse("one column cannot be both the time and the ticker.", "Check time= and ticker=.")
     columns.take(columns.first(names.TIMES, NUMERIC) if numbered else None)
     columns.take(*layout.time, *columns.of_kind(Kind.DATE, Kind.CLOCK))
     columns.take(*(at for at in list(columns.free) if _is_bookkeeping(columns, at)))
@@ -28,7 +30,7 @@ def find_layout(table: Table, options: Options, stem: str | None) -> Layout:
         raise columns.refuse("it has tickers in a column, but no time.", "Name its column with time=NAME.")
     if not columns.of_kind(*NUMERIC):
         raise columns.refuse("no column holds numbers.", "If they have run together, give separator=CHARACTER.")
-    layout.unused = [columns.labels[at] for at in columns.of_kind(Kind.TEXT)]
+    layout.unused = [columns.labels[at] or f"column {at + 1}" for at in columns.of_kind(Kind.TEXT)]
     choose_values(columns, layout, stem)
     if not layout.time:
         layout.notes.append(("There is no time column, so rows are numbered from 0", 0, []))
@@ -38,9 +40,8 @@ def find_layout(table: Table, options: Options, stem: str | None) -> Layout:
 
 
 def _time(columns: Columns) -> list[int]:
-    if columns.options.time is not None:
-        date = columns.named("time", columns.options.time)
-    elif (date := _date(columns)) is None:
+    date = _date(columns) if columns.options.time is None else columns.named("time", columns.options.time)
+    if date is None:
         parts = [columns.first((word,), (Kind.NUMBER,)) for word in ("year", "month", "day")]
         if parts[0] is not None and parts[1] is not None:
             return [at for at in parts if at is not None]
@@ -69,7 +70,9 @@ def _date(columns: Columns) -> int | None:
     for at in list(columns.free)[:2]:
         cells = columns.table.sample(at)
         if columns.kinds[at] is Kind.NUMBER and len(cells) > 2 and notation(cells) and _is_sorted(cells, even=False):
-            return at
+            minutes = all(cell.isdecimal() and int(cell[-18:]) % 20 == 0 for cell in cells)
+            if minutes or notation(cells) != "epoch" or _hints_time(columns.words[at]):
+                return at
         if columns.kinds[at] is Kind.TEXT and _might_be_dates(cells):
             return at
     return None
@@ -80,14 +83,24 @@ def _might_be_dates(cells: list[str]) -> bool:
     return len(set(cells)) > 1 and all("19" in cell or "20" in cell for cell in cells if cell)
 
 
+def _hints_time(word: str) -> bool:
+    return word in names.COUNTERS or any(part in word for part in ("time", "date", "zeit", "elapsed"))
+
+
 def _counter(columns: Columns) -> list[int]:
-    """A first column that counts steps or seconds. A frame's unnamed row numbers say no more than the order does."""
-    if 0 in columns.free and columns.kinds[0] is Kind.NUMBER and columns.words[0] in names.COUNTERS:
-        cells = columns.table.sample(0)
-        unnamed = columns.words[0] in ("", "unnamed0") and all(cell.isdecimal() for cell in cells)
-        if not unnamed and _is_sorted(cells, even=columns.words[0] not in ("", "index")):
-            return [0]
-    return []
+    """A leading column that counts steps or seconds. A file's unnamed row numbers say no more than its order does."""
+    found = []
+    for at in list(columns.free)[:2]:
+        word, cells = columns.words[at], columns.table.sample(at)
+        if columns.kinds[at] is not Kind.NUMBER or not _hints_time(word):
+            break
+        index = word in ("", "unnamed0", "index")
+        numbering = index and word != "index" and all(cell.isdecimal() for cell in cells)
+        if not numbering and _is_sorted(cells, even=word in names.COUNTERS and not index):
+            found = [at]
+        if not index:
+            break
+    return found
 
 
 def _is_sorted(cells: list[str], even: bool) -> bool:

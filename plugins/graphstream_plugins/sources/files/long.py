@@ -54,7 +54,9 @@ class Long:
 
     def _spread(self, times: pd.Index, codes: Array, values: Array) -> Iterator[Block]:
         rows, moments = times.factorize(sort=True)
-        columns, used = pd.factorize(codes)
+        seen = np.bincount(codes, minlength=len(self.names)) > 0
+        used = np.flatnonzero(seen)
+        columns = codes if seen.all() else (seen.cumsum() - 1)[codes]
         if len(moments) * len(used) > _CELLS:
             for half in (slice(len(times) // 2), slice(len(times) // 2, None)):
                 yield from self._spread(times[half], codes[half], values[half])

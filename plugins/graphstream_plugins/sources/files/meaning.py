@@ -13,18 +13,21 @@ ROWS = 256  # that decide
 ENOUGH = 30  # rows for the statistics to say anything
 
 
-def decide(block: Block) -> str | None:
+def decide(block: Block, labelled: str | None = None) -> str | None:
     """``"prices"``, ``"returns"`` or ``"signal"``, or None where the rows fit prices and something else alike.
 
     Prices are positive, move by a few percent a step at most, and wander: no level pulls them back, and one move
     says little of the next. Only a pegged price breaks the last rule, and a calendar gives that away.
+    What the labels say holds, but for returns that kept the label of their prices.
     """
-    values = block.values[:ROWS, :: len(block.nodes) // 200 + 1]
+    values = block.values[:ROWS, :: len(block.nodes) // 64 + 1]
     values = np.where(np.isfinite(values), values, np.nan)
     counts = np.isfinite(values).sum(0)
     values, counts = values[:, counts > 0], counts[counts > 0]
     if not values.size:
         return "signal"
+    if labelled == "returns" or (labelled and (values < 0).sum() <= 0.3 * counts.sum()):
+        return labelled
     step = _step(block.times[:ROWS])
     dated = isinstance(block.times, pd.DatetimeIndex)
     negative = (values < 0).sum(0)
@@ -35,6 +38,8 @@ def decide(block: Block) -> str | None:
             if dated and signed.any() and signed.mean() <= 0.5 and decide(rest) == "prices":
                 return None
             return "returns" if dated and np.nanmedian(np.abs(values)) < 0.1 else "signal"
+        if (np.diff(values == 0, axis=0).sum(0) > np.maximum(0.1 * counts, 4)).mean() > 0.5:
+            return "signal"  # counts, or switches
         if (sampling_rate(block.times) or 0) > 10 if dated else step < 1:
             return "signal"
         return _decide_positive(np.log(np.where(values > 0, values, np.nan)), dated, dated and step > 72_000)
@@ -56,21 +61,24 @@ def _decide_positive(levels: Array, dated: bool, daily: bool) -> str | None:
         return "prices" if dated else None if size < 0.05 else "signal"
     stale = size == 0
     moves = np.nan_to_num(np.where(sizes > np.maximum(20 * _quantile(sizes, 0.9), 0.2), 0, moves))  # splits
-    moves = moves[:, moves.any(0)]
+    pegged = (np.abs(_quantile(levels, 0.5)) < 0.02) & (_quantile(sizes, 0.5) < 0.003)  # to one, as a stablecoin is
+    if pegged.all() and daily:
+        return "prices"
+    moves = moves[:, moves.any(0) & (~pegged | pegged.all())]
     if not moves.size:
-        return "prices" if dated else "signal"
+        return "signal"
     pull = np.median(np.square(moves).sum(0) / moves.cumsum(0).var(0))  # about 8 for a random walk of any length
     centred = moves - moves.mean(0)
     echo = np.median((centred[1:] * centred[:-1]).sum(0) / np.maximum(np.square(centred).sum(0), 1e-300))
-    wanders = pull < min(45, len(moves))
+    wanders = pull < min(45, (1.3 if daily else 1) * len(moves))
     if stale:  # a gauge that seldom moves, or a thinly traded price
         small = np.median(np.abs(moves[moves != 0])) < 0.003
         return "prices" if dated and echo < 0.1 and (daily or small) else None if daily else "signal"
-    if wanders and abs(echo) < 0.3 and size < (0.25 if dated else 0.05):
+    if wanders and abs(echo) < 0.2 + 2 / len(moves) ** 0.5 and size < (0.25 if dated else 0.08):
         return "prices"
     if not dated or size > 0.1:
         return "signal"
-    if not wanders and abs(np.nanmedian(levels)) < 0.02 and size > 0.003:
+    if not wanders and np.nanmedian(np.abs(_quantile(levels, 0.5))) < 0.02 and size > 0.003:
         return "returns"  # written as 1 + r
     if (size < 0.003 and echo < 0.3) or (daily and wanders and echo < 0.6):
         return "prices"

@@ -73,7 +73,7 @@ def are_fields(labels: Sequence[Hashable]) -> bool:
 
 def are_units(labels: Sequence[str]) -> bool:
     """Whether a row under the header gives units."""
-    return any(re.fullmatch(r"USD|EUR|GBP|[-$€£%]|[(\[].*[)\]]", label) for label in labels)
+    return any(re.fullmatch(r"USD|EUR|GBP|[-$€£%]|[muμ]V|°[CF]|m3?/s|[(\[].*[)\]]", label) for label in labels)
 
 
 def split(label: Hashable) -> tuple[str, str] | None:

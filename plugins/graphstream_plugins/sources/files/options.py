@@ -1,9 +1,11 @@
 """The options of a table source, and the limits on its input."""
 
-import codecs
+import re
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
+
+import pandas as pd
 
 from graphstream.errors import GraphstreamError, check_choice, check_flag, check_number
 
@@ -44,8 +46,8 @@ class Options:
         check_flag("follow", self.follow)
         if self.dayfirst is not None:
             check_flag("dayfirst", self.dayfirst)
-        if self.decimal is not None:
-            check_choice("decimal", self.decimal, (".", ","))
+        if self.decimal not in (None, ".", ","):
+            raise GraphstreamError(f"decimal must be '.' or ',', not {self.decimal!r}.")
         if self.speed is not None:
             check_number("speed", self.speed, 0, above=True)
         if self.separator in ("tab", r"\t"):
@@ -54,9 +56,14 @@ class Options:
             raise GraphstreamError(f"separator must be one character, such as ';', or 'tab', not {self.separator!r}.")
         if self.encoding is not None:
             try:
-                codecs.encode("", str(self.encoding)).decode()
-            except (LookupError, TypeError, AttributeError):
+                "a".encode(self.encoding)
+            except (LookupError, TypeError, ValueError):
                 raise GraphstreamError(f"Unknown encoding {self.encoding!r}. Give a name such as cp1252.") from None
+        if self.date_format is not None:
+            try:
+                pd.to_datetime(["2024"], format=self.date_format, errors="coerce")
+            except (ValueError, TypeError, re.error):
+                raise GraphstreamError(f"{self.date_format!r} is no date format. Write it as %d/%m/%Y.") from None
         if self.columns is not None:
             listed = hasattr(self.columns, "__iter__") and not isinstance(self.columns, str)
             self.columns = [str(name).strip() for name in (self.columns if listed else str(self.columns).split(","))]

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from graphstream import Block, Report
 from graphstream.arrays import Array
-from graphstream_plugins.sources.files import align, checks
+from graphstream_plugins.sources.files import align, checks, days
 from graphstream_plugins.sources.files.cells import CURRENCY, decimal_mark, read_numbers
 from graphstream_plugins.sources.files.inputs import open_table, refusing, stem
 from graphstream_plugins.sources.files.layout import find_layout
@@ -29,8 +29,10 @@ class Reader:
 
     Attributes
     ----------
-    days
-        None unless the rows are daily or slower. Otherwise the shifts that `align.on_dates` needs.
+    daily
+        Whether the rows are daily bars, or slower ones.
+    rate
+        Rows a second, for a signal that is sampled evenly and fast.
     """
 
     def __init__(self, item: Any, options: Options):
@@ -39,9 +41,12 @@ class Reader:
             self.layout = layout = find_layout(table, options, stem(item))
             self.wanted = options.columns
             self.keys = layout.time + ([] if layout.ticker is None else [layout.ticker])
+            if not (self.keys or layout.values):
+                raise table.error("it has none of the series wanted. Check the names in columns.")
             self.decimal = self._decimal(options)
             self.clock = Clock(table, layout.time, options, self.decimal) if layout.time else None
-            self.days: dict[Hashable, int] | None = None
+            self.daily = False
+            self._east: set[Hashable] | None = None
             self.rate: float | None = None
             if self.clock:
                 self.clock.settle(table.chunks(layout.time, [], self.decimal, live=False))
@@ -62,7 +67,15 @@ class Reader:
                     continue
                 for block in self._convert(chunk, numbered, report):
                     numbered += len(block)
-                    yield from [block] if self.days is None else align.on_dates(block, self.days, report)
+                    yield block
+
+    def dated(self, blocks: list[Block], report: Report) -> list[Block]:
+        """Daily bars on their trading dates, which the blocks of the first call decide. Other rows as they are."""
+        if not self.daily:
+            return blocks
+        if self._east is None:
+            self._east = days.eastern(blocks)
+        return [part for block in blocks for part in days.on_dates(block, self._east, report)]
 
     def in_order(self) -> bool:
         """Whether the times never fall, so that the table can stream."""
@@ -72,12 +85,12 @@ class Reader:
         with refusing(self.table.name):
             for chunk in filter(None, self.table.chunks(self.layout.time, [], self.decimal, live=False)):
                 times = self.clock.read(chunk)
-                times = times[~pd.isna(times)].astype(times.dtype if self.days is None else "M8[D]")
+                times = times[~pd.isna(times)]
                 times = np.concatenate([*last, times])
                 if (times[1:] < times[:-1]).any():
                     return False
                 last = [times[-1:]]
-        return not self.days
+        return True
 
     def _chunks(self, live: bool) -> Iterator[Chunk | None]:
         return self.table.chunks(self.keys, list(self.layout.values), self.decimal, live)
@@ -98,7 +111,9 @@ class Reader:
             mark = decimal_mark((cell for at in rest for cell in self.table.sample(at)), self.table.separator)
         if mark is None:
             example = next(cell for cell in cells if "," in cell or "." in cell)
-            raise self.table.error(f"{example!r} may have decimals or thousands. Give decimal=, or decimal=. to say.")
+            raise self.table.error(
+                f"{example!r} may have decimals or thousands. Give decimal=MARK, a comma or a point."
+            )
         return mark
 
     def _study(self) -> None:
@@ -107,8 +122,7 @@ class Reader:
             for block in itertools.islice(self._convert(chunk, 0, Report()), 1):
                 if self.clock and isinstance(block.times, pd.DatetimeIndex):
                     undecided = block.times[0] == block.times[-1] and ":" in self.table.sample(self.keys[0])[0]
-                    self.days = None if undecided else align.trading_days(block)
-                    self.clock.local = self.days is not None
+                    self.daily = self.clock.local = not undecided and days.are_daily(block)
                 self.rate = align.sampling_rate(block.times) if self.clock else None
                 if self.layout.wide and self.wanted is None:
                     checks.refuse_bars(self.table, block)
@@ -143,8 +157,8 @@ class Reader:
     def _rows_of_data(self, chunk: Chunk, times: Array | None, values: Array, junk: Any, report: Report) -> Array:
         """A mask without the blank rows, notes, totals and repeated headers. Values without a time are refused."""
         if times is None:
-            kept = ~np.isnan(values).all(1) | (not self.table.spaced or values.shape[1] == 1)
-            return kept if junk is None else kept | junk.any(1)
+            filled = ~np.isnan(values) if junk is None else ~np.isnan(values) | junk
+            return np.logical_or(filled.any(1), not self.table.spaced or values.shape[1] == 1)
         kept = ~pd.isna(times)
         if not kept.all():
             rows = np.flatnonzero(~kept)

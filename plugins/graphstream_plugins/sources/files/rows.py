@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from graphstream import Block, GraphstreamError, Report
-from graphstream_plugins.sources.files import checks, text
+from graphstream_plugins.sources.files import checks, days, text
 from graphstream_plugins.sources.files.align import check_size, merge
+from graphstream_plugins.sources.files.cells import Kind
 from graphstream_plugins.sources.files.final import Gate
 from graphstream_plugins.sources.files.inputs import find_inputs
 from graphstream_plugins.sources.files.join import join, newest_last
@@ -37,7 +38,7 @@ class Rows:
         self._unfinished: list[Block] = []
         early = len(self._inputs) == 1 and not self.piped and not (options.follow and self._is_bare())
         self._opened = [Reader(self._inputs[0], options)] if early else []
-        self.daily = early and self._opened[0].days is not None
+        self.daily = early and self._opened[0].daily
 
     def rate(self) -> float | None:
         """Rows a second, if the first table is a signal that is sampled evenly and fast."""
@@ -100,20 +101,22 @@ class Rows:
             yield whole
             return
         reader = self._opened.pop() if self._opened else Reader(self._inputs[0], self.options)
-        self.holds, self.daily = reader.layout.holds, reader.days is not None
+        self.holds, self.daily = reader.layout.holds, reader.daily
         if reader.layout.ticker is None:
             self._check_columns(tuple(reader.layout.values.values()))
         blocks = reader.blocks(report, live=self.options.follow or self.piped)
-        at_hand = self._gather(reader, blocks)
+        at_hand = reader.dated(self._gather(reader, blocks), report)
         checks.refuse_hidden_tickers(reader.table, reader.layout, at_hand)
-        if not at_hand or (_is_ordered(at_hand) and not reader.days):
+        if _is_ordered(at_hand):
             yield from at_hand
         else:
+            if reader.clock and reader.clock.kind is Kind.CLOCK and newest_last(at_hand) is at_hand:
+                raise reader.table.error("its times of day go back, and have no date. Add one, or give time=none.")
             report.add("The rows were put in time order")
             yield merge(newest_last(at_hand), report)
         for block in blocks:
             checks.refuse_hidden_tickers(reader.table, reader.layout, [block] if block else [])
-            yield block
+            yield from reader.dated([block], report) if block else [None]
 
     def _gather(self, reader: Reader, blocks: Iterator[Block | None]) -> list[Block]:
         """The rows that are there now, or just the first of a long table that proves to be in time order."""
@@ -124,7 +127,7 @@ class Rows:
             at_hand.append(block)
             check_size(cells := cells + block.values.size)
             if cells > room:
-                if _is_ordered(at_hand) and reader.in_order():
+                if _is_ordered(at_hand) and not (reader.daily and days.eastern(at_hand)) and reader.in_order():
                     break
                 room = math.inf
         return at_hand

@@ -15,7 +15,7 @@ from graphstream.errors import unknown
 from graphstream.source import paced
 from graphstream_plugins.cleanup import Cleaner, closing_hour, mark_overlap, read_sectors
 from graphstream_plugins.cleanup.cases import when
-from graphstream_plugins.sources.files import meaning
+from graphstream_plugins.sources.files import checks, meaning
 from graphstream_plugins.sources.files.align import merge
 from graphstream_plugins.sources.files.labels import read_labels
 from graphstream_plugins.sources.files.options import Options
@@ -46,7 +46,7 @@ class TableSource(Source):
         self._rows = rows = Rows(spec, options)
         labels = [Path(given) for given in (options.sectors, options.closes) if isinstance(given, str | os.PathLike)]
         self.files = [*rows.paths, *labels]
-        self.live = options.follow or rows.piped
+        self.live = options.follow or rows.piped or options.speed is not None
         self.rate = rows.rate()
         self.every = round(self.rate) if self.rate else 21
 
@@ -79,15 +79,16 @@ class TableSource(Source):
         head: list[Block] = []
         for block in rows:
             head += [] if block is None else [block]
-            count = sum(map(len, head))
-            told = count and (self.options.values or self._rows.holds)
-            if told or count >= meaning.ROWS or (block is None and count >= meaning.ENOUGH and self._guess(head)):
+            if self._is_enough(head, waiting=block is None or self._rows.piped):
                 break
             if block is None:
+                self.status = "waiting for the first rows"
                 yield _EMPTY
         if not head and not self._rows.unfinished():
             raise GraphstreamError(f"{self._rows.name}: no row has a value{self._rows.restriction()}.")
         values = self._values(head or self._rows.unfinished())
+        if values == "prices" and head:
+            checks.refuse_ticks(self._rows.name, _first_rows(head))
         cleaner = self._cleaner(values)
         for block in itertools.chain(head, rows):
             self.status = "waiting for rows" if block is None else "reading" if self.live else ""
@@ -102,13 +103,20 @@ class TableSource(Source):
                 yield cleaner.clean(block)
         cleaner.summarise()
 
+    def _is_enough(self, head: list[Block], waiting: bool) -> bool:
+        """Whether the first rows can say what they hold. A live table settles for fewer."""
+        count = sum(map(len, head))
+        if count >= meaning.ROWS or (count and self.options.values):
+            return True
+        return waiting and count >= (3 if self._rows.holds else meaning.ENOUGH) and self._guess(head) is not None
+
     def _guess(self, head: list[Block]) -> str | None:
-        return meaning.decide(merge([block[: meaning.ROWS] for block in head], Report()))
+        return meaning.decide(_first_rows(head), self._rows.holds)
 
     def _values(self, head: list[Block]) -> str:
         if self.options.values:
             return self.options.values
-        values = self._rows.holds or self._guess(head)
+        values = self._guess(head)
         if values is None:
             raise GraphstreamError(
                 f"{self._rows.name}: it is not clear whether all of these series are prices. "
@@ -117,6 +125,10 @@ class TableSource(Source):
         if values != "prices":
             self.report.add("The values do not look like prices, and are used as they are (else give values=prices)")
         return "returns" if values == "signal" and self.options.measure == "volatility" else values
+
+
+def _first_rows(head: list[Block]) -> Block:
+    return merge([block[: meaning.ROWS] for block in head], Report())[: meaning.ROWS]
 
 
 def _read_closes(given: Any) -> dict[Hashable, str]:

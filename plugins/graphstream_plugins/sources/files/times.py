@@ -1,5 +1,6 @@
 """Reads the time column. Arrow and pandas parse; this decides the order of day and month, and the unit of numbers."""
 
+import contextlib
 import datetime
 import re
 import warnings
@@ -22,21 +23,17 @@ _COMPACT = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S", 6: "%Y%m"}
 
 
 def notation(cells: list[str]) -> str | None:
-    """How numbers spell dates: a strptime format, ``"epoch"``, or None if they do not."""
-    cells = [cell.removesuffix(".0") for cell in cells if cell[:1].isdigit()]
-    if not cells:
-        return None
-    ends = [*cells[:3], cells[len(cells) // 2], cells[-1]]
-    try:
-        if len({len(cell) for cell in ends}) == 1 and (compact := _COMPACT.get(len(ends[0]))):
-            if all(1850 < datetime.datetime.strptime(cell, compact).year < 2100 for cell in ends):
-                return compact
-    except ValueError:
-        pass
-    whole = [re.split("[.,]", cell)[0] for cell in ends]
-    return (
-        "epoch" if all(len(cell) >= 9 or "e+" in end.lower() for cell, end in zip(whole, ends, strict=True)) else None
-    )
+    """How most of these numbers spell dates: a strptime format, ``"epoch"``, or None if they do not."""
+    cells = [cell for cell in cells if cell[:1].isdecimal()]
+    found = [_notation(cell.removesuffix(".0")) for cell in cells[:: len(cells) // 9 + 1]]
+    return next((form for form in found if 3 * found.count(form) > 2 * len(found)), None)
+
+
+def _notation(cell: str) -> str | None:
+    with contextlib.suppress(ValueError, KeyError):
+        if 1850 < datetime.datetime.strptime(cell, _COMPACT[len(cell)]).year < 2100:
+            return _COMPACT[len(cell)]
+    return "epoch" if re.match(r"\d{9}|[\d.]+[eE]\+(09|1\d)", cell) else None
 
 
 class Clock:
@@ -57,10 +54,12 @@ class Clock:
         sample = table.sample(columns[0])
         self.kind = table.kinds[columns[0]]
         self.epoch = self.serial = False
+        self.compact = 0  # the digits in a date such as 20240131
         if self.kind is Kind.NUMBER and not self.format:
             found = notation(sample)
             self.epoch = self.aware = found == "epoch"
             self.format = None if self.epoch else found
+            self.compact = next((digits for digits, form in _COMPACT.items() if form == found), 0)
             label = str(table.labels[columns[0]]).lower()
             dated = "dat" in label or ("time" in label and any(re.search(r"[.,]\d{5}", cell) for cell in sample))
             self.serial = dated and all(re.match(r"[1-6]\d{4}([.,]|$)", cell) for cell in sample if cell[:1].isdigit())
@@ -118,7 +117,7 @@ class Clock:
         size = np.abs(numbers)  # some vendors change the unit within a file
         scale = np.select([(size < 1e11) & (not self.millis), size < 1e14, size < 1e17], [1e6, 1e3, 1], 1e-3)
         micros = np.round(numbers * scale)
-        return np.where(np.abs(micros) < 1e16, micros, np.nan).astype("M8[us]")
+        return np.where((np.abs(micros) < 1e16) & ((size > 1e8) | (size % 60 == 0)), micros, np.nan).astype("M8[us]")
 
     def _dates(self, cells: pa.Array) -> Array:
         if pa.types.is_timestamp(cells.type):
@@ -132,6 +131,8 @@ class Clock:
         text = codes.dictionary
         if self.format:
             stamps = _parse(text, self.format)
+            if self.compact:  # strptime would read a digit too few as another date
+                stamps[pc.utf8_length(text).to_numpy() != self.compact] = "NaT"
         else:
             text = self._year_first(pc.replace_substring_regex(text, _OFFSET, r"\1") if self.local else text)
             stamps = _parse(text, None) if (iso := self._iso(text)) is None else iso
@@ -167,7 +168,7 @@ def _parse(text: pa.Array, given: str | None) -> Array:
         unsure = pc.match_substring_regex(text, rf"{_YEAR_LAST}|^\d{{4}}-(?:1[3-9]|[2-9]\d)")
         left = pc.and_not(pc.match_substring_regex(text, DATE), unsure).to_numpy(zero_copy_only=False).copy()
     with warnings.catch_warnings(action="ignore"):
-        for form in [given] if given else ["ISO8601", "guess", "mixed"]:
+        for form in [given] if given else ["ISO8601", "%Y-%m-%d %I:%M:%S %p", "%Y-%m-%d %I:%M %p", "guess", "mixed"]:
             if left.any() and (chosen := guess_datetime_format(cells[left].iloc[0]) if form == "guess" else form):
                 parsed = pd.to_datetime(cells[left], format=chosen, errors="coerce", utc=True)
                 stamps[left] = parsed.dt.tz_localize(None).to_numpy("M8[us]")

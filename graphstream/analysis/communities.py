@@ -10,7 +10,7 @@ from graphstream.arrays import Array
 from graphstream.errors import check_number
 from graphstream.graph import Graph
 
-_RESTARTS = 20
+_RESTARTS = 100
 _MOST = 12  # communities that are suggested
 
 
@@ -38,15 +38,16 @@ def _cluster(adjacency: Array, k: int | None) -> Array:
     nodes = len(adjacency)
     most = min(k or _MOST, nodes)
     values, vectors = eigh(np.diag(adjacency.sum(1)) - adjacency, driver="evd", check_finite=False)
-    parts = int(np.count_nonzero(values < 1e-10 * values[-1]))
+    parts = int(np.count_nonzero(values < 1e-12 * values[-1]))
     if parts >= most:
         return _merge(vectors[:, :parts], k or parts)
-    points = vectors / np.sqrt(np.maximum(values, 1e-6 * values[parts]))
-    first = int(parts == 1)
+    # Rows of the Laplacian's inverse, in its slowest modes.
+    # Components stand far apart; the constant mode of a connected graph says nothing.
+    points, first = vectors / np.maximum(values, 0.05 * values[parts]), int(parts == 1)
     if k is not None:
         return _k_means(points[:, first : first + most], most, _RESTARTS)
     counts = range(parts, max(min(most, nodes // 2), parts) + 1)
-    found = [_k_means(points[:, first : first + count], count, 3) for count in counts]
+    found = [_k_means(points[:, first : first + count], count, 4) for count in counts]
     return max(found, key=lambda labels: _modularity(adjacency, labels))
 
 

@@ -12,12 +12,12 @@ import numpy as np
 from graphstream.arrays import Array
 from graphstream.compiled import compiled
 
-COARSE = 5e-5  # the tolerance of methods that gain digits slowly
+CERTIFIED = 5e-5  # the largest duality gap, for each row of data, at which a graph counts as solved
 
 
-def tolerance(nodes: int) -> float:
-    """The duality gap at which Newton's method stops. Small graphs are cheap, and get more digits."""
-    return min(max(1e-13 * nodes**4, 1e-9), 2e-5)
+def tolerance(nodes: int, slow: bool = False) -> float:
+    """The duality gap to aim for. Small graphs are cheap and get more digits; `slow` methods stop earlier."""
+    return min(max(1e-13 * nodes**4, 1e-9) * (100 if slow else 1), CERTIFIED if slow else 2e-5)
 
 
 @compiled

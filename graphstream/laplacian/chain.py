@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from graphstream.arrays import Array
-from graphstream.laplacian.certificate import COARSE
+from graphstream.laplacian.certificate import CERTIFIED, tolerance
 from graphstream.laplacian.changes import Changes
 from graphstream.laplacian.costs import gaussian_costs
 from graphstream.laplacian.form import Form
@@ -32,7 +32,7 @@ def solve_chain(samples: Sequence[Sample], form: Form, consistency: float, regul
     linked = np.zeros(cost.shape, bool)
     linked[1:] = (cost[1:] < FORBIDDEN) & (cost[:-1] < FORBIDDEN)
     changes = Changes(np.zeros(cost.shape[1]), linked)
-    strength, goal = min(consistency / sizes.mean(), STRONGEST), COARSE * len(samples)
+    strength, goal = min(consistency / sizes.mean(), STRONGEST), tolerance(nodes, slow=True) * len(samples)
     if strength < 1e-12 or not changes.linked.any():
         return [solve(sample, form) for sample in samples]
     target = None if form.degree is None else form.degree * present
@@ -47,16 +47,16 @@ def solve_chain(samples: Sequence[Sample], form: Form, consistency: float, regul
     def run(cost: Array, smooth: Regularizer | None) -> tuple[Array, float]:
         degrees = None if target is None else Degrees(target)
         unit = max(degrees.unit, 1) if degrees else 1
-        penalty = Penalty(smooth and Consistency(changes, smooth, strength, _STIFFNESS * unit), degrees)
+        penalty = Penalty(Consistency(changes, smooth, strength, _STIFFNESS * unit) if smooth else None, degrees)
         kinks = Kinks(changes, slope * strength, unit) if slope else None
         return Interior(Point(start, shifts, shares, precision), cost, changes, penalty, kinks).minimise(goal)
 
     if (rest.value(_SIZES) > 1e-9 * slope * _SIZES).any():
         weights, gap = run(cost, rest)
     else:
-        weights, gap = _concave(run, cost, changes, rest, strength, goal)
+        weights, gap = _concave(run, cost, changes, rest, strength, CERTIFIED * len(samples))
     return [
-        Solution(*parts, float(gap) / len(samples), bool(gap <= goal))
+        Solution(*parts, float(gap) / len(samples), bool(gap <= CERTIFIED * len(samples)))
         for parts in zip(weights, present, twins, strict=True)
     ]
 

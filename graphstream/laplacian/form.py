@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from graphstream.laplacian import pairs
 from graphstream.regularizer import Regularizer, as_regularizer
 
 Degree = float | Mapping[Any, float] | None
-Mask = pd.DataFrame | Mapping[Any, Any] | Iterable[Sequence[Any]] | None
+Mask: TypeAlias = pd.DataFrame | Mapping[Any, Any] | Iterable[Sequence[Any]] | None
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,19 @@ def resolve_form(
     elif degree is not None or components > 1:
         target = np.full(len(nodes), 1.0 if degree is None else float(degree))
     return Form(nu, target, components, sparsity, allowed)
+
+
+def fixed_form(
+    nodes: Sequence[Hashable], nu: float | None, degree: Degree, components: int, sparsity: float, mask: Mask
+) -> Form:
+    """The checked form on nodes that are all known in advance, so that a mask which misses them is a mistake."""
+    check_form(nu, degree, components, sparsity)
+    form = resolve_form(nodes, nu, degree, components, sparsity, plain_mask(mask))
+    if form.allowed is not None and not form.allowed.any():
+        raise GraphstreamError(
+            f"The mask or degree leaves no pair to link. Use the series' names, such as {nodes[0]!r}."
+        )
+    return form
 
 
 def _allowed(nodes: Sequence[Hashable], mask: Any) -> Array:

@@ -1,7 +1,7 @@
 """A chain of graphs, by a primal-dual interior-point method.
 
 Along a chain, most pairs have a weight somewhere, and ties make whole runs of them reach zero together.
-An active set is slow to find there, while this method takes 10 to 30 steps whatever the length and the ties.
+An active set is slow to find there, while this method takes about 10 to 30 steps, however long the chain.
 """
 
 import numpy as np
@@ -9,12 +9,12 @@ import numpy as np
 from graphstream.arrays import Array
 from graphstream.laplacian import pairs
 from graphstream.laplacian.boundary import FIRST_BARRIER, held, step_length
-from graphstream.laplacian.certificate import duality_gap
+from graphstream.laplacian.certificate import CERTIFIED, duality_gap
 from graphstream.laplacian.changes import Changes
 from graphstream.laplacian.dense import solve_system
 from graphstream.laplacian.kinks import Kinks
 from graphstream.laplacian.pairs import dot
-from graphstream.laplacian.penalty import Penalty
+from graphstream.laplacian.penalty import Consistency, Degrees, Penalty
 from graphstream.laplacian.point import Point
 from graphstream.laplacian.start import FORBIDDEN
 
@@ -33,7 +33,7 @@ class Interior:
 
     def minimise(self, tolerance: float) -> tuple[Array, float]:
         """Weights with exact zeros and exact ties, and their duality gap."""
-        length = 0.0
+        length, best = 0.0, (self.point.weights, np.inf)
         for left in range(_MAX_STEPS, -1, -1):
             gradient = self.cost - self.point.resistance
             self.penalty.move_to(self.point.weights)
@@ -41,8 +41,8 @@ class Interior:
             products = dot(self.point.weights.ravel(), self.prices.ravel())
             products += self.kinks.move_to(self.point.weights) if self.kinks else 0
             if products < 30 * tolerance or not left:
-                weights, gap = self._finish(gradient.copy())
-                if gap <= tolerance or not left:
+                best = min(best, self._finish(gradient.copy()), key=lambda found: found[1])
+                if best[1] <= tolerance or not left or (best[1] <= CERTIFIED and left < _MAX_STEPS - 50):
                     break
             barrier = max(products * max(0.1, (1 - length) ** 2 / 2), 1e-6 * tolerance) / self.products
             if left % 10 == 0 and left < _MAX_STEPS - 20:  # slow progress: try harder
@@ -51,7 +51,7 @@ class Interior:
                 if self.kinks:
                     self.kinks.give = np.maximum(self.kinks.give / 2, self.kinks.give.min())
             length = self._step(gradient, barrier)
-        return weights, gap
+        return best
 
     def _positive(self) -> Array:
         return np.maximum(self.point.weights, 1e-300)
@@ -78,7 +78,8 @@ class Interior:
 
     def _finish(self, gradient: Array) -> tuple[Array, float]:
         """Round what is near zero or near a tie, and compare the objective there with a lower bound from here."""
-        point, terms = self.point, [*self.penalty.terms, *([self.kinks] if self.kinks else [])]
+        point = self.point
+        terms: list[Consistency | Degrees | Kinks] = [*self.penalty.terms, *([self.kinks] if self.kinks else [])]
         if self.kinks:
             self.changes.add_gradient(self.kinks.force, gradient)
         zero = point.weights * np.square(point.resistance) <= self.prices
@@ -92,8 +93,8 @@ class Interior:
         if tie := self.kinks or self.penalty.consistency:
             weights = self.changes.hold(weights, tie.still()) * self.allowed
         value = dot(self.cost.ravel(), weights.ravel()) - point.factorise(weights)
-        for at in (weights, point.weights):
-            for term in terms:
-                term.move_to(at)
-            value += sum(term.exact() for term in terms) if at is weights else 0
+        for term in terms:
+            term.move_to(weights)
+            value += term.exact()
+            term.move_to(point.weights)
         return weights, abs(value - lowest)

@@ -10,7 +10,7 @@ import numpy as np
 from graphstream.errors import GraphstreamError, check_choice, check_number
 from graphstream.history import History
 from graphstream.laplacian.chain import solve_chain
-from graphstream.laplacian.form import Degree, Mask, check_consistency, check_form, plain_mask, resolve_form
+from graphstream.laplacian.form import Degree, Mask, check_consistency, fixed_form
 from graphstream.laplacian.result import to_graph
 from graphstream.laplacian.similarity import SIMILARITIES, summarise
 from graphstream.laplacian.static import check_fits, read_rows
@@ -60,11 +60,10 @@ def smooth_laplacians(
     """
     distance = check_consistency(consistency, regularizer)
     check_choice("similarity", similarity, SIMILARITIES)
-    check_form(None, degree, 1, 0)
     block = read_rows(frame, _SHORTEST)
     stops = _stops(chunk, len(block))
     check_fits(len(block.nodes), len(stops))
-    form = resolve_form(block.nodes, None, degree, 1, 0, plain_mask(mask))
+    form = fixed_form(block.nodes, None, degree, 1, 0, mask)
     with cores_for(len(block.nodes)):
         samples = [summarise(block.values[start:stop], similarity) for start, stop in itertools.pairwise([0, *stops])]
         solutions = solve_chain(samples, form, consistency, distance)

@@ -34,6 +34,7 @@ class Kinks:
     """bound · Σ counts · |changes|, with each change written as rise − fall, and its multiplier as `force`.
 
     On the central path, rise · (bound − force) and fall · (bound + force) both equal the barrier.
+    `unit` scales the stiffness to the size of the weights.
     """
 
     def __init__(self, changes: Changes, bound: float, unit: float):
@@ -50,7 +51,8 @@ class Kinks:
 
     def linearise(self, barrier: float, gradient: Array) -> Array:
         """Add the gradient of the linearised path conditions, and return their curvature in each change."""
-        self.barrier, self.up, self.down = barrier, self.bound - self.force, self.bound + self.force
+        limit = self.bound * (1 + 1e-14)  # never quite reached
+        self.barrier, self.up, self.down = barrier, limit - self.force, limit + self.force
         self.curvature = 1 / (self.rise / self.up + self.fall / self.down + self.give)
         self.aim = barrier / self.up - barrier / self.down
         self.changes.add_gradient(self.force + self.curvature * (self.change - self.aim), gradient)
@@ -65,7 +67,7 @@ class Kinks:
         dual = min(dual, step_length(self.up, -step), step_length(self.down, step))
         self.rise = self.rise + held(self.rise, primal * rise)
         self.fall = self.fall + held(self.fall, primal * fall)
-        self.force = self.force + held(self.down, -held(self.up, -dual * step))
+        self.force = (self.force + held(self.down, -held(self.up, -dual * step))).clip(-self.bound, self.bound)
         return primal, dual
 
     def exact(self) -> float:

@@ -5,6 +5,7 @@ from scipy.linalg import eigh
 
 from graphstream.arrays import Array
 from graphstream.laplacian import pairs
+from graphstream.laplacian.certificate import CERTIFIED
 from graphstream.laplacian.costs import sparsity_costs, sparsity_value, student_costs
 from graphstream.laplacian.form import Form
 from graphstream.laplacian.newton import minimise
@@ -68,18 +69,16 @@ def majorise(
         weights = scale * point.weights
         return penalty.move_to(weights) + sparsity_value(weights, form.sparsity) - rank * np.log(scale)
 
-    for _ in range(1000):
-        weights, moves = point.weights[0], point.moves
-        current = (
-            cost
-            if form.nu is None
-            else student_costs(sample, cost, weights, form.nu, None if penalty.degrees else rest)
-        )
+    for _ in range(500):
+        weights, moves, current = point.weights[0], point.moves, cost
+        if form.nu is not None:
+            current = student_costs(sample, cost, weights, form.nu, None if penalty.degrees else rest)
         current = current + sparsity_costs(weights, form.sparsity)
-        moved = np.square(current / former - 1)[weights > 0].sum()
+        moved, former = np.square(current / former - 1)[weights > 0].sum(), current
         inner = max(goal, min(0.1 * moved, _ROUGH))
-        (found, gap), former = settle(point, current, penalty, inner), current
-        if (gap <= goal and (point.moves == moves or moved < goal / 10)) or gap > inner:
+        found, gap = settle(point, current, penalty, inner)
+        still = inner == goal and (point.moves == moves or moved < goal / 10)
+        if still or gap > max(inner, CERTIFIED):
             return found, gap
     return found, np.inf
 

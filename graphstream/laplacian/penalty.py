@@ -47,14 +47,14 @@ class Consistency:
     def curvature(self, entries: Array | slice) -> Array:
         """The curvature to assume in these changes.
 
-        The envelope's own would send a step straight across a kink. So it is blended with the secant through zero,
+        The envelope's own would send a step straight across a bend. So it is blended with the secant through zero,
         by as much as the last step's prediction of the force was off (Chan, Golub and Mulet's primal-dual method).
         """
         nudge, force = 1e-7 if self.kinked else 1e-4, self.force[:, entries]
         moved = self.size[:, entries] + nudge
         push = (moved - self.regularizer.prox(moved, self.strength / self.stiffness)) * self.stiffness
         curvature = np.maximum(push - np.abs(force), 0) * (1 / nudge)
-        if self.kinked:
+        if self.kinked or len(force) > 1:  # a chain has no line search to fall back on
             change, secant = self.change[:, entries], push / moved
             predicted = self._intercept[:, entries] + self._slope[:, entries] * change
             curvature = secant - (predicted / (force + 1e-300)).clip(-1, 1) * np.maximum(secant - curvature, 0)

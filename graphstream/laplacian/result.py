@@ -40,7 +40,7 @@ def _about_data(nodes: Sequence[Hashable], sample: Sample, solution: Solution) -
         ):
             if flags.any():
                 notes.append(
-                    f"These series {cause}, so they get no edge: {_list([nodes[i] for i in flags.nonzero()[0]])}."
+                    f"These series {cause}, so they get no edge: {_list([nodes[i] for i in np.flatnonzero(flags).tolist()])}."
                 )
     return notes
 

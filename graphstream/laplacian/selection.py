@@ -21,7 +21,7 @@ from graphstream.laplacian.static import read_rows
 from graphstream.source import Block
 
 _LEAST_AHEAD = 20  # rows that judge a graph, if `step` has fewer
-_PER_ROW = (0, 0.03, 0.1, 0.3, 1, 3, 10, 30)
+_PER_ROW = (0, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30)
 
 
 def choose_consistency(
@@ -52,12 +52,12 @@ def consistency_losses(
     window, step, options
         Passed to `RollingLaplacian`.
     candidates
-        The values of δ to try. By default 0, and from 0.03 to 30 times the window.
+        The values of δ to try. By default 0, and from 0.003 to 30 times the window.
     """
     if "consistency" in options:
         raise GraphstreamError("The consistency is what is being chosen. List the values to try as candidates.")
     check_number("window", window, 3, whole=True)
-    values = [share * window for share in _PER_ROW] if candidates is None else list(candidates)
+    values = [round(share * window, 3) for share in _PER_ROW] if candidates is None else list(candidates)
     models = [RollingLaplacian(window, step, value, **options) for value in values]
     if not models:
         raise GraphstreamError("There are no candidates. List the values of consistency to try.")

@@ -6,7 +6,7 @@ import numpy as np
 
 from graphstream.arrays import Array
 from graphstream.laplacian import outer, pairs
-from graphstream.laplacian.certificate import COARSE, tolerance
+from graphstream.laplacian.certificate import CERTIFIED, tolerance
 from graphstream.laplacian.changes import Changes
 from graphstream.laplacian.costs import gaussian_costs
 from graphstream.laplacian.form import Form
@@ -67,9 +67,9 @@ def solve(
         weights, cost = outer.split(weights, cost, groups, sample, form, penalty)
         groups = find_groups(cost < FORBIDDEN, nodes)
     point = Point(weights[None], averaging(groups)[None], np.ones(1))
-    goal = tolerance(nodes) if outer.is_smooth(penalty) else COARSE
+    goal = tolerance(nodes, slow=not outer.is_smooth(penalty))
     weights, gap = outer.majorise(point, cost, sample, form, penalty, goal)
-    return Solution(weights[0], present, twins, float(gap), bool(gap <= COARSE))
+    return Solution(weights[0], present, twins, float(gap), bool(gap <= CERTIFIED))
 
 
 def _tie(cost: Array, previous: Solution, strength: float, regularizer: Regularizer) -> Consistency | None:

@@ -11,7 +11,7 @@ from graphstream import limits, rows
 from graphstream.arrays import Array
 from graphstream.errors import GraphstreamError, check_choice
 from graphstream.graph import Graph
-from graphstream.laplacian.form import Degree, Mask, check_form, plain_mask, resolve_form
+from graphstream.laplacian.form import Degree, Mask, fixed_form
 from graphstream.laplacian.result import to_graph
 from graphstream.laplacian.similarity import SIMILARITIES, Sample, is_definite, summarise
 from graphstream.laplacian.solve import solve
@@ -49,7 +49,6 @@ def learn_laplacian(
     ----------
     Cardoso and Palomar (2020). Learning undirected graphs in financial markets.
     """
-    check_form(None, degree, components, sparsity)
     nodes, matrix = _read_matrix(similarity)
     variance = matrix.diagonal()
     if (variance < 0).any() or (not variance.any() and matrix.any()):
@@ -61,7 +60,7 @@ def learn_laplacian(
     _check_correlations(matrix)
     nothing = np.zeros(0)
     sample = Sample(matrix, None if known.all() else known, 1, usable & False, ~usable, *[nothing] * 4)
-    form = resolve_form(nodes, None, degree, components, sparsity, plain_mask(mask))
+    form = fixed_form(nodes, None, degree, components, sparsity, mask)
     form = form if form.degree is None else replace(form, degree=form.degree * unit)
     with cores_for(len(nodes)):
         solution, definite = solve(sample, form), is_definite(matrix)
@@ -86,10 +85,9 @@ def fit_laplacian(
 ) -> Graph:
     """One Laplacian from all the rows of a frame. The parameters are those of `RollingLaplacian`."""
     check_choice("similarity", similarity, SIMILARITIES)
-    check_form(nu, degree, components, sparsity)
     block = read_rows(frame, 3)
     check_fits(len(block.nodes))
-    form = resolve_form(block.nodes, nu, degree, components, sparsity, plain_mask(mask))
+    form = fixed_form(block.nodes, nu, degree, components, sparsity, mask)
     with cores_for(len(block.nodes)):
         sample = summarise(block.values, similarity)
         solution = solve(sample, form)

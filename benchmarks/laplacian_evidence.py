@@ -1,0 +1,94 @@
+"""The evidence behind the Laplacian's defaults, on real prices. Usage: laplacian_evidence.py [DATA_FOLDER]"""
+
+import itertools
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.cluster.hierarchy import fcluster, linkage
+from sklearn.metrics import adjusted_rand_score
+from timing import header, row
+
+import graphstream as gs
+from graphstream.laplacian.features import turnover
+from graphstream.laplacian.selection import consistency_losses
+
+MARKETS = Path(sys.argv[1] if len(sys.argv) > 1 else "../shared/data") / "markets"
+
+
+def read(name):
+    returns = np.log(pd.read_csv(MARKETS / name / "prices.csv", index_col=0)).diff()[1:]
+    return returns, pd.read_csv(MARKETS / name / "sectors.csv", index_col=0)["sector"]
+
+
+def ward(frame, k):
+    scores = ((frame - frame.mean()) / frame.std()).to_numpy().T
+    return pd.Series(fcluster(linkage(scores, "ward"), k, "maxclust"), frame.columns)
+
+
+def sectors(returns, labels, few, few_labels):
+    random = np.random.default_rng(1)
+    windows = [
+        returns.iloc[stop - 252 : stop].sample(120, axis=1, random_state=random) for stop in range(260, 1440, 60)
+    ]
+    cases = [([few], few_labels), ([returns.iloc[-252:, :100]], labels), (windows, labels)]
+    methods = {
+        "Default": lambda frame, k: gs.fit_laplacian(frame).communities(k),
+        "Default, k not given": lambda frame, k: gs.fit_laplacian(frame).communities(),
+        "Pearson": lambda frame, k: gs.fit_laplacian(frame, "pearson").communities(k),
+        "Pearson, nu=4": lambda frame, k: gs.fit_laplacian(frame, "pearson", nu=4).communities(k),
+        "components=k": lambda frame, k: gs.fit_laplacian(frame, components=k).communities(k),
+        "Ward": ward,
+    }
+    header("Adjusted Rand index", "82 stocks, 2014 to 2017", "100 stocks, last year", "Mean of 20 one-year windows")
+    for name, method in methods.items():
+        means = []
+        for frames, truth in cases:
+            found = [method(frame, truth[frame.columns].nunique()) for frame in frames]
+            means.append(np.mean([adjusted_rand_score(truth[own.index], own) for own in found]))
+        row(name, *means)
+
+
+def next_month(returns):
+    shares = (0, 0.1, 0.3, 1, 3, 10)
+    frame = returns.sample(50, axis=1, random_state=1)
+    header("Loss on the next 21 days; δ / window", *shares)
+    for window in (21, 63, 126, 252, 504):
+        # Every window is judged on the same days.
+        losses = consistency_losses(frame[504 - window :], window, 21, [share * window for share in shares])
+        row(f"window={window}", *(f"{loss:.2f}" for loss in losses))
+
+
+def switching():
+    random = np.random.default_rng(0)
+    truths, rows = [], []
+    for _ in range(3):
+        weights = np.triu(random.uniform(0.5, 2, (20, 20)) * (random.random((20, 20)) < 0.15) + np.eye(20, k=1), 1)
+        order = random.permutation(20)
+        weights = (weights + weights.T)[np.ix_(order, order)]
+        covariance = np.linalg.pinv(np.diag(weights.sum(1)) - weights) + 0.1
+        scale = np.sqrt(covariance.diagonal())
+        truths.append(gs.learn_laplacian(covariance / np.outer(scale, scale)).adjacency().to_numpy())
+        rows.append(random.multivariate_normal(np.zeros(20), covariance, 400))
+    frame = pd.DataFrame(np.vstack(rows))
+    header("A graph that switches twice", "δ", "Relative error", "Turnover")
+    for distance in (None, "l2", "l1"):
+        value = gs.choose_consistency(frame, 40, 40, regularizer=distance) if distance else 0
+        model, found = gs.RollingLaplacian(40, 40, value, distance or "l2"), []
+        for start in range(0, len(frame), 40):
+            model.learn_many(frame[start : start + 40])
+            found.append(model.graph().adjacency().to_numpy())
+        errors = [
+            np.linalg.norm(own - truths[at // 10]) / np.linalg.norm(truths[at // 10]) for at, own in enumerate(found)
+        ]
+        row(
+            distance or "No tie", value, np.mean(errors), np.mean([turnover(*two) for two in itertools.pairwise(found)])
+        )
+
+
+if __name__ == "__main__":
+    market = read("sp500_2015_2020")
+    sectors(*market, *read("sp500_3sectors_2014_2017"))
+    next_month(market[0])
+    switching()

@@ -7,11 +7,11 @@ import numpy as np
 from graphstream.arrays import Array
 from graphstream.compiled import compiled
 from graphstream.regularizer import Regularizer
-from graphstream.svarm.regression import Regression, sweep
+from graphstream.svarm.regression import Regression, submatrix, sweep
 from graphstream.svarm.selection import Selection
 
 _SIZES = np.append(0, np.geomspace(1e-3, 1e3, 2048))  # at which the proximal step is tabulated
-_SWEEPS = 500
+_SWEEPS, _TOLERANCE = 100, 2e-4
 
 
 @dataclass(eq=False)
@@ -26,7 +26,7 @@ class Fit:
 def regularize(regression: Regression, selection: Selection, regularizer: Regularizer | None, penalty: float) -> Fit:
     """Minimise half the mean squared error plus `penalty` · Σ Ω(size), with both in units of the noise.
 
-    The size of a term is the deviation of its contribution. Straight own lags go unpenalised.
+    Straight own lags go unpenalised, and the size of a term is the deviation of what it adds to them.
     """
     coefficients, noise = selection.coefficients.copy(), np.ones(len(selection.columns))
     shrunk = _SIZES if regularizer is None else np.asarray(regularizer.prox(_SIZES, penalty), float)
@@ -39,62 +39,70 @@ def regularize(regression: Regression, selection: Selection, regularizer: Regula
 def _descend(
     regression: Regression, selection: Selection, sizes: Array, shrunk: Array, penalise: bool, out: Array, noise: Array
 ) -> None:
-    """Block coordinate descent from the least-squares fit, with each term's columns made orthonormal."""
+    """Estimate each target's noise, and move its least-squares coefficients to the regularized ones."""
     nodes, terms = len(out), regression.terms
     for j in range(nodes):
-        columns, products = selection.columns[j], selection.products[j]
-        count = len([c for c in columns if c >= 0])
+        columns, beta = [c for c in selection.columns[j] if c >= 0], out[j]
+        count, rows = len(columns), regression.counts[j]
         if not count:
             continue
+        products = submatrix(selection.products[j], np.arange(count + 1))
         left, mass = products[count, count], products[0, 0]
         for a in range(count):
-            left -= out[j, a] * products[a, count]
-        rows = regression.counts[j]
+            left -= beta[a] * products[a, count]
         noise[j] = np.sqrt(max(left / mass * rows / max(rows - count, 1.0), 1e-6))
-        if not penalise:
+        free = [a for a in range(count) if a == 0 or (columns[a] < terms and columns[a] % nodes == j)]
+        if not penalise or len(free) == count:
             continue
-        free = np.array([a == 0 or (columns[a] < terms and columns[a] % nodes == j) for a in range(count)])
-        groups = np.array([-1 if free[a] else columns[a] % terms for a in range(count)])
-        inverses = np.zeros((count, count))
+        for a in free:
+            sweep(products, a)
+        order, bounds = [0][:0], [0]
         for a in range(count):
-            for b in range(count):
-                inverses[a, b] = products[a, b] if groups[a] == groups[b] else 0.0
-        for a in range(count):
-            sweep(inverses, a)
-        slack, beta, goal = np.zeros(count), out[j], np.zeros(count)
-        for _ in range(_SWEEPS):
-            moved = 0.0
-            for first in range(count):
-                group = groups[first]
-                if _seen(groups, first):
-                    continue
-                square = 0.0
-                for a in range(first, count):
-                    goal[a] = beta[a]
-                    for b in range(first, count if groups[a] == group else 0):
-                        goal[a] -= inverses[a, b] * slack[b]
-                for a in range(first, count):
-                    for b in range(first, count if groups[a] == group else 0):
-                        square += goal[a] * products[a, b] * goal[b] * (groups[b] == group)
-                size = np.sqrt(max(square, 0.0) / mass) / noise[j]
-                keep = 1.0 if group < 0 else _shrink(sizes, shrunk, size)
-                for a in range(first, count):
-                    if groups[a] == group:
-                        change = keep * goal[a] - beta[a]
-                        beta[a] += change
-                        moved = max(moved, change**2 * products[a, a] / mass)
-                        for b in range(count):
-                            slack[b] -= products[a, b] * change
-            if moved < 1e-10 * noise[j] ** 2:
-                break
+            if a not in free and a not in order:
+                order.extend([b for b in range(a, count) if b not in free and columns[b] % terms == columns[a] % terms])
+                bounds.append(len(order))
+        found = np.array([beta[a] for a in order])
+        _sweep_terms(
+            submatrix(products, np.array(order)), np.array(bounds), noise[j] * np.sqrt(mass), sizes, shrunk, found
+        )
+        for a in free:
+            beta[a] = products[a, count]
+        for at, b in enumerate(order):
+            beta[b] = found[at]
+            for a in free:
+                beta[a] -= products[a, b] * found[at]
 
 
 @compiled
-def _seen(groups: Array, at: int) -> bool:
-    seen = False
-    for a in range(at):
-        seen |= groups[a] == groups[at]
-    return seen
+def _sweep_terms(products: Array, bounds: Array, unit: float, sizes: Array, shrunk: Array, beta: Array) -> None:
+    """Block coordinate descent from the least-squares fit. A term's size is its norm under `products`, over `unit`."""
+    inverses, slack, goal = np.zeros_like(products), np.zeros(len(beta)), np.zeros(len(beta))
+    for term in range(len(bounds) - 1):
+        for a in range(bounds[term], bounds[term + 1]):
+            for b in range(bounds[term], bounds[term + 1]):
+                inverses[a, b] = products[a, b]
+        for a in range(bounds[term], bounds[term + 1]):
+            sweep(inverses, a)
+    for _ in range(_SWEEPS):
+        moved = 0.0
+        for term in range(len(bounds) - 1):
+            start, stop, square = bounds[term], bounds[term + 1], 0.0
+            for a in range(start, stop):
+                goal[a] = beta[a]
+                for b in range(start, stop):
+                    goal[a] -= inverses[a, b] * slack[b]
+            for a in range(start, stop):
+                for b in range(start, stop):
+                    square += goal[a] * products[a, b] * goal[b]
+            keep = _shrink(sizes, shrunk, np.sqrt(max(square, 0.0)) / unit)
+            for a in range(start, stop):
+                change, row = keep * goal[a] - beta[a], products[a]
+                beta[a] += change
+                moved = max(moved, change**2 * row[a])
+                for b in range(len(slack)):
+                    slack[b] -= row[b] * change
+        if moved < (_TOLERANCE * unit) ** 2:
+            return
 
 
 @compiled

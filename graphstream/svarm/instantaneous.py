@@ -6,14 +6,15 @@ import numpy as np
 
 from graphstream.arrays import Array
 from graphstream.compiled import compiled
-from graphstream.svarm.orientation import curved_direction, peel
+from graphstream.svarm.confirmation import confirm
+from graphstream.svarm.orientation import curved_direction, straight_directions
 from graphstream.svarm.regression import Regression, accumulate, diagonal, mirror, submatrix, sweep, sweep_in
 from graphstream.svarm.selection import select
-from graphstream.svarm.significance import confirm, q_values, residuals, screen, shortlist, tail
+from graphstream.svarm.significance import q_values, residuals, screen, shortlist, tail
 
-_FUNCTIONS = 3  # the straight line, a bend and an S
+_LARGE = 64  # from this many nodes, three functions must do: the straight line, a bend and an S
 _NEAR = 0.01  # the p-value under which two nodes are neighbours while directions are sought
-_ORIENTED_ROWS = 2048
+_ORIENTING_WORK = 400_000  # links times rows: a network of many links is oriented on fewer rows
 
 
 class Instantaneous(NamedTuple):
@@ -32,36 +33,35 @@ class Instantaneous(NamedTuple):
 
 def find_instantaneous(lagged: Regression, errors: Array, table: Array, allowed: Array, fdr: float) -> Instantaneous:
     """The edges among the `allowed` nodes, from the lagged regression's residuals."""
-    regression, means, spreads = _on_residuals(lagged, errors, np.ascontiguousarray(table[:, :_FUNCTIONS]), allowed)
+    table = np.ascontiguousarray(table[:, :3]) if len(errors) >= _LARGE else table
+    regression, means, spreads = _on_residuals(lagged, errors, table, allowed)
     nodes, functions = len(errors), regression.functions
     selection = select(regression)
     tests = screen(regression, selection, residuals(regression, selection))
     pairs = np.triu(np.outer(allowed, allowed), 1)
     wanted = shortlist(tests, selection, pairs | pairs.T, fdr)
     wanted |= wanted.T
-    found, coefficients = confirm(regression, selection, tests, wanted, np.zeros((nodes, 0), np.int64))
-    given_all, curved = found[0].T, (tests.orders > 1).T & wanted.T
-    straight = np.maximum(given_all, given_all.T)
-    bent = 2 * np.where(curved, given_all, 1)  # a curve may show in one direction only
-    p_values = np.minimum(straight, np.minimum(bent, bent.T))
-    near = (p_values < _NEAR) & wanted
+    found, coefficients = confirm(regression, selection, tests, wanted)
+    given_all, curved = found.T, (tests.orders > 1).T & wanted.T
+    straight, bent = np.maximum(given_all, given_all.T), 2 * np.where(curved, given_all, 1)
+    bent = np.minimum(bent, bent.T)  # a curve may show in one direction only
+    near = (np.minimum(straight, bent) < _NEAR) & wanted
 
-    series, usable = _recent(regression)
-    statistics, causes = peel(series, usable, near & (straight < _NEAR))
-    causes = causes > 0
-    bends = np.zeros_like(causes)
-    for a, b in np.argwhere(np.triu(near & (np.minimum(bent, bent.T) < _NEAR))):
-        if side := curved_direction(series, usable, a, b):
-            bends[(a, b) if side > 0 else (b, a)] = True
-    causes = causes & ~bends.T | bends
+    series, usable = _recent(regression, np.count_nonzero(near) // 2)
+    statistics, causes = straight_directions(series, usable, near & (straight < _NEAR))
+    curves = _find_curves(series, usable, near & (bent < _NEAR), causes)
+    bends = causes & curves
+    curves |= _uncorrelated(regression) & (curved | curved.T)
+    p_values = np.where(curves, np.minimum(straight, bent), straight)
 
     # Two causes of one effect look linked, given all the others. An undecided pair must hold given fewer.
-    separated = _separate(regression, near, np.where(curved, tests.orders.T, 1))
+    separated = _separate(regression, near, np.where(curved & curves, tests.orders.T, 1))
     doubt = np.where(near, np.minimum(separated, separated.T), 0)
-    p_values = np.maximum(p_values, doubt)
-    ordered = np.where(causes & ~bends, tail(np.maximum(statistics, 0) * causes, 1) if causes.any() else 1, 1)
-    p_values = np.minimum(p_values, np.minimum(ordered, ordered.T))
-    p_values = np.where(wanted | causes | causes.T, p_values, np.maximum(p_values, fdr))
+    earlier = np.maximum(statistics, statistics.T) * (regression.counts.max() / max(usable.shape[1], 1))
+    judged, decided = (earlier >= 0) & ~curves, (causes | causes.T) & ~curves
+    doubt[judged] = np.maximum(doubt[judged], tail(earlier[judged], 1))
+    p_values = np.maximum(p_values, np.where(wanted, doubt, fdr))
+    p_values[decided] = tail(np.maximum(statistics, statistics.T)[decided], 1)
     q = q_values(p_values, pairs)
     evidence = np.minimum(tests.statistics, tests.statistics.T)
     coefficients = coefficients.transpose(1, 0, 2)
@@ -70,6 +70,22 @@ def find_instantaneous(lagged: Regression, errors: Array, table: Array, allowed:
     moments = regression.gram[index[:, :, None], index[:, None]] / max(regression.gram[-1, -1], 1e-30)
     orders = np.where(causes, np.where(bends, functions, 1), tests.orders.T)
     return Instantaneous(p_values, np.minimum(q, q.T), causes, evidence, coefficients, orders, moments, means, spreads)
+
+
+def _find_curves(series: Array, usable: Array, candidates: Array, causes: Array) -> Array:
+    """The pairs that a curve fits better than a line. Their entries in `causes` become the curve's direction."""
+    curves = np.zeros_like(causes)
+    for a, b in np.argwhere(np.triu(candidates)):
+        curves[a, b], side = curved_direction(series, usable, a, b)
+        if curves[a, b]:
+            causes[a, b], causes[b, a] = side > 0, side < 0
+    return curves | curves.T
+
+
+def _uncorrelated(regression: Regression) -> Array:
+    """The pairs with no sign of a straight link, by themselves."""
+    products = regression.gram[: regression.terms, : regression.terms].astype(float)
+    return regression.counts.max() * products**2 < 6.6 * np.outer(np.diag(products), np.diag(products))
 
 
 def _on_residuals(lagged: Regression, errors: Array, table: Array, allowed: Array) -> tuple[Regression, Array, Array]:
@@ -117,9 +133,9 @@ def _featurize(errors: Array, usable: Array, spreads: Array, weights: Array, tab
     return means
 
 
-def _recent(regression: Regression) -> tuple[Array, Array]:
+def _recent(regression: Regression, links: int) -> tuple[Array, Array]:
     """The features and the known values on the latest rows that the memory covers."""
-    count = min(int(regression.counts.max()), _ORIENTED_ROWS)
+    count = int(min(regression.counts.max(), np.clip(_ORIENTING_WORK / max(links, 1), 1024, 4096)))
     rows = np.flatnonzero(regression.root > 0)[::-1][:count][::-1]
     if len(rows) and rows[-1] - rows[0] == len(rows) - 1:
         rows = np.s_[rows[0] : rows[-1] + 1]

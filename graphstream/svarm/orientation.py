@@ -10,10 +10,13 @@ from graphstream.compiled import compiled
 from graphstream.svarm.regression import combine, diagonal, dot, submatrix, sweep, sweep_in
 
 _MOST = 12  # neighbours of one node
+_FEWEST = 190  # rows: on fewer, dependence between cause and noise would go unseen
 _KEEP = 6.6  # the chi-squared statistic, at 1%, that keeps a neighbour
-_DECISIVE = 4.0  # a log likelihood ratio that decides a direction, if it is also this many standard errors:
-_STEADY = 2.0
-_CURVED = 10.0  # the log likelihood ratio by which a curve must beat every straight line
+_NOISE = 0.5  # a log likelihood ratio that counts for nothing
+_DECISIVE = 3.5  # a log likelihood ratio that decides a direction, if it is also this many standard errors:
+_STEADY = 1.0
+_CURVED = 12.0  # the log likelihood ratio by which a curve must beat the straight lines, and its own reverse
+_BINS = np.array([2 * v / (1 - abs(v)) for v in np.linspace(-0.85, 0.85, 33)])  # narrow in the middle
 _INDEPENDENT = 3.5  # standard errors of dependence that may remain between cause and noise
 
 
@@ -54,14 +57,14 @@ def _dependence(a: Array, b: Array) -> float:
         x, y = abs(a[t]) - np.float32(0.8), abs(b[t]) - np.float32(0.8)
         sum_a, sum_b, both, square_a, square_b = sum_a + x, sum_b + y, both + x * y, square_a + x * x, square_b + y * y
     spread = np.sqrt((square_a - sum_a**2 / len(a)) * (square_b - sum_b**2 / len(a)))
-    return abs(both - sum_a * sum_b / len(a)) / max(spread, 1e-9) * np.sqrt(len(a))
+    return (both - sum_a * sum_b / len(a)) / max(spread, 1e-9) * np.sqrt(len(a))
 
 
 @compiled
 def _decided(pairs: Array, ratio: float) -> bool:
     """Whether the model with the (cause, noise) rows 0 and 1 beats, beyond doubt, that with rows 2 and 3."""
     rows = pairs.shape[1]
-    if rows * ratio < _DECISIVE:
+    if rows * ratio < _DECISIVE or rows < _FEWEST:
         return False
     influence, one = np.zeros(rows, np.float32), np.float32(1)
     for k in range(4):
@@ -74,8 +77,7 @@ def _decided(pairs: Array, ratio: float) -> bool:
     for t in range(rows):
         mean += influence[t] / rows
     error = np.sqrt(max(dot(influence, influence) / rows - mean**2, 0.0) / rows)
-    allowed = max(_INDEPENDENT, _dependence(pairs[2], pairs[3]) / 2)
-    return ratio > _STEADY * error and _dependence(pairs[0], pairs[1]) < allowed
+    return ratio > _STEADY * error
 
 
 @compiled
@@ -119,11 +121,12 @@ def _unexplained(data: Array, products: Array, swept: Array, k: int, out: Array)
 
 
 @compiled
-def _as_sink(series: Array, usable: Array, near: Array, j: int, verdicts: Array, settle: bool) -> float:
+def _as_sink(series: Array, usable: Array, near: Array, j: int, verdicts: Array, enough: float) -> float:
     """The evidence against node j being caused by all its neighbours, of which the needless are dropped first.
 
-    With `settle`, the statistic of each neighbour goes to verdicts[0], and whether it is surely a cause to [1].
+    The count stops once it is past `enough`. When that is infinite, the node is settled and its verdicts written.
     """
+    settle = enough == np.inf
     members = np.array([k for k in range(len(near)) if near[j, k]] + [j])
     last = len(members) - 1
     data, products = _complete(series, usable, members)
@@ -148,7 +151,7 @@ def _as_sink(series: Array, usable: Array, near: Array, j: int, verdicts: Array,
     base = _negentropy(pairs[1])
     for k in range(last):
         near[j, members[k]] = swept[k] or not settle
-        if not swept[k]:
+        if not swept[k] or against > enough:
             continue
         effect = products[k, last] * np.sqrt(_unexplained(data, products, swept, k, pairs[0]))
         sine, cosine = (
@@ -161,67 +164,99 @@ def _as_sink(series: Array, usable: Array, near: Array, j: int, verdicts: Array,
             pairs[3, t] = cosine * pairs[0, t] - sine * pairs[1, t]
             spread += (pairs[0, t] * pairs[2, t]) ** 2
         ratio = base + _negentropy(pairs[0]) - _negentropy(pairs[2]) - _negentropy(pairs[3])
-        against += min(ratio, 0.0) ** 2
+        against += min(rows * ratio + _NOISE, 0.0) ** 2
         if settle:
             verdicts[0, members[k], j] = (rows * sine) ** 2 / spread * (1 - last / rows)
             verdicts[1, members[k], j] = _decided(pairs, ratio)
+            verdicts[2, members[k], j] = _dependence(pairs[0], pairs[1])
+            verdicts[3, members[k], j] = _dependence(pairs[2], pairs[3])
     return against
 
 
+def straight_directions(series: Array, usable: Array, near: Array) -> tuple[Array, Array]:
+    """(cause, effect): each neighbour's chi-squared statistic given the earlier ones (or −1), and if it surely causes.
+
+    A direction needs the better likelihood, and noise that is independent of the cause. Where the network as a whole
+    shows shared volatility or a hidden factor, the reverse direction must also clearly fail that test.
+    """
+    statistics, better, forward, backward = _peel(series, usable, near)
+    judged = forward[forward != 0]
+    confounded = judged.sum() > _INDEPENDENT * np.sqrt(len(judged))
+    forward, backward = np.abs(forward), np.abs(backward)
+    if confounded:
+        independent = (forward < _INDEPENDENT) & (backward > 3 * _INDEPENDENT)
+    else:
+        independent = forward < np.maximum(_INDEPENDENT, backward / 2)
+    return statistics, (better > 0) & independent
+
+
 @compiled
-def peel(series: Array, usable: Array, near: Array) -> Array:
+def _peel(series: Array, usable: Array, near: Array) -> Array:
     """Order the nodes by removing, again and again, the one most likely to cause none of its neighbours.
 
-    Returns (2, cause, effect): the chi-squared statistic of each neighbour given the other earlier ones
-    (−1 where there is none), and whether its direction is decided.
+    Returns (4, cause, effect) verdicts: the statistic, whether this direction has the better likelihood,
+    and the dependence between cause and noise in this direction and in the reverse.
     """
     nodes = len(near)
-    verdicts, against, stale = np.zeros((2, nodes, nodes)), np.zeros(nodes), np.ones(nodes, np.bool_)
+    verdicts, against, stale = np.zeros((4, nodes, nodes)), np.zeros(nodes), np.ones(nodes, np.bool_)
     verdicts[0].fill(-1)
     for _ in range(nodes):
-        sink = 0
-        for j in range(nodes):
-            if stale[j]:
-                against[j], stale[j] = _as_sink(series, usable, near, j, verdicts, np.bool_(False)), False
-            if against[j] < against[sink]:
-                sink = j
-        _as_sink(series, usable, near, sink, verdicts, np.bool_(True))
+        while True:  # the score of a stale node is a lower bound, so only the lowest needs a closer look
+            sink, best = 0, 1e30
+            for j in range(nodes):
+                if against[j] < against[sink] or (against[j] == against[sink] and stale[sink] and not stale[j]):
+                    sink = j
+                best = best if stale[j] else min(best, against[j])
+            if not stale[sink]:
+                break
+            against[sink] = _as_sink(series, usable, near, sink, verdicts, 4 * best)
+            stale[sink] = against[sink] > 4 * best
+        _as_sink(series, usable, near, sink, verdicts, np.inf)
         against[sink] = np.inf
         for j in range(nodes):
             if near[j, sink] and against[j] < np.inf:
-                near[j, sink], stale[j] = False, True
+                near[j, sink], stale[j], against[j] = False, True, 0.0
                 for k in range(nodes):  # a common effect can hide the edge between two of its causes
                     near[j, k] |= k != j and verdicts[1, j, sink] > 0 and verdicts[1, k, sink] > 0
     return verdicts
 
 
 @compiled
-def curved_direction(series: Array, usable: Array, a: int, b: int) -> int:
-    """1 if a curve from a to b beats the reverse and both straight lines, −1 if the reverse does, else 0."""
+def curved_direction(series: Array, usable: Array, a: int, b: int) -> tuple[bool, int]:
+    """Whether a curve beats both straight lines; and 1 if it surely runs from a to b, −1 if from b to a, else 0."""
     functions = len(series) // len(usable)
     members = np.array([d * len(usable) + node for node in (a, b) for d in range(functions)])
     data, products = _complete(series, usable, members)
-    if data.shape[1] < 50:
-        return 0
-    pairs, fits = np.empty((2, 4, data.shape[1]), np.float32), np.zeros((2, 2))
+    rows = data.shape[1]
+    if rows < _FEWEST:
+        return False, 0
+    pair, costs, dependence = np.empty((2, rows), np.float32), np.zeros((2, 2)), np.zeros((2, 2))
     for side in range(2):
         cause, effect = side * functions, (1 - side) * functions
-        matrix, swept = submatrix(products, np.arange(len(data))), np.zeros(len(data), np.bool_)
-        own = _negentropy_of(data, matrix, swept, cause, pairs[side, 0])
+        matrix, swept = products.copy(), np.zeros(len(data), np.bool_)
+        own = _entropy(data, matrix, swept, cause, pair[0])
         for curved in range(2):
             wanted = np.array([cause <= k < cause + (functions if curved else 1) for k in range(len(data))])
             sweep_in(matrix, wanted, diagonal(products), swept)
-            fits[curved, side] = own + _negentropy_of(data, matrix, swept, effect, pairs[side, 1])
-    side = 0 if fits[1, 0] > fits[1, 1] else 1
-    for k in range(2):
-        for t in range(data.shape[1]):
-            pairs[side, 2 + k, t] = pairs[1 - side, k, t]
-    curved = data.shape[1] * (fits[1, side] - max(fits[0, 0], fits[0, 1])) > _CURVED
-    return 1 - 2 * side if curved and _decided(pairs[side], fits[1, side] - fits[1, 1 - side]) else 0
+            costs[curved, side] = rows * (own + _entropy(data, matrix, swept, effect, pair[1]))
+            dependence[curved, side] = abs(_dependence(pair[0], pair[1]))
+    line, side = int(costs[0, 1] < costs[0, 0]), int(costs[1, 1] < costs[1, 0])
+    better = costs[0, line] - costs[1, side] > _CURVED and dependence[1, side] < max(
+        _INDEPENDENT, dependence[0, line] / 2
+    )
+    sure = costs[1, 1 - side] - costs[1, side] > _CURVED and dependence[1, side] < max(
+        _INDEPENDENT, dependence[1, 1 - side] / 2
+    )
+    return better, (1 - 2 * side) * sure
 
 
 @compiled
-def _negentropy_of(data: Array, products: Array, swept: Array, k: int, out: Array) -> float:
-    """Minus the entropy, up to a constant, of what the swept rows leave of row k."""
-    variance = _unexplained(data, products, swept, k, out)
-    return _negentropy(out) - np.log(variance) / 2
+def _entropy(data: Array, products: Array, swept: Array, k: int, out: Array) -> float:
+    """The entropy of what the swept rows leave of row k, from a histogram: a curve's output can be far from normal."""
+    entropy, counts = np.log(_unexplained(data, products, swept, k, out)) / 2, np.zeros(len(_BINS) - 1)
+    for u in out:
+        counts[min(max(int((u / (2 + abs(u)) / 0.85 + 1) * len(counts) / 2), 0), len(counts) - 1)] += 1 / len(out)
+    for at in range(len(counts)):
+        if counts[at]:
+            entropy -= counts[at] * np.log(counts[at] / (_BINS[at + 1] - _BINS[at]))
+    return entropy

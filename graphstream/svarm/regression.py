@@ -43,13 +43,21 @@ def gather(flat: Array, offsets: Array, root: Array) -> Array:
 @compiled
 def combine(columns: Array, weights: Array, out: Array) -> None:
     """out = weights @ columns, skipping the weights that are zero."""
+    used = [c for c in range(len(weights)) if weights[c] != 0]
     for t in range(len(out)):
         out[t] = 0
-    for c in range(len(weights)):
-        weight, column = np.float32(weights[c]), columns[c]
-        if weight != 0:
-            for t in range(len(out)):
-                out[t] += weight * column[t]
+    for at in range(0, len(used), 4):  # four at a time, to read and write `out` less often
+        a, b, c, d = (
+            used[at],
+            used[min(at + 1, len(used) - 1)],
+            used[min(at + 2, len(used) - 1)],
+            used[min(at + 3, len(used) - 1)],
+        )
+        wa, wb = np.float32(weights[a]), np.float32(weights[b] * (b != a))
+        wc, wd = np.float32(weights[c] * (c != b)), np.float32(weights[d] * (d != c))
+        first, second, third, fourth = columns[a], columns[b], columns[c], columns[d]
+        for t in range(len(out)):
+            out[t] += wa * first[t] + wb * second[t] + wc * third[t] + wd * fourth[t]
 
 
 @compiled
@@ -100,14 +108,14 @@ def sweep(matrix: Array, k: int) -> None:
     With the set A swept, [A, A] is minus the inverse, [A, y] holds the coefficients of y,
     and [x, y] is the covariance that A leaves unexplained.
     """
-    pivot = matrix[k, k]
-    row = matrix[k].copy()
+    pivot, row = matrix[k, k], matrix[k]
     for a in range(len(row)):
         factor, line = row[a] / pivot, matrix[a]
-        for b in range(len(row)):
+        for b in range(len(row) if a != k else 0):
             line[b] -= factor * row[b]
     for a in range(len(row)):
-        matrix[a, k] = matrix[k, a] = row[a] / abs(pivot)
+        row[a] /= abs(pivot)
+        matrix[a, k] = row[a]
     matrix[k, k] = -1 / pivot
 
 

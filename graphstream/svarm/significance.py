@@ -1,4 +1,4 @@
-"""Score tests that assume nothing of the noise's size or tails, and control of the false discovery rate."""
+"""A quick test of every term, and control of the false discovery rate."""
 
 import functools
 from typing import NamedTuple
@@ -8,21 +8,11 @@ from scipy.special import chdtrc
 
 from graphstream.arrays import Array
 from graphstream.compiled import compiled
-from graphstream.svarm.regression import (
-    Regression,
-    combine,
-    diagonal,
-    dot,
-    gather,
-    predict,
-    submatrix,
-    sweep,
-    sweep_in,
-)
+from graphstream.svarm.regression import Regression, gather, predict
 from graphstream.svarm.selection import Selection, order_shares
 
+_SMALL = 0.003  # a curve can bend to a few wild rows, so one with a p-value this small is always looked at again
 _TOP, _STEPS = 37.0, 2048  # the table of tail probabilities ends near 1e-300
-_SURE = 400.0  # a screening statistic this large needs no second look at the rows
 
 
 class Tests(NamedTuple):
@@ -61,28 +51,11 @@ def screen(regression: Regression, selection: Selection, errors: Array) -> Tests
 
 
 def shortlist(tests: Tests, selection: Selection, family: Array, fdr: float) -> Array:
-    """The terms of a family that were chosen, or that come near enough to being asserted."""
-    chosen = (selection.orders > 0) & family
-    found = np.count_nonzero(chosen | (q_values(tests.p_values, family) <= fdr))
-    return chosen | (tests.p_values <= min(fdr, 3 * fdr * (found + 1) / max(family.sum(), 1))) & family
-
-
-def confirm(
-    regression: Regression, selection: Selection, tests: Tests, wanted: Array, controls: Array
-) -> tuple[Array, Array]:
-    """Test the wanted terms on the rows themselves.
-
-    `controls` holds, for each target, the offsets of further regressors, padded with −1.
-    Returns (2, targets, terms) p-values, without and with the controls,
-    and the (targets, terms, functions) least-squares coefficients of the wanted terms.
-    """
-    statistics = np.stack([tests.statistics] * 2)
-    coefficients = np.zeros((*wanted.shape, regression.functions))
-    _confirm(regression, selection, tests, wanted, controls, statistics, coefficients)
-    p_values = np.stack([tests.p_values] * 2)
-    orders = tests.orders[wanted]
-    p_values[:, wanted] = tail(statistics[:, wanted], orders) / order_shares(regression.functions)[orders - 1]
-    return np.minimum(p_values, 1), coefficients
+    """The terms of a family that come near enough to being asserted. Chosen terms get more leeway."""
+    found = np.count_nonzero(q_values(tests.p_values, family) <= fdr)
+    bar = fdr * (found + 1) / max(family.sum(), 1)
+    bars = np.where(selection.orders > 0, 30 * bar, max(min(fdr, 2 * bar), bar))
+    return family & (tests.p_values <= np.maximum(bars, _SMALL * (tests.orders > 1)))
 
 
 def tail(statistics: Array, degrees: Array | int) -> Array:
@@ -91,12 +64,15 @@ def tail(statistics: Array, degrees: Array | int) -> Array:
 
 
 def q_values(p_values: Array, family: Array) -> Array:
-    """Benjamini and Hochberg's q-values within a family of tests, and 1 outside it."""
+    """Benjamini and Hochberg's q-values within a family of tests, and 1 outside it.
+
+    Ranks count a half less. The lagged and the instantaneous family then share the chance of a first false edge.
+    """
     members = p_values[family]
     order = np.flatnonzero(members < 1)
     order = order[np.argsort(members[order])]
     adjusted = np.ones(len(members))
-    ratios = members[order] * len(members) / np.arange(1, len(order) + 1)
+    ratios = members[order] * len(members) / (np.arange(len(order)) + 0.5)
     adjusted[order] = np.minimum(np.minimum.accumulate(ratios[::-1])[::-1], 1)
     q = np.ones(p_values.shape)
     q[family] = adjusted
@@ -125,118 +101,3 @@ def _best_orders(squares: Array, retained: Array, log_tails: Array, tests: Tests
                 if log_p < best:
                     best, tests.orders[j, g], tests.statistics[j, g] = log_p, d + 1, total
             tests.p_values[j, g] = np.exp(max(best, -690.0)) if best < 0 else 1.0
-
-
-@compiled
-def _confirm(
-    regression: Regression,
-    selection: Selection,
-    tests: Tests,
-    wanted: Array,
-    controls: Array,
-    statistics: Array,
-    coefficients: Array,
-) -> None:
-    terms = regression.terms
-    for j in range(len(wanted)):
-        columns = [c for c in selection.columns[j] if c >= 0]
-        chosen, candidates = len(columns), [g for g in range(terms) if wanted[j, g]]
-        if not candidates or not chosen:
-            continue
-        for g in candidates:
-            for d in range(max(selection.orders[j, g], tests.orders[j, g])):
-                if d * terms + g not in columns[:chosen]:
-                    columns.append(d * terms + g)
-        offsets = [regression.offsets[c] for c in columns]
-        for offset in controls[j]:
-            if offset >= 0:
-                offsets.append(offset)
-        offsets.append(regression.offsets[regression.first_target + j])
-        root, count = _complete_rows(regression, j, selection.orders[j])
-        data = gather(regression.flat, np.array(offsets), root)
-        products = submatrix(data @ data.T, np.arange(len(data)))
-        sizes, swept, given = diagonal(products), np.zeros(len(data), np.bool_), np.zeros(len(data), np.bool_)
-        for stage in range(2):
-            for k in range(len(data) - 1):
-                given[k] = k < chosen or (stage == 1 and k >= len(columns))
-            sweep_in(products, given, sizes, swept)
-            for g in candidates:
-                if stage == 1 and len(data) == len(columns) + 1:
-                    statistics[1, j, g] = statistics[0, j, g]
-                    continue
-                width = max(selection.orders[j, g], tests.orders[j, g])
-                places = np.array([columns.index(d * terms + g) for d in range(width)])
-                slopes = coefficients[j, g] if stage == 0 else np.empty(regression.functions)
-                limit = _SURE * tests.inflation[j, g]
-                found = _score_test(data, products, sizes, swept, places, tests.orders[j, g], count, limit, slopes)
-                statistics[stage, j, g] = found * (selection.retained[j, g] if stage == 0 else 1.0)
-
-
-@compiled
-def _complete_rows(regression: Regression, j: int, orders: Array) -> tuple[Array, float]:
-    """The weights and count of a target's rows, less those that lack a chosen source if that leaves a third."""
-    usable, complete = regression.usable[j], regression.usable[j].copy()
-    for g in range(regression.terms):
-        source = regression.flat[regression.offsets[g] :]
-        for t in range(len(usable) if orders[g] else 0):
-            complete[t] &= source[t] != 0
-    before, after = 0, 0
-    for t in range(len(usable)):
-        before += usable[t]
-        after += complete[t]
-    kept, root = complete if 3 * after >= before else usable, np.empty_like(regression.root)
-    for t in range(len(usable)):
-        root[t] = regression.root[t] * kept[t]
-    return root, regression.counts[j] * (after / before if 3 * after >= before else 1.0)
-
-
-@compiled
-def _score_test(
-    data: Array,
-    products: Array,
-    sizes: Array,
-    swept: Array,
-    places: Array,
-    order: int,
-    count: float,
-    limit: float,
-    slopes: Array,
-) -> float:
-    """Test the first `order` of the columns in `places`, given the swept ones outside `places`.
-
-    The scores are divided by their own observed spread, with residuals from the fit without the term,
-    so that a few wild rows cannot make the statistic large. The last row of `data` is the target.
-    """
-    null, given = products.copy(), swept.copy()
-    for k in places:
-        if given[k]:
-            sweep(null, k)
-            given[k] = False
-    index = np.array([places[d] if d < order else len(data) - 1 for d in range(order + 1)])
-    block, kept = submatrix(null, index), np.zeros(order + 1, np.bool_)
-    sweep_in(block, np.arange(order + 1) < order, sizes[index], kept)
-    freedom = count
-    for k in range(len(data)):
-        freedom -= given[k]
-    for d in range(order):
-        slopes[d] = block[d, order] if kept[d] else 0.0
-    if not null[-1, -1] > 1e-6 * sizes[-1] or freedom < 2:
-        return 0.0
-    usual = freedom * (1 - block[order, order] / null[-1, -1])
-    if usual > limit:
-        return usual * _SURE / limit
-    parts, weights = np.empty((order + 1, data.shape[1]), np.float32), np.empty(len(data))
-    for d in range(order + 1):
-        for k in range(len(data)):
-            weights[k] = 1.0 if k == index[d] else -null[k, index[d]] if given[k] else 0.0
-        combine(data, weights, parts[d])
-    scores = np.zeros((order + 1, order + 1))
-    for d in range(order):
-        part, error = parts[d], parts[order]
-        for t in range(len(part)):
-            part[t] *= error[t]
-        scores[d, order] = scores[order, d] = null[index[d], -1]
-        for e in range(d + 1):
-            scores[d, e] = scores[e, d] = dot(part, parts[e])
-    sweep_in(scores, kept, diagonal(scores), np.zeros(order + 1, np.bool_))
-    return -scores[order, order] * freedom / count

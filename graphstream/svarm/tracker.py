@@ -24,13 +24,56 @@ _STEP = 32  # rows between looks for a change
 _BATCH = 128  # rows between updates of the Gram matrix, once the memory is long
 _YOUNG = 512
 _REFERENCE_AGE = 1024  # the most rows that one reference fit judges
+_TIGHT, _LOOSE = 1.6, 4.0  # how far a variance may drift, when the reference is due anyway and when it is not
 _FIRM = 40.0  # the chi-squared statistic of an edge that is beyond doubt
 _WINDOW, _MOST_WINDOW = 4096, 65_536
 _MOST_LAGS = 100
 
 
 class KernelSVARM(Learner):
-    """Tracks which series drive which, with a test of every edge."""
+    """Tracks which series drive which, with a test of every edge.
+
+    Each series is a sum of smooth functions of the others' past and present values, plus noise.
+    Only `lags` needs setting: the penalty, the kernel and the memory set themselves.
+
+    Parameters
+    ----------
+    lags
+        The furthest lag to consider. Surplus lags cost little.
+    kernel
+        "auto" for a dictionary of a linear and three Gaussian kernels; or a name, a Kernel, or a list of them.
+        "linear" gives the linear SVARM.
+    regularizer
+        A name or a Regularizer, which shrinks the chosen terms. None fits every term by plain least squares.
+    half_life
+        The age, in rows, at which a row counts half. With None, the memory is long until the network changes.
+    instantaneous
+        Whether to look for edges at lag 0.
+    fdr
+        The false discovery rate at which edges are asserted.
+    penalty
+        The regularizer's weight. None is half a standard error. Zero is the same as no regularizer.
+    window
+        The most rows to remember: 4,096, or 16 half-lives.
+    patience
+        A node is dropped once it has been missing for this many rows on end.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd
+    >>> x, y, z = np.random.default_rng(0).standard_normal((3, 500))
+    >>> y[1:] += np.abs(x[:-1])
+    >>> model = KernelSVARM(lags=1)
+    >>> model.learn_many(pd.DataFrame({"x": x, "y": y, "z": z}))
+    >>> model.graph().edges()[["source", "target", "lag", "nonlinear"]].round(1)
+      source target  lag  nonlinear
+    0      x      y    1        1.0
+
+    References
+    ----------
+    Shen and Giannakis, "Online identification of directional graph topologies capturing dynamic and
+    nonlinear dependencies".
+    """
 
     _smaller = "Use fewer lags, kernel='linear', or GradientSVARM (--learner gradient)."
 
@@ -110,19 +153,18 @@ class KernelSVARM(Learner):
         window = self._window
         since = self._watch.update(window, _STEP)
         self._judged += _STEP
+        if since:
+            self._watch.reset()
         if since and self.half_life is None:
             kept = min(-(-since // _STEP) * _STEP, window.size, window.epoch - _STEP)
             window.keep_last(kept, since)
             self._changed = row - min(since, kept)
-        elif window.size < _YOUNG or window.stop - min(window.committed + _BATCH, window.split + window.epoch) >= 0:
-            window.commit()
-        else:
+        elif window.size >= _YOUNG and window.stop < min(window.committed + _BATCH, window.split + window.epoch):
             return
-        self._forget("_fit")
-        if since:
-            self._watch.reset()
         stale = self._watch.reference is None or self._judged >= min(window.size // 2, _REFERENCE_AGE)
-        if window.nodes and window.size >= 3 * _STEP and (stale or window.upset):
+        rescaled = window.commit(_TIGHT if stale else _LOOSE)
+        self._forget("_fit")
+        if window.nodes and window.size >= 3 * _STEP and (stale or rescaled):
             self._refer()
 
     def _refer(self) -> None:

@@ -42,7 +42,6 @@ class Window:
     stop: int
     depth: int = 0  # rows since the last gap
     volatility: float = 1.0
-    upset: bool = False  # whether the last commit changed a scale by much
 
     @classmethod
     def empty(cls, lags: int, epoch: int, decay: float, weighted: bool, table: Array) -> "Window":
@@ -88,15 +87,21 @@ class Window:
         self.weights[start : min(stop, start + max(self.lags - self.depth, 0))] = 0
         self.stop, self.depth = stop, self.depth + len(values)
 
-    def commit(self) -> None:
-        """Bring the Gram matrix up to date, follow the scales, and start a new epoch when it is due."""
+    def commit(self, slack: float) -> bool:
+        """Bring the Gram matrix up to date, and start a new epoch when it is due.
+
+        A node gets a new scale once its variance is off by a factor of `slack`. Returns whether any did.
+        """
         self._add(self.newer, self.committed, self.stop)
         self.committed = self.stop
         if self.stop - self.split >= self.epoch:
             self._shift(self.split - self.lags)
             self.older, self.newer, self.split = self.newer, self.older, self.stop
             self.newer.fill(0)
-        self._rescale(_drifted(self.values, self.features, self.scales, self.lags, self.stop))
+        drifted = _drifted(self.values, self.features, self.scales, self.lags, self.stop, slack)
+        if drifted.any():
+            self._rescale(drifted)
+        return bool(drifted.any())
 
     def keep_last(self, rows: int, counted: int) -> None:
         """Forget all but the latest rows, of which only the last `counted` keep their weight."""
@@ -105,7 +110,6 @@ class Window:
         self.split = self.committed = self.lags
         self.older.fill(0)
         self.newer.fill(0)
-        self.commit()
 
     def reindex(self, origin: Array) -> None:
         """Follow a change in the set of nodes. A new node has been missing so far."""
@@ -160,15 +164,12 @@ class Window:
         self.stop = self.committed = kept
 
     def _rescale(self, drifted: Array) -> None:
-        nodes, self.upset = np.flatnonzero(drifted), False
-        if not len(nodes):
-            return
+        nodes = np.flatnonzero(drifted)
         values = self.values[self.lags : self.stop, nodes]
         centre, spread = fit_scale(values)
         deviations = np.clip(standardize(values, centre, spread), -REACH, REACH)
         moments = [_mean(deviations), _mean(deviations**2), _mean(np.diff(deviations, axis=0) ** 2)]
         count = np.count_nonzero(~np.isnan(deviations), axis=0)
-        self.upset = True
         self.scales[:, nodes] = centre, spread, *moments, count
         self.means[:, nodes] = 0
         self._featurize(self.features, 0, self.stop, nodes)
@@ -233,7 +234,7 @@ def _weigh(values: Array, features: Array, usual: Array, start: int, stop: int, 
 
 
 @compiled
-def _drifted(values: Array, features: Array, scales: Array, start: int, stop: int) -> Array:
+def _drifted(values: Array, features: Array, scales: Array, start: int, stop: int, slack: float) -> Array:
     """Whether each node needs a new scale: it has begun to vary, has four times the rows, or has moved away."""
     counts, moves = np.zeros(values.shape[1]), np.zeros(values.shape[1], np.bool_)
     for t in range(start, stop):
@@ -248,8 +249,8 @@ def _drifted(values: Array, features: Array, scales: Array, start: int, stop: in
             total += line[t]
             square += line[t] * line[t]
         ratio = square / counts[i] / (scales[3, i] - scales[2, i] ** 2)
-        away = abs(total) > 0.4 * counts[i] or not 0.6 < ratio < 1 / 0.6
-        young = scales[5, i] < 256 and counts[i] >= 4 * scales[5, i]
+        away = abs(total) > 0.25 * slack * counts[i] or not 1 / slack < ratio < slack
+        young = scales[5, i] < 256 and counts[i] >= 2 * slack * scales[5, i]
         drifted[i] = counts[i] >= _ENOUGH and (away or young if scales[1, i] > 0 else moves[i])
     return drifted
 

@@ -234,6 +234,7 @@ REFUSALS = {
     "no tickers": (lambda p: long(p).drop(columns="ticker").to_csv(index=False), "ticker="),
     "tickers but no time": (lambda p: long(p).drop(columns="date").to_csv(index=False), "time="),
     "side by side": (lambda p: pd.concat([p.reset_index()] * 2, axis=1).to_csv(index=False), "side by side"),
+    "tickers without fields": (lambda p: download(p).droplevel(1, axis=1).to_csv(), "labels repeat"),
     "transposed": (lambda p: p.T.to_csv(), "Transpose"),
     "a clock past midnight": (lambda p: "time,a\n23:58,-1\n23:59,2\n00:00,-3\n", "no date"),
     "empty": (lambda p: "", "empty"),

@@ -4,7 +4,7 @@ import csv
 import io
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +16,7 @@ from graphstream_plugins.sources.files.header import filled_width, find_header
 from graphstream_plugins.sources.files.table import SAMPLE, Chunk, Table
 from graphstream_plugins.sources.files.text import Text
 
-_NULLS = sorted({spelling for word in MISSING for spelling in (word, word.upper(), word.title())} | {"NaN"})
+_NULLS = sorted({spelling for word in MISSING for spelling in (word, word.upper(), word.title())})
 _HEAD = 1 << 14  # characters that show the layout, if they hold enough lines
 
 
@@ -29,6 +29,7 @@ class Delimited(Table):
         super().__init__(text.name)
         self.unit = unit
         self.text = text
+        self._opening: dict[Hashable, Chunk] = {}  # the first chunk, which is studied before it is read
         lines = self._first_lines()
         self.separator = separator or sniff(lines)
         self.check_width(max(line.count(self.separator) for line in lines))
@@ -61,7 +62,10 @@ class Delimited(Table):
                 *skipped, text = text.split("\n", self._skip - line)
                 line += len(skipped)
             if text:
-                chunk = self._parse(text, line, keys, numbers, decimal)
+                asked = (text, tuple(keys), tuple(numbers), decimal) if line == self._skip else None
+                chunk = self._opening.get(asked) or self._parse(text, line, keys, numbers, decimal)
+                if asked and chunk.numbers is not None:
+                    self._opening = {asked: chunk}
                 line = int(chunk.lines[-1]) if len(chunk.lines) else line
                 yield chunk
 

@@ -115,6 +115,8 @@ def _choose_by_ticker(columns: Columns, layout: Layout, pairs: Pairs, among_othe
 def _choose_all(columns: Columns, layout: Layout, numeric: list[int], stem: str | None) -> None:
     if all(kind_of(str(columns.labels[at])) is Kind.DATE for at in numeric[:3]):
         raise columns.refuse("its dates run across the page.", "Transpose it, to a row for each time.")
+    if 2 * len({columns.labels[at] for at in numeric}) < len(numeric) > 3:
+        raise columns.refuse("most of its labels repeat.", "Give each series its own, or add a row of fields.")
     if unnamed := [at + 1 for at in numeric if columns.labels[at] == ""]:
         raise columns.refuse(f"column {unnamed[0]} holds numbers, but has no label.", "Give it one, or remove it.")
     volumes = [at for at in numeric if columns.words[at] in names.VOLUMES and columns.options.columns is None]

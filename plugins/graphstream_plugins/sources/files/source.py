@@ -25,7 +25,9 @@ _EMPTY = Block(pd.RangeIndex(0), (), np.empty((0, 0)))
 
 
 class TableSource(Source):
-    """Rows from tables, in time order and cleaned up. ``docs/files.md`` lists the layouts and the options.
+    """CSV, Parquet or Excel files, a folder of them, - for standard input, or a DataFrame.
+
+    ``docs/files.md`` lists the layouts and the options.
 
     >>> frame = pd.DataFrame({"A": [100.0, 101.0, 99.0]}, index=pd.bdate_range("2024-01-01", periods=3))
     >>> TableSource(frame).to_frame().round(3)

@@ -32,7 +32,7 @@ def damage(data, random):
     length = int(2 ** random.uniform(0, 14))
     match random.integers(7):
         case 0:
-            del data[at:]
+            del data[at + 1 :]  # a file of no bytes is a new store
         case 1:
             data[at : at + length] = bytes(len(data[at : at + length]))
         case 2:

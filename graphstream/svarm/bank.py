@@ -75,7 +75,8 @@ class Bank:
     def _find(self, rules: list[Rule], grids: Array, threshold: float) -> Found:
         mixture = list(zip(self._shares(), self.expansions, rules, strict=True))
         norms = np.sum([share[:, None, None] * e.norms() for share, e, _ in mixture], axis=0)
-        ceiling = np.sum([share * noise_ceiling(e.noise, norms[0].size) for share, e, _ in mixture], axis=0)
+        candidates = len(grids) * norms[0].size
+        ceiling = np.sum([share * noise_ceiling(e.noise, candidates) for share, e, _ in mixture], axis=0)
         target, lag, source = edges = np.nonzero(norms > threshold * ceiling[:, None, None])
         curves = np.sum([share[target, None] * e.curves(rule, edges, grids) for share, e, rule in mixture], axis=0)
         scores = np.sqrt(np.einsum("jli,jli->ji", norms, norms)) if len(grids) <= DENSE_NODES else None

@@ -23,6 +23,7 @@ from graphstream.svarm.feed import WINDOW, Feed
 from graphstream.svarm.fourier import tabulate_fourier
 from graphstream.svarm.losses import LOSSES, row_losses, standardized_losses
 from graphstream.svarm.norms import assemble
+from graphstream.svarm.scaling import fit_scale, standardize
 
 _BLOCK = 32  # rows learned at once
 
@@ -227,17 +228,23 @@ class GradientSVARM(Learner):
                 inputs[:, 0] = np.nan
             parts.append(self._crew.by_target("predict", inputs))
         forecasts = np.concatenate(parts)
-        return forecasts, recent[self.lags : -1] - forecasts[:-1]
+        return forecasts, standardize(values, self._feed.centre, self._feed.spread) - forecasts[:-1]
 
     def _forecast(self) -> Array:
-        return self._feed.centre + self._feed.spread * self._ahead(np.empty((0, len(self._nodes))))[0][0]
+        feed = self._feed
+        centre = feed.centre
+        if len(feed.pending) and not feed.spread.all():  # a series without a scale yet stands at its mean so far
+            waiting = (feed.spread == 0) & np.isfinite(feed.pending).any(0)
+            centre = np.where(waiting, fit_scale(feed.pending)[0], centre)
+        return centre + feed.spread * self._ahead(np.empty((0, len(self._nodes))))[0][0]
 
     def _score(self, values: Array) -> float:
         return float(self._transform(values[None])[1][0, -1])
 
     def _transform(self, values: Array) -> tuple[list[str], Array]:
         forecasts, errors = self._ahead(values)
-        features = np.concatenate([forecasts[1:], errors, row_losses(errors)[:, None]], axis=1)
+        surprise = row_losses(np.log1p(np.minimum(np.abs(errors), 1e300)))
+        features = np.concatenate([forecasts[1:], errors.clip(-REACH, REACH), surprise[:, None]], axis=1)
         return self._names, np.where(np.isnan(features), 0, features)
 
     @functools.cached_property

@@ -105,10 +105,10 @@ def joint():
 
 def cores():
     header("Work", "One core, ms", "Two cores, ms", "Gain")
-    wide = np.corrcoef(np.hstack([RETURNS.to_numpy()[at : at + 252] for at in (0, 400, 800)]).T)
-    works = {f"{nodes} stocks": window(nodes).corr() for nodes in (30, 100, 200, 471)} | {"1,413 series": wide}
+    wide = np.corrcoef(np.hstack([RETURNS.to_numpy()[at : at + 252] for at in (0, 400)]).T)
+    works = {f"{nodes} stocks": window(nodes).corr() for nodes in (30, 100, 200, 471)} | {"942 series": wide}
     works = {name: lambda s=similarity: gs.learn_laplacian(s) for name, similarity in works.items()}
-    works["Joint, 300 stocks, 4 chunks"] = lambda: gs.smooth_laplacians(RETURNS.iloc[:400, :300], 100)
+    works["Joint, 200 stocks, 16 chunks"] = lambda: gs.smooth_laplacians(RETURNS.iloc[:1008, :200], 63)
     for name, work in works.items():
         one, two = (seconds(work, threads=count) for count in (1, 2))
         row(name, 1e3 * one, 1e3 * two, one / two)

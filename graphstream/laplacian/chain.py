@@ -17,6 +17,7 @@ from graphstream.laplacian.similarity import Sample
 from graphstream.laplacian.solve import STRONGEST, Solution, solve
 from graphstream.laplacian.start import FORBIDDEN, averaging, find_groups, first_guess, in_company
 from graphstream.regularizer import Regularizer
+from graphstream.svarm.cores import spread
 
 _STIFFNESS = 1e4
 _SIZES = np.geomspace(1e-4, 1e4, 9)  # where the shape of a regularizer is probed
@@ -34,12 +35,13 @@ def solve_chain(samples: Sequence[Sample], form: Form, consistency: float, regul
     changes = Changes(np.zeros(cost.shape[1]), linked)
     strength, goal = min(consistency / sizes.mean(), STRONGEST), tolerance(nodes, slow=True) * len(samples)
     if strength < 1e-12 or not changes.linked.any():
-        return [solve(sample, form) for sample in samples]
+        with spread(len(samples) * nodes**3) as each:
+            return list(each(lambda sample: solve(sample, form), samples))
     target = None if form.degree is None else form.degree * present
     start, shifts = _inside(cost, nodes, target), np.array([averaging(own) for own in groups])
     shares = sizes / sizes.mean()
     cost = np.where(cost < FORBIDDEN, cost * shares[:, None], FORBIDDEN)
-    precision = np.float32 if cost.min() > 0.01 else np.float64  # near-twins' curvature is lost in single precision
+    precision = np.float32 if cost.min() > 0.002 else np.float64  # near-twins' curvature is lost in single precision
     slope, rest = split(regularizer)
     if slope:  # a kink this steep already holds every change at zero
         strength = min(strength, 100 * len(samples) / slope)
@@ -49,7 +51,8 @@ def solve_chain(samples: Sequence[Sample], form: Form, consistency: float, regul
         unit = max(degrees.unit, 1) if degrees else 1
         penalty = Penalty(Consistency(changes, smooth, strength, _STIFFNESS * unit) if smooth else None, degrees)
         kinks = Kinks(changes, slope * strength, unit) if slope else None
-        return Interior(Point(start, shifts, shares, precision), cost, changes, penalty, kinks).minimise(goal)
+        with spread(len(samples) * nodes**3) as each:
+            return Interior(Point(start, shifts, shares, precision, each), cost, changes, penalty, kinks).minimise(goal)
 
     if (rest.value(_SIZES) > 1e-9 * slope * _SIZES).any():
         weights, gap = run(cost, rest)

@@ -41,9 +41,9 @@ class Changes:
         """Add the gradient of Σ counts · force · changes."""
         _add_adjoint(force, self.linked, gradient)
 
-    def add_curvature(self, curvature: Array, step: Array, out: Array) -> None:
-        """Add the product of a step with the Hessian of Σ counts · curvature · changes² / 2, for a chain."""
-        _add_curvature(curvature, step, self.linked, out)
+    def add_curvature(self, curvature: Array, step: Array, graphs: slice, out: Array) -> None:
+        """Add, in these graphs of a chain, a step's product with the Hessian of Σ counts · curvature · changes² / 2."""
+        _add_curvature(curvature, step, self.linked, graphs.start, graphs.stop, out)
 
     def total(self, values: Array) -> float:
         """Σ counts · values."""
@@ -82,16 +82,17 @@ def _add_adjoint(force: Array, linked: Array, gradient: Array) -> None:
 
 
 @compiled
-def _add_curvature(curvature: Array, step: Array, linked: Array, out: Array) -> None:
+def _add_curvature(curvature: Array, step: Array, linked: Array, start: int, stop: int, out: Array) -> None:
     force = np.empty((1, curvature.shape[1]))
     pull = np.empty((1, step.shape[1]))
-    for t in range(1, len(step)):  # graph by graph, to stay in the cache
+    for t in range(max(start, 1), min(stop + 1, len(step))):
         force.fill(0)
         pull.fill(0)
         _differences(step[t : t + 1], step[t - 1], linked[t : t + 1], force)
         for e in range(force.shape[1]):
             force[0, e] *= curvature[t, e]
         _add_adjoint(force, linked[t : t + 1], pull)
-        for e in range(pull.shape[1]):
+        for e in range(pull.shape[1] if t < stop else 0):
             out[t, e] += pull[0, e]
+        for e in range(pull.shape[1] if t > start else 0):
             out[t - 1, e] -= pull[0, e]

@@ -1,4 +1,4 @@
-"""The Newton system of a chain, over all pairs. Its products are matrix products, which BLAS spreads over the cores.
+"""The Newton system of a chain, over all pairs. Its products are matrix products, shared out by graph.
 
 The preconditioner ties each edge to itself in the graphs beside it, and so is tridiagonal.
 """
@@ -12,6 +12,8 @@ from graphstream.laplacian.changes import Changes
 from graphstream.laplacian.conjugate import MAX_PRODUCTS, advance, turn
 from graphstream.laplacian.point import Point
 
+_PIECE = 2**25  # multiplications that a core takes on at a time
+
 
 def solve_system(
     point: Point, changes: Changes, ties: Array, pinned: float, barrier: Array, free: Array, target: Array, share: float
@@ -23,12 +25,16 @@ def solve_system(
     own = np.square(point.resistance) / point.sizes[:, None] + barrier + 2 * pinned
     inverse, link = _factorise(own, ties, changes.linked, free)
     step, search, scratch, residual = np.zeros(own.shape), np.empty(own.shape), np.empty(own.shape), target * free
-    work = np.zeros((3, *point.sigma.shape[1:]), point.sigma.dtype)
     energy = _precondition(inverse, link, residual, search)
-    goal = share * energy
+    goal, size = share * energy, max(_PIECE // point.nodes**3, 2)
+
+    def multiply(start: int) -> None:
+        part = slice(start, start + size)
+        _multiply(point.sigma[part], point.nodes, barrier[part], pinned, search[part], scratch[part])
+        changes.add_curvature(ties, search, part, scratch)
+
     for _ in range(MAX_PRODUCTS):
-        _multiply(point.sigma, work, point.nodes, barrier, pinned, search, scratch)
-        changes.add_curvature(ties, search, scratch)
+        list(point.each(multiply, range(0, point.graphs, size)))
         if not advance(energy, search.ravel(), scratch.ravel(), step.ravel(), residual.ravel()):
             break
         energy, former = _precondition(inverse, link, residual, scratch), energy
@@ -39,8 +45,8 @@ def solve_system(
 
 
 @compiled
-def _multiply(sigma: Array, work: Array, nodes: int, barrier: Array, pinned: float, vector: Array, out: Array) -> None:
-    matrix, half, whole = work[0], work[1], work[2]
+def _multiply(sigma: Array, nodes: int, barrier: Array, pinned: float, vector: Array, out: Array) -> None:
+    matrix, half, whole = np.zeros_like(sigma[0]), np.empty_like(sigma[0]), np.empty_like(sigma[0])
     for t in range(len(vector)):
         degree, at = np.zeros(nodes), 0
         pairs.add_to_ends(vector[t], degree)

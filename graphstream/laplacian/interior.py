@@ -4,6 +4,9 @@ Along a chain, most pairs have a weight somewhere, and ties make whole runs of t
 An active set is slow to find there, while this method takes about 10 to 30 steps, however long the chain.
 """
 
+import functools
+import itertools
+
 import numpy as np
 
 from graphstream.arrays import Array
@@ -87,8 +90,8 @@ class Interior:
         errors = (gradient - prices) * self.allowed / point.sizes[:, None]
         lowest = point.likelihood(self.cost) + sum(term.tangent() for term in terms)
         lowest -= dot(point.weights.ravel(), prices.ravel())
-        for size, own, error in zip(point.sizes, point.weights, errors, strict=True):
-            lowest -= size * duality_gap(*pairs.ends(point.nodes), own, error, point.nodes)
+        gap = functools.partial(duality_gap, *pairs.ends(point.nodes))
+        lowest -= point.sizes @ list(point.each(gap, point.weights, errors, itertools.repeat(point.nodes)))
         weights = point.weights * ~zero
         if tie := self.kinks or self.penalty.consistency:
             weights = self.changes.hold(weights, tie.still()) * self.allowed

@@ -66,7 +66,7 @@ def smooth_laplacians(
     form = fixed_form(block.nodes, None, degree, 1, 0, mask)
     with cores_for(len(block.nodes)):
         samples = [summarise(block.values[start:stop], similarity) for start, stop in itertools.pairwise([0, *stops])]
-        solutions = solve_chain(samples, form, consistency, distance)
+    solutions = solve_chain(samples, form, consistency, distance)
     graphs, lineage = [], dict[Any, Any]()
     for stop, sample, solution in zip(stops, samples, solutions, strict=True):
         info = {"learner": "smooth_laplacians", "rows": stop, "memory": sample.size, "looks_ahead": True}

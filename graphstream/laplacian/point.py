@@ -1,6 +1,8 @@
 """A chain of graphs with their factorisations, of which a single graph is the shortest. Every solver moves one."""
 
 import math
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotri
@@ -10,6 +12,8 @@ from graphstream.compiled import compiled
 from graphstream.laplacian import pairs
 from graphstream.laplacian.curvature import padded
 from graphstream.laplacian.pairs import dot
+
+Map = Callable[..., Iterator[Any]]
 
 
 class Point:
@@ -25,6 +29,8 @@ class Point:
         The weight of each graph's likelihood.
     precision
         Of `sigma`, the inverses that steer the search.
+    each
+        The ``map`` that shares work on the graphs among the cores.
 
     Attributes
     ----------
@@ -32,7 +38,8 @@ class Point:
         Each pair's effective resistance times its graph's size. The likelihood's gradient is cost − resistance.
     """
 
-    def __init__(self, weights: Array, shifts: Array, sizes: Array, precision: type = np.float32):
+    def __init__(self, weights: Array, shifts: Array, sizes: Array, precision: type = np.float32, each: Map = map):
+        self.each = each
         self.weights, self.shifts, self.sizes = weights, shifts, sizes
         self.graphs, self.nodes = shifts.shape[:2]
         self.log_det, self.moves = -math.inf, 0

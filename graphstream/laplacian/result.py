@@ -38,10 +38,8 @@ def _about_data(nodes: Sequence[Hashable], sample: Sample, solution: Solution) -
             (sample.scarce, "have too few values"),
             (lonely, "have no partner that is allowed and seen on the same rows"),
         ):
-            if flags.any():
-                notes.append(
-                    f"These series {cause}, so they get no edge: {_list([nodes[i] for i in np.flatnonzero(flags).tolist()])}."
-                )
+            if names := [nodes[i] for i in np.flatnonzero(flags).tolist()]:
+                notes.append(f"These series {cause}, so they get no edge: {_list(names)}.")
     return notes
 
 

@@ -13,6 +13,7 @@ from graphstream.graph import Graph, edge_table
 from graphstream.laplacian import pairs
 from graphstream.laplacian.features import Features
 from graphstream.laplacian.form import Degree, Form, Mask, check_consistency, check_form, plain_mask, resolve_form
+from graphstream.laplacian.misfit import Misfit
 from graphstream.laplacian.result import to_graph
 from graphstream.laplacian.similarity import SIMILARITIES, Sample, summarise
 from graphstream.laplacian.solve import Solution, solve
@@ -106,6 +107,7 @@ class RollingLaplacian(Learner):
         self.sparsity = sparsity
         self.mask = plain_mask(mask)
         self._ring = np.zeros((0, 0))  # row t is kept at t modulo the capacity
+        self._misfit = Misfit()
         self._due = 0  # the rows at the last scheduled solve
         self._previous: Solution | None = None  # the scheduled solve before that, if it was needed
 
@@ -128,12 +130,14 @@ class RollingLaplacian(Learner):
     def _reindex(self, origin: Array) -> None:
         self._ring = rows.carry(self._ring, origin, axis=1, fill=np.nan)
         self._previous = _carry(self._previous, origin) if self._previous and self.consistency else None
+        self._misfit.reindex(origin)
         self._forget("_form", "_scheduled", "_features")
 
     def _gap(self) -> None:
         """There are no lags."""
 
     def _learn(self, values: Array) -> None:
+        self._misfit.learn(values)
         seen = self._n_rows
         while len(values):
             due = seen + 1 + (self.window - seen - 1) % self.step
@@ -193,6 +197,7 @@ class RollingLaplacian(Learner):
             follows = self._due >= self.window if self.consistency else self._may_warm(self._n_rows - self._due)
             sample, solution = self._solve(self._n_rows, self._scheduled[1] if follows else None)
         graph = to_graph(self._nodes, sample, self._form, solution, memory=sample.size, looks_ahead=False)
+        graph.arrays["misfit"] = self._misfit.levels
         if self._n_rows < self.window:
             graph.info["notes"].append(f"The window holds only {self._n_rows} of its {self.window} rows so far.")
         return graph

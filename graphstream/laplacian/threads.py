@@ -1,19 +1,13 @@
-"""How many cores a solve uses."""
+"""How a single graph's solve uses the cores."""
 
 import contextlib
-import functools
 from typing import Any
 
-from threadpoolctl import ThreadpoolController
+from graphstream.svarm.cores import spread
 
-_LARGE = 200  # nodes. On smaller matrices, BLAS's threads cost more than they save.
+_LARGE = 400  # nodes. On smaller matrices, BLAS's threads save little on an idle machine and crawl on a busy one.
 
 
 def cores_for(nodes: int) -> contextlib.AbstractContextManager[Any]:
     """A context in which BLAS keeps to one core, unless the network is large."""
-    return _controller().limit(limits=1) if nodes < _LARGE else contextlib.nullcontext()
-
-
-@functools.cache
-def _controller() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+    return spread(nodes**3) if nodes < _LARGE else contextlib.nullcontext()

@@ -6,6 +6,7 @@ import pytest
 from laplacian.oracles import market, matrix, objective, optimum
 
 import graphstream as gs
+from graphstream.laplacian import dense
 from graphstream.laplacian.features import turnover
 
 
@@ -150,3 +151,10 @@ def test_the_chosen_consistency_lowers_error_and_turnover_on_a_switching_graph(r
 def test_choosing_needs_rows_beyond_the_first_window():
     with pytest.raises(gs.GraphstreamError, match="at least 294 rows"):
         gs.choose_consistency(market())
+
+
+def test_sharing_a_chain_among_cores_changes_nothing(monkeypatch):
+    whole = gs.smooth_laplacians(market(), 40)
+    monkeypatch.setattr(dense, "_PIECE", 1)
+    for ours, theirs in zip(gs.smooth_laplacians(market(), 40), whole, strict=True):
+        np.testing.assert_allclose(matrix(ours), matrix(theirs), atol=1e-9)

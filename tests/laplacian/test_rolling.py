@@ -196,3 +196,14 @@ def test_an_empty_or_single_stream_gives_an_empty_graph_that_says_why():
         graph = fed(frame).graph()
         assert graph.edges().empty
         assert graph.info["notes"]
+
+
+def test_the_misfit_is_standard_while_calm_and_rises_with_volatility_or_new_correlations():
+    frame = market(1060, 16, 4)
+    calm = fed(frame).graph().arrays["misfit"]
+    assert len(calm) == 512
+    assert abs(calm.mean()) < 0.2
+    assert calm.std() == pytest.approx(1, abs=0.2)
+    for later in (2 * frame[1000:].to_numpy(), frame.iloc[1000:, np.random.default_rng(0).permutation(16)].to_numpy()):
+        changed = pd.DataFrame(np.vstack([frame[:1000], later]))
+        assert fed(changed).graph().arrays["misfit"][-60:].mean() > 0.6

@@ -71,7 +71,7 @@ class Problem:
     @cached_property
     def _curvature(self) -> float:
         """A little more than the design's largest squared singular value, by power iteration."""
-        vector: Array = np.random.default_rng(0).standard_normal(self._flat.shape[1])
+        vector = np.random.default_rng(0).standard_normal(self._flat.shape[1:])
         for _ in range(40):
             vector = self._flat.T @ (self._flat @ (vector / max(float(np.linalg.norm(vector)), 1e-300)))
         return 1.1 * float(np.linalg.norm(vector)) or 1.0

@@ -28,13 +28,15 @@ class Watch:
 
     Channel 0 rises when the reference's firm edges fade. Channel 1 rises when the errors follow the lagged
     values in the way that they did just before, but not for long: new edges. Each is scaled by its own recent
-    size, so a change of volatility or correlation alone moves neither.
+    size, so a change of volatility or correlation alone moves neither. The size of the errors
+    enters `misfit`, for alerts, but never shortens the memory.
     """
 
     reference: Fit | None = None
     firm: Array = field(default_factory=lambda: np.zeros((0, 0)))  # the reference's beyond-doubt coefficients
     probes: Array = field(default_factory=lambda: np.zeros((2, 0, 0), np.float32))  # (fast, slow) × target × term
-    sums: Array = field(default_factory=lambda: np.zeros((6, 2)))  # by channel: sum, its rows, mean square, rows seen
+    sums: Array = field(default_factory=lambda: np.zeros((6, 2)))  # the running figures of `_accumulate`
+    strain: Array = field(default_factory=lambda: np.zeros(3))  # those of `_strain`
     steps: int = 0  # taken by the probes
     wariness: Array = field(default_factory=lambda: np.zeros(2))
     misfit: Array = field(default_factory=lambda: np.zeros(RECENT))
@@ -65,12 +67,12 @@ class Watch:
 
     def preview(self, window: Window, rows: int) -> Array:
         """The recent misfit, with the window's last rows, which `update` has not had yet."""
-        return np.append(self.misfit, self._judge(window, rows, self.sums.copy())[0])[-RECENT:]
+        return np.append(self.misfit, self._judge(window, rows, self.sums.copy(), self.strain.copy())[0])[-RECENT:]
 
     def update(self, window: Window, rows: int) -> int:
         """Take the window's last rows. Returns the number of rows since a change, or 0 if there was none."""
         before = self.sums[0].copy()
-        misfit, errors, sources = self._judge(window, rows, self.sums)
+        misfit, errors, sources = self._judge(window, rows, self.sums, self.strain)
         self.misfit = np.append(self.misfit, misfit)[-RECENT:]
         if self.reference is None:
             return 0
@@ -83,7 +85,7 @@ class Watch:
         self.wariness = _RELAX * self.wariness + alarms
         return int(run[alarms.argmax()]) if alarms.any() else 0
 
-    def _judge(self, window: Window, rows: int, sums: Array) -> tuple[Array, Array, Array]:
+    def _judge(self, window: Window, rows: int, sums: Array, strain: Array) -> tuple[Array, Array, Array]:
         if self.reference is None or not rows:
             return np.zeros(rows), self.firm, self.firm
         start, fit, terms = window.stop - rows, self.reference, self.probes.shape[2]
@@ -94,7 +96,8 @@ class Watch:
         firm = predict(flat, offsets, fit.columns, self.firm, rows)
         sources = gather(flat, offsets[:terms], root)
         probed = (self.probes[0] - self.probes[1]) @ sources
-        return _accumulate(errors, expected, firm, probed, root, fit.noise, sums), errors, sources
+        changes = _accumulate(errors, expected, firm, probed, root, fit.noise, sums)
+        return 0.4 * changes + 0.8 * _strain(errors, root, strain), errors, sources
 
 
 @compiled
@@ -109,7 +112,7 @@ def _follow(probes: Array, products: Array, fast: float, slow: float) -> None:
 def _accumulate(
     values: Array, expected: Array, firm: Array, probed: Array, root: Array, noise: Array, sums: Array
 ) -> Array:
-    """Advance the tests, turn `values` into clipped errors, and return each row's misfit."""
+    """Advance the tests, turn `values` into clipped errors, and return each row's two levels, summed."""
     signs, margin, misfit = np.zeros((2, len(root))), np.zeros(len(root)), np.zeros(len(root))
     for j in range(len(values)):
         for t in range(len(root)):
@@ -128,11 +131,30 @@ def _accumulate(
             total, run, square, seen, echo, last = sums[:, channel]
             square += (sign * sign - square) * max(0.03, 1 / (seen + 1))
             level = min(max(sign / np.sqrt(square), -_CLIP), _CLIP)
-            drag = np.sqrt((1 + max(echo, 0.0)) / (1 - min(echo, 0.9)))
+            drag = np.sqrt((1 + max(echo, 0.0)) / (1 - min(max(echo, 0.0), 0.9)))  # autocorrelation widens the sums
             allowance = max(_ALLOWANCE * drag, margin[t] / np.sqrt(square) if channel == 0 else 0.0)
             total = max(total + (level - allowance) / drag, 0.0)
             echo += (level * last - echo) * max(0.002, 1 / (seen + 20))
             sums[0, channel], sums[1, channel], sums[2, channel] = total, run + 1 if total > 0 else 0.0, square
             sums[3, channel], sums[4, channel], sums[5, channel] = seen + 1, echo, level
-            misfit[t] += level / drag / np.sqrt(2)
+            misfit[t] += level / drag
     return misfit
+
+
+@compiled
+def _strain(errors: Array, root: Array, state: Array) -> Array:
+    """How unusually large each row's errors are, in deviations."""
+    levels = np.zeros(len(root))
+    for t in range(len(root)):
+        total, count = 0.0, 0
+        for j in range(len(errors)):
+            total += errors[j, t] ** 2
+            count += errors[j, t] != 0
+        if count:
+            mean, square, seen = state
+            rate, excess = max(0.004, 1 / (seen + 1)), np.log(total / count / root[t] ** 2 + 0.1) - mean
+            if seen > 20 and square > 0:
+                levels[t] = min(max(excess / np.sqrt(square), -_CLIP), _CLIP)
+                excess = levels[t] * np.sqrt(square)
+            state[0], state[1], state[2] = mean + rate * excess, (1 - rate) * (square + rate * excess**2), seen + 1
+    return levels

@@ -31,12 +31,14 @@ class Instantaneous(NamedTuple):
     spreads: Array  # (nodes,) of the residuals
 
 
-def find_instantaneous(lagged: Regression, errors: Array, table: Array, allowed: Array, fdr: float) -> Instantaneous:
+def find_instantaneous(
+    lagged: Regression, errors: Array, leak: Array, table: Array, allowed: Array, fdr: float
+) -> Instantaneous:
     """The edges among the `allowed` nodes, from the lagged regression's residuals."""
     table = np.ascontiguousarray(table[:, :3]) if len(errors) >= _LARGE else table
     regression, means, spreads = _on_residuals(lagged, errors, table, allowed)
     nodes, functions = len(errors), regression.functions
-    selection = select(regression)
+    selection = select(regression, inherited=leak)
     tests = screen(regression, selection, residuals(regression, selection))
     pairs = np.triu(np.outer(allowed, allowed), 1)
     wanted = shortlist(tests, selection, pairs | pairs.T, fdr)
@@ -61,7 +63,7 @@ def find_instantaneous(lagged: Regression, errors: Array, table: Array, allowed:
     judged, decided = (earlier >= 0) & ~curves, (causes | causes.T) & ~curves
     doubt[judged] = np.maximum(doubt[judged], tail(earlier[judged], 1))
     p_values = np.maximum(p_values, np.where(wanted, doubt, fdr))
-    p_values[decided] = tail(np.maximum(statistics, statistics.T)[decided], 1)
+    p_values[decided] = tail(np.maximum(statistics / leak, (statistics / leak).T)[decided], 1)
     q = q_values(p_values, pairs)
     evidence = np.minimum(tests.statistics, tests.statistics.T)
     coefficients = coefficients.transpose(1, 0, 2)

@@ -16,7 +16,7 @@ _NOISE = 0.5  # a log likelihood ratio that counts for nothing
 _DECISIVE = 3.5  # a log likelihood ratio that decides a direction, if it is also this many standard errors:
 _STEADY = 1.0
 _CURVED = 12.0  # the log likelihood ratio by which a curve must beat the straight lines, and its own reverse
-_BINS = np.array([2 * v / (1 - abs(v)) for v in np.linspace(-0.85, 0.85, 33)])  # narrow in the middle
+_BINS = np.array([2 * v / (1 - abs(v)) for v in np.linspace(-0.85, 0.85, 45)])  # narrow in the middle
 _INDEPENDENT = 3.5  # standard errors of dependence that may remain between cause and noise
 
 
@@ -247,6 +247,8 @@ def curved_direction(series: Array, usable: Array, a: int, b: int) -> tuple[bool
     sure = costs[1, 1 - side] - costs[1, side] > _CURVED and dependence[1, side] < max(
         _INDEPENDENT, dependence[1, 1 - side] / 2
     )
+    # A histogram blurs sharp edges, which costs a strongly non-Gaussian line most. So the clearer the line, the higher the bar.
+    better &= costs[0, line] - costs[1, side] > abs(costs[0, 0] - costs[0, 1]) / 3
     return better, (1 - 2 * side) * sure
 
 

@@ -10,8 +10,9 @@ from graphstream.compiled import compiled
 from graphstream.svarm.regression import Regression, submatrix, sweep
 from graphstream.svarm.stepwise import Work, enter, factor, masked_rows, noise_of, places_of, start
 
-_MOST_COLUMNS = 48
+_MOST_COLUMNS = 96
 _KIN = 0.02  # the p-value at which a source that is already in gets more functions or lags
+_LEAK = 2e-4  # the share of a target's curves that the basis misses and any one other term may pick up
 _RIVAL = 6.0  # twice the log of 20: a term whose likelihood is within 20 to 1 of a chosen one is its rival
 
 
@@ -23,7 +24,8 @@ class Selection(NamedTuple):
     coefficients: Array  # (nodes, most) by least squares
     orders: Array  # (nodes, terms) the number of functions chosen
     squares: Array  # (nodes, functions, terms) squared z-scores of a term's successive orthogonal parts
-    retained: Array  # (nodes, terms) the share of a chosen term's statistic that its rivals leave it
+    retained: Array  # (nodes, terms) the share of a term's statistic that its rivals and the leak leave it
+    leak: Array  # (nodes,) the factor by which what the basis cannot fit may inflate a statistic
 
 
 def order_shares(functions: int) -> Array:
@@ -33,8 +35,11 @@ def order_shares(functions: int) -> Array:
     return shares / shares.sum()
 
 
-def select(regression: Regression, everything: bool = False) -> Selection:
-    """Choose terms forwards, then drop those that later ones made needless. Own lags are always in."""
+def select(regression: Regression, everything: bool = False, inherited: Array | float = 1.0) -> Selection:
+    """Choose terms forwards, then drop those that later ones made needless. Own lags are always in.
+
+    `inherited` is the leak of the regression whose residuals this one is about.
+    """
     nodes, terms, functions = len(regression.usable), regression.terms, regression.functions
     degrees = np.arange(1, functions + 1)
     entry = min(0.01, 0.2 / terms) * order_shares(functions)
@@ -49,8 +54,12 @@ def select(regression: Regression, everything: bool = False) -> Selection:
         np.zeros((nodes, terms), np.int64),
         np.zeros((nodes, functions, terms), np.float32),
         np.ones((nodes, terms), np.float32),
+        np.ones(nodes, np.float32),
     )
     _select(regression, bars, everything, found, 0, nodes)
+    chosen = np.arange(functions)[:, None] < found.orders[:, None]
+    found.leak[:] += _LEAK * (found.squares * chosen)[:, 1:].sum((1, 2))
+    found.retained[:] /= (found.leak * inherited)[:, None]
     return found
 
 

@@ -89,7 +89,7 @@ def test_a_p_value_is_that_of_the_robust_score_test():
     regression, design = regression_of(learned(simulated(nonlinear=0.6, strength=0.2, noise="student")))
     selection, terms = select(regression), regression.terms
     tests = screen(regression, selection, residuals(regression, selection))
-    wanted = (tests.statistics < 40) & (selection.retained == 1)
+    wanted = (tests.statistics < 40) & np.isclose(selection.retained, 1 / selection.leak[:, None])
     found = confirm(regression, selection, tests, wanted)[0]
     for j, g in np.argwhere(wanted):
         others = [c for c in selection.columns[j] if c >= 0 and (c % terms != g or c >= regression.first_target)]
@@ -97,6 +97,7 @@ def test_a_p_value_is_that_of_the_robust_score_test():
         parts = leftover(design[:, others], design[:, [d * terms + g for d in range(order)]])
         scores = parts * leftover(design[:, others], design[:, regression.first_target + j])[:, None]
         statistic = scores.sum(0) @ np.linalg.solve(scores.T @ scores, scores.sum(0)) * (1 - len(others) / rows)
+        statistic /= selection.leak[j]
         assert found[j, g] == pytest.approx(min(stats.chi2.sf(statistic, order) / order_shares(5)[order - 1], 1), 0.01)
     assert (found[wanted] < 0.01).any()
 

@@ -9,6 +9,7 @@ from scipy.linalg import eigh
 from graphstream.arrays import Array
 from graphstream.errors import check_number
 from graphstream.graph import Graph
+from graphstream.laplacian.threads import cores_for
 
 _RESTARTS = 100
 _MOST = 12  # communities that are suggested
@@ -29,7 +30,8 @@ def communities(graph: Graph, k: int | None = None) -> pd.Series:
     linked = adjacency.any(1)
     labels = np.full(len(linked), -1)
     if linked.any():
-        labels[linked] = _cluster(adjacency[np.ix_(linked, linked)], k)
+        with cores_for(len(linked)):
+            labels[linked] = _cluster(adjacency[np.ix_(linked, linked)], k)
     labels = _steady(graph, k, labels)
     return pd.Series(labels, pd.Index(graph.nodes, tupleize_cols=False, name="node"), name="community")
 

@@ -16,8 +16,8 @@ from graphstream.laplacian.point import Point
 from graphstream.laplacian.similarity import Sample
 from graphstream.laplacian.solve import STRONGEST, Solution, solve
 from graphstream.laplacian.start import FORBIDDEN, averaging, find_groups, first_guess, in_company
+from graphstream.laplacian.threads import cores_for_chain
 from graphstream.regularizer import Regularizer
-from graphstream.svarm.cores import spread
 
 _STIFFNESS = 1e4
 _SIZES = np.geomspace(1e-4, 1e4, 9)  # where the shape of a regularizer is probed
@@ -35,7 +35,7 @@ def solve_chain(samples: Sequence[Sample], form: Form, consistency: float, regul
     changes = Changes(np.zeros(cost.shape[1]), linked)
     strength, goal = min(consistency / sizes.mean(), STRONGEST), tolerance(nodes, slow=True) * len(samples)
     if strength < 1e-12 or not changes.linked.any():
-        with spread(len(samples) * nodes**3) as each:
+        with cores_for_chain(nodes, len(samples)) as each:
             return list(each(lambda sample: solve(sample, form), samples))
     target = None if form.degree is None else form.degree * present
     start, shifts = _inside(cost, nodes, target), np.array([averaging(own) for own in groups])
@@ -51,7 +51,7 @@ def solve_chain(samples: Sequence[Sample], form: Form, consistency: float, regul
         unit = max(degrees.unit, 1) if degrees else 1
         penalty = Penalty(Consistency(changes, smooth, strength, _STIFFNESS * unit) if smooth else None, degrees)
         kinks = Kinks(changes, slope * strength, unit) if slope else None
-        with spread(len(samples) * nodes**3) as each:
+        with cores_for_chain(nodes, len(samples)) as each:
             return Interior(Point(start, shifts, shares, precision, each), cost, changes, penalty, kinks).minimise(goal)
 
     if (rest.value(_SIZES) > 1e-9 * slope * _SIZES).any():

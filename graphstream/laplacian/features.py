@@ -10,6 +10,7 @@ from graphstream.laplacian import pairs
 from graphstream.laplacian.costs import roughness
 from graphstream.laplacian.similarity import Sample
 from graphstream.laplacian.solve import Solution
+from graphstream.laplacian.threads import cores_for
 
 _FAR = 1e6  # in deviations; it keeps features finite
 
@@ -21,7 +22,8 @@ class Features:
         self.sample, self.present = sample, solution.present
         self.laplacian = pairs.laplacian(solution.weights, len(nodes))
         self.adjacency = pairs.expand(solution.weights, len(nodes))
-        connectivity, closeness = _spectral_measures(self.laplacian, self.present)
+        with cores_for(len(nodes)):
+            connectivity, closeness = _spectral_measures(self.laplacian, self.present)
         both = pairs.condense(np.outer(self.present & earlier.present, self.present & earlier.present))
         change = turnover(earlier.weights[both], solution.weights[both])
         self.measures = np.concatenate([[connectivity, change], self.laplacian.diagonal(), closeness])

@@ -145,10 +145,14 @@ class RollingLaplacian(Learner):
             self._keep(part, seen)
             seen += len(part)
             if seen == due:
-                tied = self.consistency and self._due >= self.window and self._nodes
-                solved = self._scheduled if tied else None if self.consistency else vars(self).get("_scheduled")
-                self._previous, self._due = solved and solved[1], due
+                self._previous, self._due = self._outgoing(), due
                 self._forget("_scheduled", "_features")
+
+    def _outgoing(self) -> Solution | None:
+        """The scheduled solve that is about to be replaced. Without a tie, it is kept only if someone needed it."""
+        if self.consistency:
+            return self._scheduled[1] if self._due >= self.window and self._nodes else None
+        return self._scheduled[1] if "_scheduled" in vars(self) else None
 
     def _keep(self, values: Array, seen: int) -> None:
         stop = seen + len(values)
@@ -204,11 +208,9 @@ class RollingLaplacian(Learner):
 
     def _forecast(self) -> Array:
         centre = self._scheduled[0].centre
-        return (
-            centre
-            if np.isfinite(centre).all()
-            else np.nan_to_num(np.where(np.isnan(centre), self._sample(self._n_rows).centre, centre))
-        )
+        if np.isnan(centre).any():  # a node has joined since
+            centre = np.nan_to_num(np.where(np.isnan(centre), self._sample(self._n_rows).centre, centre))
+        return centre
 
     def _score(self, values: Array) -> float:
         return self._features.surprise(values)

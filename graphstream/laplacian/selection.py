@@ -18,6 +18,7 @@ from graphstream.laplacian.rolling import RollingLaplacian
 from graphstream.laplacian.similarity import summarise
 from graphstream.laplacian.start import FORBIDDEN, averaging, find_groups
 from graphstream.laplacian.static import read_rows
+from graphstream.laplacian.threads import cores_for
 from graphstream.source import Block
 
 _LEAST_AHEAD = 20  # rows that judge a graph, if `step` has fewer
@@ -70,7 +71,8 @@ def consistency_losses(
             model.learn_block(block[start:stop])
         if start:  # the first graph is the same whatever δ is
             later = block[stop : stop + ahead]
-            losses += _losses([model.graph() for model in models], later, models[0].similarity)
+            with cores_for(len(block.nodes)):
+                losses += _losses([model.graph() for model in models], later, models[0].similarity)
     return pd.Series(losses / (len(stops) - 1), pd.Index(values, float, name="consistency"), name="loss")
 
 

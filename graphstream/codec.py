@@ -113,11 +113,12 @@ def decode(arrays: list[Array], node: dict[str, Any]) -> Any:
 
 def parameters(instance: Any) -> dict[str, Any]:
     """The arguments of an instance's constructor, from its attributes."""
+    kind: type = type(instance)
     try:
-        return {name: getattr(instance, name) for name in _parameter_names(type(instance))}
+        return {name: getattr(instance, name) for name in _parameter_names(kind)}
     except AttributeError as error:
         raise GraphstreamError(
-            f"Cannot save {type(instance).__name__}: keep its parameter {error.name!r} in an attribute of that name."
+            f"Cannot save {kind.__name__}: keep its parameter {error.name!r} in an attribute of that name."
         ) from None
 
 
@@ -148,7 +149,8 @@ def _plugin(kind: str, name: str, given: dict[str, Any], state: dict[str, Any]) 
 
 
 def _subclasses(base: type) -> Iterator[type]:
-    for cls in base.__subclasses__():
+    children: list[type] = base.__subclasses__()
+    for cls in children:
         yield cls
         yield from _subclasses(cls)
 

@@ -81,7 +81,7 @@ def tracking(name, path):
     row(f"{name}, {duration} s", *(f"{duration / seconds(work, repeats=1):,.0f}" for work in works))
 
 
-if __name__ == "__main__":
+def main():
     real = Path(sys.argv[1] if len(sys.argv) > 1 else "../shared/data") / "eeg/eeglab/eeglab_data.set"
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -93,3 +93,7 @@ if __name__ == "__main__":
         tracking("Simulated", write(folder / "simulated.edf", 64, 120))
         if real.exists():
             tracking("Real", write_real(folder / "real.edf", real))
+
+
+if __name__ == "__main__":
+    main()

@@ -85,8 +85,12 @@ def memory(folder):
             row(name, f"{rows:,}", path.stat().st_size >> 20, int(peak) >> 20)
 
 
-if __name__ == "__main__":
+def main():
     logging.disable(logging.WARNING)
     with tempfile.TemporaryDirectory() as scratch:
         speed(Path(scratch))
         memory(Path(scratch))
+
+
+if __name__ == "__main__":
+    main()

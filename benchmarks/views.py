@@ -77,6 +77,11 @@ def sinks(folder):
             row(name, cost, cost / learning)
 
 
-with tempfile.TemporaryDirectory() as scratch:
-    sinks(Path(scratch))
-    reports(Path(scratch))
+def main():
+    with tempfile.TemporaryDirectory() as scratch:
+        sinks(Path(scratch))
+        reports(Path(scratch))
+
+
+if __name__ == "__main__":
+    main()

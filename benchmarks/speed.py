@@ -1,0 +1,61 @@
+"""Every speed benchmark, as Markdown tables. Each section runs in a process of its own, on one core unless it says two.
+
+Exits 1 if a section fails. A missed target is a result, and no failure.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+SECTIONS = {
+    "targets": "suite.targets:main",
+    "doors": "suite.doors:main",
+    "sizes": "suite.sizes:main",
+    "peers": "suite.peers:main",
+    "machine": "suite.machine:main",
+    "sources": "suite.sources:main",
+    "tables": "tables:main",
+    "measures": "suite.measures:main",
+    "views": "views:main",
+}
+ON_REQUEST = {
+    "laplacian": "laplacian_speed:forms,consistency,joint",
+    "gradient": "gradient:speed,plugins",
+    "eeg": "eeg:main",
+    "command": "command:main",
+    "store": "store:main",
+}
+
+
+def run(name, data):
+    """Whether the section ran to its end."""
+    module, functions = (SECTIONS | ON_REQUEST)[name].split(":")
+    calls = "; ".join(f"{module}.{function}()" for function in functions.split(","))
+    code = f"import logging, {module}; logging.disable(logging.WARNING); {calls}"
+    paths = os.pathsep.join(filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")]))
+    settings = os.environ | {"PYTHONPATH": paths, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+    settings.pop("PYTHONDONTWRITEBYTECODE", None)  # or start-up would be the time of Python's compiler
+    print(f"\n## {name}", flush=True)
+    start = time.perf_counter()
+    failed = subprocess.run([sys.executable, "-c", code, data], env=settings, check=False).returncode
+    print(f"\nThe section {'FAILED after' if failed else 'took'} {time.perf_counter() - start:.0f} s.", flush=True)
+    return not failed
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    listing = f"by default {', '.join(SECTIONS)}; on request {', '.join(ON_REQUEST)}"
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=listing)
+    parser.add_argument("--data", default="../shared/data", metavar="FOLDER", help="real prices and EEG")
+    given = parser.parse_args()
+    for name in set(given.sections) - {*SECTIONS, *ON_REQUEST}:
+        parser.error(f"there is no section {name!r}: {listing}")
+    passed = [run(name, given.data) for name in given.sections or SECTIONS]
+    return not all(passed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

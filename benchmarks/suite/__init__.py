@@ -1,0 +1,1 @@
+"""The sections of benchmarks/speed.py that span the whole product."""

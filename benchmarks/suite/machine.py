@@ -1,0 +1,73 @@
+"""This machine's limits, and the share of them that the hot loops reach."""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import tables
+from scipy.linalg import blas, lapack
+from threadpoolctl import threadpool_info
+from timing import header, row, seconds
+
+import graphstream as gs
+from suite.common import market, network, whole
+
+
+def syrk_rate():
+    """Single-precision operations a second, at the best of two shapes."""
+
+    def rate(size, depth):
+        rows, gram = np.ones((size, depth), np.float32, order="F"), np.zeros((size, size), np.float32, order="F")
+        return size**2 * depth / seconds(lambda: blas.ssyrk(1, rows, 1, gram, overwrite_c=True))
+
+    return max(rate(2000, 2000), rate(4000, 512))
+
+
+def tracker_rate(nodes, rows=8000):
+    """The operations a second of KernelSVARM's Gram update alone, over the whole time of learn_many."""
+    frame, model = network(nodes, rows).to_frame(), gs.KernelSVARM()
+    model.learn_many(frame[:128])
+    columns = len(model._window.newer)
+    return columns**2 * rows / seconds(lambda: gs.KernelSVARM().learn_many(frame), 1)
+
+
+def descent_rate(nodes, rows):
+    """Two products a row, of 18 weights a pair."""
+    frame = network(nodes, rows).to_frame()
+    return 72 * nodes**2 * rows / seconds(lambda: gs.GradientSVARM().learn_many(frame), 1)
+
+
+def inversions(nodes):
+    """A Laplacian's whole solve, in Cholesky inversions of its size. Each step of any exact method needs one."""
+    similarity = market(nodes, 252).to_frame().corr()
+    matrix = similarity.to_numpy() + np.eye(nodes)
+    return seconds(partial(gs.learn_laplacian, similarity), 1) / seconds(
+        lambda: lapack.dpotri(lapack.dpotrf(matrix)[0])
+    )
+
+
+def reading_rate():
+    with tempfile.TemporaryDirectory() as folder:
+        path = tables.save(tables.wide(300_000, 10), Path(folder) / "wide.csv")
+        return path.stat().st_size / seconds(lambda: sum(map(len, gs.open_source(path).blocks())))
+
+
+def main():
+    square, (source, copy) = np.ones((2000, 2000), np.float32), np.ones((2, 1 << 25))
+    syrk, gemm = syrk_rate(), 2 * 2000**3 / seconds(partial(np.matmul, square, square.copy()))
+    bandwidth = source.nbytes / seconds(partial(np.copyto, copy, source))
+    kernels = {library.get("architecture", "?") for library in threadpool_info() if library["user_api"] == "blas"}
+    header("BLAS kernel", "ssyrk, GFLOP/s", "sgemm, GFLOP/s", "Copying memory, GB/s")
+    row(", ".join(sorted(kernels)), syrk / 1e9, gemm / 1e9, bandwidth / 1e9)
+    header("Hot loop", "Nodes", "Rate", "Share")
+    for nodes in (100, 200):
+        rate = tracker_rate(nodes)
+        row("`KernelSVARM.learn_many`", nodes, f"{whole(rate / 1e9)} GFLOP/s", f"{rate / syrk:.0%} of ssyrk")
+    for nodes, rows in ((100, 5000), (500, 1000)):
+        rate = descent_rate(nodes, rows)
+        row("`GradientSVARM.learn_many`", nodes, f"{whole(rate / 1e9)} GFLOP/s", f"{rate / gemm:.0%} of sgemm")
+    for nodes in (100, 500):
+        row("`learn_laplacian`", nodes, f"One solve takes as long as {inversions(nodes):.0f} inversions", "")
+    rate = reading_rate()
+    row("Reading a CSV file", 10, f"{whole(rate / 1e6)} MB/s", f"{rate / bandwidth:.1%} of copying")

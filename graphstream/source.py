@@ -68,7 +68,7 @@ class Source(abc.ABC):
     live
         Whether the source waits for rows that do not exist yet.
     length
-        The number of rows, where it is known beforehand.
+        The number of rows, where it is known beforehand or by the first block.
     rate
         Rows a second, for a signal that is sampled evenly.
     report

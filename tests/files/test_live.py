@@ -143,3 +143,26 @@ def test_a_table_in_time_order_streams_in_flat_memory(tmp_path, monkeypatch):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.2 * peaks[0]
+
+
+@pytest.mark.parametrize("streams", [False, True])
+@pytest.mark.parametrize("layout", ["wide", "reversed", "long", "by ticker", "folder"])
+def test_the_length_is_known_by_the_first_block(prices, tmp_path, request, layout, streams):
+    if streams:
+        request.getfixturevalue("small_pieces")
+    long = prices.stack().rename_axis(["Date", "Ticker"]).rename("Close")
+    tables = {"wide": prices, "reversed": prices[::-1], "long": long, "by ticker": long.sort_index(level="Ticker")}
+    for name, table in prices.items() if layout == "folder" else [("all", tables[layout])]:
+        table.to_csv(tmp_path / f"{name}.csv")
+    source = gs.open_source(tmp_path)
+    next(source.blocks())
+    assert source.length == len(source.to_frame()) == 59
+
+
+def test_the_length_keeps_to_the_start_and_the_end_and_is_unknown_while_following(prices, tmp_path):
+    prices.to_csv(tmp_path / "a.csv")
+    part = gs.open_source(tmp_path / "a.csv", start=prices.index[10], end=prices.index[49])
+    followed = gs.open_source(tmp_path / "a.csv", follow=True)
+    for source in (part, followed):
+        next(source.blocks())
+    assert (part.length, followed.length) == (39, None)

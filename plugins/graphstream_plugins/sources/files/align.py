@@ -20,32 +20,47 @@ def merge(blocks: Iterable[Block], report: Report) -> Block:
     for block in blocks:
         parts.append(block)
         check_size(cells := cells + block.values.size)
-    nodes = tuple(dict.fromkeys(node for block in parts for node in block.nodes))
-    times = parts[0].times.append([block.times for block in parts[1:]])
-    if all(block.nodes == nodes for block in parts) and is_rising(times):
+    alike = all(block.nodes == parts[0].nodes for block in parts)
+    nodes = parts[0].nodes if alike else tuple(dict.fromkeys(node for block in parts for node in block.nodes))
+    times = all_times(parts)
+    if alike and is_rising(times):
         return parts[0] if len(parts) == 1 else Block(times, nodes, np.concatenate([part.values for part in parts]))
     rows, times = times.factorize(sort=True)
     check_size(len(times) * len(nodes))
     position = {node: at for at, node in enumerate(nodes)}
-    values, start = np.full((len(times), len(nodes)), np.nan), 0
+    values, filled, start = np.full((len(times), len(nodes)), np.nan), np.zeros(len(times), bool), 0
     for block in parts:
         own, new = rows[start : start + len(block)], block.values
         start += len(block)
-        if not pd.Index(own).is_unique:
+        rising = (own[1:] > own[:-1]).all()
+        if not (rising or pd.Index(own).is_unique):
             own, new = _last_of_each(own, new, times, report)
-        where = np.ix_(own, [position[node] for node in block.nodes])
-        old = values[where]
+        columns, again = np.array([position[node] for node in block.nodes], int), np.flatnonzero(filled[own])
+        shared = np.ix_(own[again], columns)
+        old = values[shared]
+        run = rising and len(own) and own[-1] - own[0] < len(own)  # a slice is filled much faster
+        values[slice(own[0], own[-1] + 1) if run else own[:, None], columns], filled[own] = new, True
         if not (empty := np.isnan(old)).all():
-            _report_repeats(report, times[own], ~empty & ~np.isnan(new))
-            new = np.where(np.isnan(new), old, new)
-        values[where] = new
+            blank = np.isnan(new[again])
+            _report_repeats(report, times[own[again]], ~empty & ~blank)
+            values[shared] = np.where(blank, old, new[again])
     return Block(times, nodes, values)
+
+
+def all_times(blocks: list[Block]) -> pd.Index:
+    """The times of one block after another."""
+    return blocks[0].times.append([block.times for block in blocks[1:]]) if blocks[1:] else blocks[0].times
 
 
 def is_rising(times: pd.Index) -> bool:
     """Whether each time is later than the one before."""
-    ticks = times.asi8 if isinstance(times, pd.DatetimeIndex) else times.to_numpy()
-    return bool((ticks[1:] > ticks[:-1]).all())
+    plain = ticks(times)
+    return bool((plain[1:] > plain[:-1]).all())
+
+
+def ticks(times: pd.Index) -> Array:
+    """Times as plain numbers, without a copy."""
+    return times.asi8 if isinstance(times, pd.DatetimeIndex) else times.to_numpy()
 
 
 def _last_of_each(rows: Array, values: Array, times: pd.Index, report: Report) -> tuple[Array, Array]:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from graphstream import Block, GraphstreamError
-from graphstream_plugins.sources.files.align import is_rising
+from graphstream_plugins.sources.files.align import all_times, is_rising
 from graphstream_plugins.sources.files.columns import Layout
 from graphstream_plugins.sources.files.table import Chunk, Table, listing
 
@@ -59,7 +59,7 @@ def refuse_hidden_tickers(table: Table, layout: Layout, blocks: list[Block]) -> 
     if layout.ticker is not None or not blocks or not blocks[0].nodes:
         return
     blocks = [block for block in blocks if block.nodes == blocks[0].nodes]
-    times = blocks[0].times.append([block.times for block in blocks[1:]])
+    times = all_times(blocks)
     if len(times) < 8 or is_rising(times) or 3 * (repeated := times.duplicated()).sum() < len(times):
         return
     first = zip(blocks[0].nodes[:12], blocks[0].values.T, strict=False)

@@ -10,7 +10,7 @@ import pyarrow as pa
 from graphstream import Block, Report
 from graphstream.arrays import Array
 from graphstream_plugins.cleanup.cases import when
-from graphstream_plugins.sources.files.align import REPEATS
+from graphstream_plugins.sources.files.align import REPEATS, ticks
 from graphstream_plugins.sources.files.names import tidy
 
 _CELLS = 1 << 21  # in a block
@@ -53,7 +53,7 @@ class Long:
                 self.report.add("Other spellings of a ticker were read as the usual one", len(cases), cases)
 
     def _spread(self, times: pd.Index, codes: Array, values: Array) -> Iterator[Block]:
-        rows, moments = times.factorize(sort=True)
+        rows, moments = _numbered(times)
         seen = np.bincount(codes, minlength=len(self.names)) > 0
         used = np.flatnonzero(seen)
         columns = codes if seen.all() else (seen.cumsum() - 1)[codes]
@@ -72,3 +72,14 @@ class Long:
                 if stale.any():
                     self.report.add(REPEATS, int(stale.sum()), cases)
             yield Block(moments, tuple(self.names[used]), wide.reshape(len(moments), len(used)))
+
+
+def _numbered(times: pd.Index) -> tuple[Array, pd.Index]:
+    """The rank of each time, and the distinct times in order. Only the first of a run of equal times is hashed."""
+    plain = ticks(times)
+    changes = plain[1:] != plain[:-1]
+    if 4 * np.count_nonzero(changes) >= len(times):
+        return times.factorize(sort=True)
+    starts = np.append(0, np.flatnonzero(changes) + 1)
+    ranks, moments = times[starts].factorize(sort=True)
+    return ranks.repeat(np.diff(starts, append=len(times))), moments

@@ -33,6 +33,8 @@ class Reader:
         Whether the rows are daily bars, or slower ones.
     rate
         Rows a second, for a signal that is sampled evenly and fast.
+    length
+        The number of distinct times, once `in_order` has read them all.
     """
 
     def __init__(self, item: Any, options: Options):
@@ -48,6 +50,7 @@ class Reader:
             self.daily = False
             self._east: set[Hashable] | None = None
             self.rate: float | None = None
+            self.length: int | None = None
             if self.clock:
                 self.clock.settle(table.chunks(layout.time, [], self.decimal, live=False))
             self._study()
@@ -78,10 +81,11 @@ class Reader:
         return [part for block in blocks for part in days.on_dates(block, self._east, report)]
 
     def in_order(self) -> bool:
-        """Whether the times never fall, so that the table can stream."""
+        """Whether the times never fall, so that the table can stream. If so, they are counted on the way."""
         if self.clock is None:
             return True
         last: list[Array] = []
+        count = 1
         with refusing(self.table.name):
             for chunk in filter(None, self.table.chunks(self.layout.time, [], self.decimal, live=False)):
                 times = self.clock.read(chunk)
@@ -89,7 +93,8 @@ class Reader:
                 times = np.concatenate([*last, times])
                 if (times[1:] < times[:-1]).any():
                     return False
-                last = [times[-1:]]
+                last, count = [times[-1:]], count + int(np.count_nonzero(times[1:] > times[:-1]))
+        self.length = count
         return True
 
     def _chunks(self, live: bool) -> Iterator[Chunk | None]:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from graphstream import Block, GraphstreamError, Report
 from graphstream_plugins.sources.files import checks, days, text
-from graphstream_plugins.sources.files.align import check_size, merge
+from graphstream_plugins.sources.files.align import all_times, check_size, merge, ticks
 from graphstream_plugins.sources.files.cells import Kind
 from graphstream_plugins.sources.files.final import Gate
 from graphstream_plugins.sources.files.inputs import find_inputs
@@ -35,6 +35,7 @@ class Rows:
         self.name = str(self.paths[0]) if self.paths else getattr(self._inputs[0], "name", None) or "The DataFrame"
         self.holds: str | None = None
         self.whole = False  # whether the caller will hold every row anyway
+        self.length: int | None = None  # the distinct times, known once a pass has begun
         self._unfinished: list[Block] = []
         early = len(self._inputs) == 1 and not self.piped and not (options.follow and self._is_bare())
         self._opened = [Reader(self._inputs[0], options)] if early else []
@@ -98,6 +99,7 @@ class Rows:
         if len(self._inputs) > 1:
             whole, self.holds, self.daily = join(self._inputs, self.options, report)
             self._check_columns(whole.nodes)
+            self.length = self._count([whole])
             yield whole
             return
         reader = self._opened.pop() if self._opened else Reader(self._inputs[0], self.options)
@@ -105,21 +107,23 @@ class Rows:
         if reader.layout.ticker is None:
             self._check_columns(tuple(reader.layout.values.values()))
         blocks = reader.blocks(report, live=self.options.follow or self.piped)
-        at_hand = reader.dated(self._gather(reader, blocks), report)
+        gathered, streams = self._gather(reader, blocks)
+        at_hand = reader.dated(gathered, report)
         checks.refuse_hidden_tickers(reader.table, reader.layout, at_hand)
-        if _is_ordered(at_hand):
-            yield from at_hand
-        else:
+        if not _is_ordered(at_hand):
             if reader.clock and reader.clock.kind is Kind.CLOCK and newest_last(at_hand) is at_hand:
                 raise reader.table.error("its times of day go back, and have no date. Add one, or give time=none.")
             report.add("The rows were put in time order")
-            yield merge(newest_last(at_hand), report)
+            at_hand = [merge(newest_last(at_hand), report)]
+        unbounded = self.options.start is None and self.options.end is None
+        self.length = self._count(at_hand) if not streams else reader.length if unbounded else None
+        yield from at_hand
         for block in blocks:
             checks.refuse_hidden_tickers(reader.table, reader.layout, [block] if block else [])
             yield from reader.dated([block], report) if block else [None]
 
-    def _gather(self, reader: Reader, blocks: Iterator[Block | None]) -> list[Block]:
-        """The rows that are there now, or just the first of a long table that proves to be in time order."""
+    def _gather(self, reader: Reader, blocks: Iterator[Block | None]) -> tuple[list[Block], bool]:
+        """The rows that are there now; or, with True, just the first of a long table that proves to be in order."""
         at_hand, cells, room = [], 0, 0 if self.piped else math.inf if self.whole else _AT_HAND
         for block in blocks:
             if block is None:
@@ -128,9 +132,14 @@ class Rows:
             check_size(cells := cells + block.values.size)
             if cells > room:
                 if _is_ordered(at_hand) and not (reader.daily and days.eastern(at_hand)) and reader.in_order():
-                    break
+                    return at_hand, True
                 room = math.inf
-        return at_hand
+        return at_hand, False
+
+    def _count(self, blocks: list[Block]) -> int:
+        """The distinct times of ordered blocks, between the start and the end."""
+        blocks = [block for block in map(self._within, blocks) if block]
+        return 1 + int(np.count_nonzero(np.diff(ticks(all_times(blocks))))) if blocks else 0
 
     def _check_columns(self, nodes: tuple[Any, ...]) -> None:
         for name in self.options.columns or ():

@@ -64,7 +64,8 @@ class TableSource(Source):
 
     def blocks(self) -> Iterator[Block]:
         self.report.restart()
-        return paced(self._cleaned(), self.options.speed) if self.options.speed else self._cleaned()
+        blocks = self._counted(self._cleaned())
+        return paced(blocks, self.options.speed) if self.options.speed else blocks
 
     def to_frame(self) -> pd.DataFrame:
         self._rows.whole = True
@@ -75,6 +76,14 @@ class TableSource(Source):
 
     def _cleaner(self, values: str) -> Cleaner:
         return Cleaner(self.report, values, self.options.measure, self.options.jumps)
+
+    def _counted(self, blocks: Iterator[Block]) -> Iterator[Block]:
+        """`length` is set with the first block. It counts the blank rows too, until a pass has left them out."""
+        count = 0
+        for block in blocks:
+            count += len(block)
+            yield block
+        self.length = count
 
     def _cleaned(self) -> Iterator[Block]:
         rows = self._rows.read(self.report)
@@ -91,6 +100,8 @@ class TableSource(Source):
         values = self._values(head or self._rows.unfinished())
         if values == "prices" and head:
             checks.refuse_ticks(self._rows.name, _first_rows(head))
+        if self._rows.length and not (self.options.follow or self._rows.piped):
+            self.length = self._rows.length - (values == "prices")
         cleaner = self._cleaner(values)
         for block in itertools.chain(head, rows):
             self.status = "waiting for rows" if block is None else "reading" if self.live else ""

@@ -11,12 +11,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered and fused, so that they vectorise. NaN and infinity keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
+_OPTIONS["no_cfunc_wrapper"] = True  # nothing calls these from C, and the wrappers are slow to compile
 
 
 def compiled(function: Function) -> Function:
     """Compile a function of arrays and numbers."""
-    jit = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy", no_cfunc_wrapper=True)
-    return cast(Function, jit(function))
+    return cast(Function, numba.njit(**_OPTIONS)(function))
 
 
 class _Announcer(event.Listener):

@@ -253,7 +253,7 @@ class Learner(base.Transformer):
     def _admit(self, values: Array, given: tuple[Hashable, ...]) -> None:
         """Refuse rows whose new nodes would not fit, before anything has changed."""
         if given != self._nodes and not (known := set(self._nodes)).issuperset(given):
-            count = len(known.union(itertools.compress(given, np.isfinite(values).any(0))))
+            count = len(known.union(itertools.compress(given, np.isfinite(values).sum(0))))
             if count > len(known):
                 limits.check_size(count, self._bytes_needed(count), self._smaller)
 

@@ -7,45 +7,56 @@ import numpy as np
 from graphstream.arrays import Array
 from graphstream.compiled import compiled
 from graphstream.rows import carry
-from graphstream.svarm.fit import Fit
-from graphstream.svarm.regression import gather, predict
+from graphstream.svarm.cusum import follow_changes, strain
+from graphstream.svarm.fit import Fit, regularize
+from graphstream.svarm.regression import Regression, gather, predict
+from graphstream.svarm.selection import select
+from graphstream.svarm.significance import residuals, screen
 from graphstream.svarm.window import Window, column_origins
 
-RECENT = 512  # rows of misfit kept
-_KEPT = 0.6  # edges count as changed once they keep less than this share of their strength
-_ALLOWANCE = 0.3  # deviations of misfit that a row is forgiven
+_RECENT = 512  # rows of misfit kept
+_FIRM = 40.0  # the chi-squared statistic of an edge that is beyond doubt
 _ALARM = 20.0
 _LASTING = 56  # rows that a change must have gone on for, so that a burst of noise wipes no memory
 _RELAX = 0.98  # each alarm raises the bar for the next, and each step leaves this share of the raise
 _FAST, _SLOW = 0.5, 0.06  # the probes' rates for each step of rows
 _SETTLED = 320  # rows before a reference is steady enough to probe its errors
-_CLIP = 3.0
 
 
 @dataclass(eq=False)
 class Watch:
     """Two cumulative-sum tests on the errors of a reference fit, which has not seen the rows that it predicts.
 
-    Channel 0 rises when the reference's firm edges fade. Channel 1 rises when the errors follow the lagged
-    values in the way that they did just before, but not for long: new edges. Each is scaled by its own recent
-    size, so a change of volatility or correlation alone moves neither. The size of the errors
-    enters `misfit`, for alerts, but never shortens the memory.
+    The first rises when the reference's edges fade. The second rises when the errors follow the lagged values
+    in the way that they did just before, but not for long: new edges. Each is scaled by its own recent size,
+    so a change of volatility or correlation alone moves neither. The size of the errors enters `misfit`,
+    for alerts, but never shortens the memory.
     """
 
     reference: Fit | None = None
     firm: Array = field(default_factory=lambda: np.zeros((0, 0)))  # the reference's beyond-doubt coefficients
     probes: Array = field(default_factory=lambda: np.zeros((2, 0, 0), np.float32))  # (fast, slow) × target × term
-    sums: Array = field(default_factory=lambda: np.zeros((6, 2)))  # the running figures of `_accumulate`
-    strain: Array = field(default_factory=lambda: np.zeros(3))  # those of `_strain`
+    whiteners: Array = field(default_factory=lambda: np.zeros((2, 0, 0), np.float32))  # of errors and of values
     steps: int = 0  # taken by the probes
+    sums: Array = field(default_factory=lambda: np.zeros((2, 6)))  # the running figures of each test
+    straining: Array = field(default_factory=lambda: np.zeros(3))
     wariness: Array = field(default_factory=lambda: np.zeros(2))
-    misfit: Array = field(default_factory=lambda: np.zeros(RECENT))
+    misfit: Array = field(default_factory=lambda: np.zeros(_RECENT))
 
-    def refer(self, reference: Fit, firm: Array, terms: int) -> None:
-        """Judge later rows by this fit."""
-        self.reference, self.firm = reference, firm
-        if self.probes.shape[1:] != (len(firm), terms):
-            self.probes = np.zeros((2, len(firm), terms), np.float32)
+    def refer(self, regression: Regression) -> None:
+        """Judge later rows by a fit to these."""
+        selection, nodes = select(regression), len(regression.counts)
+        errors = residuals(regression, selection)
+        self.reference = fit = regularize(regression, selection, None, 0.0)
+        strength = screen(regression, selection, errors).statistics
+        others = (fit.columns % nodes != np.arange(nodes)[:, None]) & (fit.columns < regression.first_target)
+        self.firm = (
+            fit.coefficients * others * (np.take_along_axis(strength, fit.columns % regression.terms, 1) > _FIRM)
+        )
+        errors = errors[:, -2 * _RECENT :] * regression.root[-2 * _RECENT :]
+        self.whiteners = np.stack([_whitener(errors @ errors.T), _whitener(regression.gram[:nodes, :nodes])])
+        if self.probes.shape[1:] != (nodes, regression.terms):
+            self.probes = np.zeros((2, nodes, regression.terms), np.float32)
 
     def reset(self) -> None:
         """Start again, with no reference."""
@@ -63,29 +74,33 @@ class Watch:
         fit, terms = self.reference, column_origins(origin, nodes, lags)[:-1]
         columns = moved[carry(fit.columns, origin, fill=-1)]
         self.reference = Fit(columns, carry(fit.coefficients, origin), carry(fit.noise, origin, fill=np.inf))
-        self.firm, self.probes = carry(self.firm, origin), carry(carry(self.probes, origin, 1), terms, 2)
+        self.whiteners = carry(carry(self.whiteners, origin, 1), origin, 2)
+        self.probes = carry(carry(self.probes, origin, 1), terms, 2)
+        self.firm = carry(self.firm, origin)
 
     def preview(self, window: Window, rows: int) -> Array:
         """The recent misfit, with the window's last rows, which `update` has not had yet."""
-        return np.append(self.misfit, self._judge(window, rows, self.sums.copy(), self.strain.copy())[0])[-RECENT:]
+        states = self.sums.copy(), self.straining.copy()
+        return np.append(self.misfit, self._judge(window, rows, *states)[0])[-_RECENT:]
 
     def update(self, window: Window, rows: int) -> int:
         """Take the window's last rows. Returns the number of rows since a change, or 0 if there was none."""
-        before = self.sums[0].copy()
-        misfit, errors, sources = self._judge(window, rows, self.sums, self.strain)
-        self.misfit = np.append(self.misfit, misfit)[-RECENT:]
+        before = self.sums[:, 0].copy()
+        misfit, errors, sources = self._judge(window, rows, self.sums, self.straining)
+        self.misfit = np.append(self.misfit, misfit)[-_RECENT:]
         if self.reference is None:
             return 0
         if window.size > _SETTLED:
             self.steps += 1
             _follow(self.probes, errors @ sources.T, max(_FAST, 1 / self.steps), max(_SLOW, 1 / self.steps))
-        total, run = self.sums[:2]
-        bar = _ALARM * (1 + self.wariness)
+        total, run = self.sums[:, 0], self.sums[:, 1]
+        bar = _ALARM * 2**self.wariness
         alarms = (total > bar) & (run >= _LASTING) & (np.minimum(before, total - before) > bar / 4)
         self.wariness = _RELAX * self.wariness + alarms
         return int(run[alarms.argmax()]) if alarms.any() else 0
 
-    def _judge(self, window: Window, rows: int, sums: Array, strain: Array) -> tuple[Array, Array, Array]:
+    def _judge(self, window: Window, rows: int, sums: Array, straining: Array) -> tuple[Array, ...]:
+        """Advance the given states. Returns the rows' misfit, errors and lagged values."""
         if self.reference is None or not rows:
             return np.zeros(rows), self.firm, self.firm
         start, fit, terms = window.stop - rows, self.reference, self.probes.shape[2]
@@ -95,9 +110,16 @@ class Watch:
         expected = predict(flat, offsets, fit.columns, fit.coefficients, rows)
         firm = predict(flat, offsets, fit.columns, self.firm, rows)
         sources = gather(flat, offsets[:terms], root)
-        probed = (self.probes[0] - self.probes[1]) @ sources
-        changes = _accumulate(errors, expected, firm, probed, root, fit.noise, sums)
-        return 0.4 * changes + 0.8 * _strain(errors, root, strain), errors, sources
+        whitened = (self.whiteners[1] @ sources.reshape(window.lags, window.nodes, rows)).reshape(terms, rows)
+        probed = self.whiteners[0] @ ((self.probes[0] - self.probes[1]) @ whitened)
+        changes = follow_changes(errors, expected, firm, probed, root, fit.noise, sums)
+        return 0.4 * changes + 0.8 * strain(errors, root, straining), errors, sources
+
+
+def _whitener(products: Array) -> Array:
+    """A shrunk inverse correlation matrix, so that a market factor does not drown the probes."""
+    sizes = np.sqrt(np.maximum(np.diag(products), 1e-15))
+    return np.linalg.inv(products / np.outer(sizes, sizes) + np.float32(0.3) * np.eye(len(sizes), dtype=np.float32))
 
 
 @compiled
@@ -106,55 +128,3 @@ def _follow(probes: Array, products: Array, fast: float, slow: float) -> None:
         for g in range(products.shape[1]):
             probes[0, j, g] += np.float32(fast) * (products[j, g] - probes[0, j, g])
             probes[1, j, g] += np.float32(slow) * (products[j, g] - probes[1, j, g])
-
-
-@compiled
-def _accumulate(
-    values: Array, expected: Array, firm: Array, probed: Array, root: Array, noise: Array, sums: Array
-) -> Array:
-    """Advance the tests, turn `values` into clipped errors, and return each row's two levels, summed."""
-    signs, margin, misfit = np.zeros((2, len(root))), np.zeros(len(root)), np.zeros(len(root))
-    for j in range(len(values)):
-        for t in range(len(root)):
-            scale = (values[j, t] != 0) / noise[j]
-            error = min(max((values[j, t] - root[t] * expected[j, t]) * scale, -4.0), 4.0)
-            edge = root[t] * firm[j, t] * scale
-            values[j, t] = error
-            signs[0, t] -= edge * error / (1 + edge * edge)
-            margin[t] += (1 - _KEPT) * edge * edge / (1 + edge * edge)
-            signs[1, t] += probed[j, t] * error
-    for t in range(len(root)):
-        for channel in range(2):
-            sign = signs[channel, t]
-            if sign == 0:
-                continue
-            total, run, square, seen, echo, last = sums[:, channel]
-            square += (sign * sign - square) * max(0.03, 1 / (seen + 1))
-            level = min(max(sign / np.sqrt(square), -_CLIP), _CLIP)
-            drag = np.sqrt((1 + max(echo, 0.0)) / (1 - min(max(echo, 0.0), 0.9)))  # autocorrelation widens the sums
-            allowance = max(_ALLOWANCE * drag, margin[t] / np.sqrt(square) if channel == 0 else 0.0)
-            total = max(total + (level - allowance) / drag, 0.0)
-            echo += (level * last - echo) * max(0.002, 1 / (seen + 20))
-            sums[0, channel], sums[1, channel], sums[2, channel] = total, run + 1 if total > 0 else 0.0, square
-            sums[3, channel], sums[4, channel], sums[5, channel] = seen + 1, echo, level
-            misfit[t] += level / drag
-    return misfit
-
-
-@compiled
-def _strain(errors: Array, root: Array, state: Array) -> Array:
-    """How unusually large each row's errors are, in deviations."""
-    levels = np.zeros(len(root))
-    for t in range(len(root)):
-        total, count = 0.0, 0
-        for j in range(len(errors)):
-            total += errors[j, t] ** 2
-            count += errors[j, t] != 0
-        if count:
-            mean, square, seen = state
-            rate, excess = max(0.004, 1 / (seen + 1)), np.log(total / count / root[t] ** 2 + 0.1) - mean
-            if seen > 20 and square > 0:
-                levels[t] = min(max(excess / np.sqrt(square), -_CLIP), _CLIP)
-                excess = levels[t] * np.sqrt(square)
-            state[0], state[1], state[2] = mean + rate * excess, (1 - rate) * (square + rate * excess**2), seen + 1
-    return levels

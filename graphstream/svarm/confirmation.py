@@ -46,7 +46,7 @@ class _Design(NamedTuple):
     swept: Array
     sizes: Array
     groups: Array  # the number of a doubtful control on each of its columns, else −1
-    count: float
+    rows: float  # the effective number
 
 
 @compiled
@@ -130,7 +130,7 @@ def _test_all(
     for at, g in enumerate(candidates):
         if starts[at] >= 0:
             found = _score_test(parts[starts[at] : starts[at] + orders[g] + 1], scores[g])
-            statistics[g] = min(statistics[g], found * freedoms[at] / design.count)
+            statistics[g] = min(statistics[g], found * freedoms[at] / design.rows)
 
 
 @compiled
@@ -212,7 +212,7 @@ def _prepare(
         if given[k]:
             sweep(null, k)
             given[k] = False
-    freedom = design.count - len([k for k in range(len(given)) if given[k]])
+    freedom = design.rows - len([k for k in range(len(given)) if given[k]])
     if freedom < 2 or not null[-1, -1] > 1e-6 * design.sizes[-1]:
         return 0.0, 0.0
     index = np.array([places[d] if d < order else len(given) - 1 for d in range(order + 1)])

@@ -99,7 +99,7 @@ def notes_on(
             f"No lagged edge passes a {info['fdr']:.3g} false discovery rate: over the last {info['memory']:,} rows, "
             f"no series predicts another beyond chance (the best q-value is {q[1][others].min():.2f})."
         )
-    if still := [str(nodes[i]) for i in np.flatnonzero(window.scales[1] == 0)]:
+    if still := [str(nodes[i]) for i in np.flatnonzero(window.scales[1] == 0).tolist()]:
         notes.append(f"Constant or too new to have edges: {listed(still)}.")
     if pairs := [f"{nodes[a]} and {nodes[b]}" for a, b in twins]:
         notes.append(f"Twins, whose effects cannot be told apart: {listed(pairs)}.")

@@ -14,10 +14,11 @@ from graphstream.svarm.curves import CURVE_GRID
 from graphstream.svarm.description import dense_slopes, lagged_edges, linear_model, notes_on, present_edges
 from graphstream.svarm.fit import Fit
 from graphstream.svarm.instantaneous import Instantaneous, find_instantaneous
+from graphstream.svarm.lapses import find_lapses
 from graphstream.svarm.ranking import scores
 from graphstream.svarm.regression import Regression
 from graphstream.svarm.selection import Selection
-from graphstream.svarm.significance import q_values, residuals, screen, shortlist
+from graphstream.svarm.significance import q_values, residuals, screen, shortlist, tail
 from graphstream.svarm.window import Window
 
 _CONTROLS = 8  # instantaneous neighbours that a lagged edge is tested against
@@ -50,6 +51,9 @@ def estimate(
     wanted = shortlist(tests, selection, live & ~own, fdr)
     controls = _controls(window, present, fdr)
     p, slopes = confirm(regression, selection, tests, wanted, controls)
+    since = find_lapses(regression, selection, errors, wanted)
+    lapsed = since >= 0
+    p[lapsed] = np.maximum(p[lapsed], tail(since[lapsed], 1))
     share = 1 / np.arange(1, lags + 1)
     weighted = p / np.repeat(share / share.mean(), count)
     q = np.maximum(np.minimum(q_values(weighted, live & ~own), q_values(weighted, live & own)), p)
@@ -62,6 +66,8 @@ def estimate(
     table = {name: np.concatenate([table[name], more[name]]) for name in table}
 
     ranks, kernels = scores(regression, selection.squares, tests.inflation, basis.variances, present)
+    gone = lapsed.reshape(count, lags, count).any(1) & ~asserted.reshape(count, lags, count).any(1)
+    ranks[gone.T & (present.q_values > fdr)] = np.median(ranks)
     by_lag = weighted.reshape(count, lags, count), q.reshape(count, lags, count)
     arrays = {
         "scores": ranks,

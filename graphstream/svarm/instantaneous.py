@@ -49,7 +49,7 @@ def find_instantaneous(
     bent = np.minimum(bent, bent.T)  # a curve may show in one direction only
     near = (np.minimum(straight, bent) < _NEAR) & wanted
 
-    series, usable = _recent(regression, np.count_nonzero(near) // 2)
+    series, usable = _recent(regression, int(near.sum()) // 2)
     statistics, causes = straight_directions(series, usable, near & (straight < _NEAR))
     curves = _find_curves(series, usable, near & (bent < _NEAR), causes)
     bends = causes & curves
@@ -139,10 +139,9 @@ def _recent(regression: Regression, links: int) -> tuple[Array, Array]:
     """The features and the known values on the latest rows that the memory covers."""
     count = int(min(regression.counts.max(), np.clip(_ORIENTING_WORK / max(links, 1), 1024, 4096)))
     rows = np.flatnonzero(regression.root > 0)[::-1][:count][::-1]
-    if len(rows) and rows[-1] - rows[0] == len(rows) - 1:
-        rows = np.s_[rows[0] : rows[-1] + 1]
+    index = slice(rows[0], rows[-1] + 1) if len(rows) and rows[-1] - rows[0] == len(rows) - 1 else rows
     features = regression.flat.reshape(len(regression.gram), -1)[:-1]
-    return np.ascontiguousarray(features[:, rows]), np.ascontiguousarray(regression.usable[:, rows])
+    return np.ascontiguousarray(features[:, index]), np.ascontiguousarray(regression.usable[:, index])
 
 
 def _separate(regression: Regression, near: Array, orders: Array) -> Array:

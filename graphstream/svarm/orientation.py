@@ -7,7 +7,7 @@ import numpy as np
 
 from graphstream.arrays import Array
 from graphstream.compiled import compiled
-from graphstream.svarm.regression import combine, diagonal, dot, submatrix, sweep, sweep_in
+from graphstream.svarm.regression import combine, diagonal, dot, sweep, sweep_in
 
 _MOST = 12  # neighbours of one node
 _FEWEST = 190  # rows: on fewer, dependence between cause and noise would go unseen
@@ -177,17 +177,13 @@ def straight_directions(series: Array, usable: Array, near: Array) -> tuple[Arra
     """(cause, effect): each neighbour's chi-squared statistic given the earlier ones (or −1), and if it surely causes.
 
     A direction needs the better likelihood, and noise that is independent of the cause. Where the network as a whole
-    shows shared volatility or a hidden factor, the reverse direction must also clearly fail that test.
+    shows shared volatility or a hidden factor, the method's premise fails, and no direction is given.
     """
     statistics, better, forward, backward = _peel(series, usable, near)
     judged = forward[forward != 0]
-    confounded = judged.sum() > _INDEPENDENT * np.sqrt(len(judged))
-    forward, backward = np.abs(forward), np.abs(backward)
-    if confounded:
-        independent = (forward < _INDEPENDENT) & (backward > 3 * _INDEPENDENT)
-    else:
-        independent = forward < np.maximum(_INDEPENDENT, backward / 2)
-    return statistics, (better > 0) & independent
+    if judged.sum() > _INDEPENDENT * np.sqrt(len(judged)):
+        return statistics, np.zeros(near.shape, bool)
+    return statistics, (better > 0) & (np.abs(forward) < np.maximum(_INDEPENDENT, np.abs(backward) / 2))
 
 
 @compiled
@@ -247,7 +243,7 @@ def curved_direction(series: Array, usable: Array, a: int, b: int) -> tuple[bool
     sure = costs[1, 1 - side] - costs[1, side] > _CURVED and dependence[1, side] < max(
         _INDEPENDENT, dependence[1, 1 - side] / 2
     )
-    # A histogram blurs sharp edges, which costs a strongly non-Gaussian line most. So the clearer the line, the higher the bar.
+    # A histogram blurs sharp edges, which a strongly non-Gaussian line has. So a clearer line sets a higher bar.
     better &= costs[0, line] - costs[1, side] > abs(costs[0, 0] - costs[0, 1]) / 3
     return better, (1 - 2 * side) * sure
 

@@ -118,7 +118,7 @@ def _grow(regression: Regression, j: int, keep: float, patch: Array, bars: Array
                 gains[g] += score[g] * score[g] * inverse[g] / noise
                 hopeful += gains[g] > floor
             for g in range(terms if hopeful else 0):
-                if gains[g] > lowest + best and d >= orders[g] and work.count[0] + d - orders[g] < room:
+                if gains[g] > lowest + best and d >= orders[g] and work.filled[0] + d - orders[g] < room:
                     margin = gains[g] - bars[kin[g % nodes], d - orders[g]]
                     if margin > best and (g != j or regression.first_target > 0):
                         best, term, order = margin, g, d + 1
@@ -132,7 +132,7 @@ def _grow(regression: Regression, j: int, keep: float, patch: Array, bars: Array
 @compiled
 def _finish(regression: Regression, j: int, work: Work, found: Selection) -> Array:
     """Write down the fit and each term's z-scores, and return the swept products."""
-    terms, functions, count = regression.terms, regression.functions, work.count[0]
+    terms, functions, count = regression.terms, regression.functions, work.filled[0]
     products, noise, target = found.products[j], noise_of(regression, j, work), regression.first_target + j
     products[count, count] = work.blocks[-1, -1, 0]
     for a in range(count):
@@ -189,7 +189,7 @@ def _prune(regression: Regression, j: int, bars: Array, swept: Array, work: Work
 def _face_rivals(regression: Regression, j: int, swept: Array, work: Work, found: Selection) -> None:
     """Where another source would fit nearly as well as a chosen term, keep only what the term adds to it."""
     nodes, terms, functions = len(regression.usable), regression.terms, regression.functions
-    count, factors, noise = work.count[0], work.factors, noise_of(regression, j, work)
+    count, factors, noise = work.filled[0], work.factors, noise_of(regression, j, work)
     overlap, mix = np.empty(len(regression.gram)), np.empty(count)
     lost, shared, gain = np.empty(terms), np.empty(terms), np.empty(terms)
     for g in range(terms):

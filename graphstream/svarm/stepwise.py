@@ -20,7 +20,7 @@ class Work(NamedTuple):
     factors: Array  # the blocks, factored as L·D·Lᵀ with 1 / D on the diagonal
     sizes: Array  # (functions, terms) the columns' sums of squares
     chosen: Array  # (most,) columns
-    count: Array  # (1,) how many are chosen
+    filled: Array  # (1,) how many are chosen
 
 
 @compiled
@@ -68,7 +68,7 @@ def start(regression: Regression, j: int, shared: Array, keep: float, patch: Arr
             blocks[functions, d, g] = row[d * terms + g]
             work.sizes[d, g] = max(blocks[d, d, g], keep * shared[d, d, g], 1e-3 * regression.gram[-1, -1])
     blocks[functions, functions, 0] = row[regression.first_target + j]
-    work.count[0] = 0
+    work.filled[0] = 0
     enter(regression, j, keep, patch, len(row) - 1, work)
     for own in (True, False):
         for g in range(terms):
@@ -79,7 +79,7 @@ def start(regression: Regression, j: int, shared: Array, keep: float, patch: Arr
 @compiled
 def enter(regression: Regression, j: int, keep: float, patch: Array, column: int, work: Work) -> None:
     """Add a column, and take what it explains out of every term and the target."""
-    terms, functions, blocks, count = regression.terms, regression.functions, work.blocks, work.count[0]
+    terms, functions, blocks, count = regression.terms, regression.functions, work.blocks, work.filled[0]
     d, g = column // terms, column % terms
     if count == len(work.chosen) or (count and blocks[d, d, g] <= COLLINEAR * work.sizes[d, g]):
         return
@@ -105,7 +105,7 @@ def enter(regression: Regression, j: int, keep: float, patch: Array, column: int
             blocks[functions, d, g] -= explained * left[g]
     blocks[functions, functions, 0] -= explained**2
     work.chosen[count] = column
-    work.count[0] += 1
+    work.filled[0] += 1
 
 
 @compiled
@@ -113,7 +113,7 @@ def noise_of(regression: Regression, j: int, work: Work) -> float:
     """The residual sum of squares for each degree of freedom."""
     target = regression.first_target + j
     left = max(work.blocks[-1, -1, 0], _FLOOR * regression.gram[target, target], 1e-30)
-    return left / max(regression.counts[j] - work.count[0], 1.0)
+    return left / max(regression.counts[j] - work.filled[0], 1.0)
 
 
 @compiled
@@ -137,9 +137,9 @@ def factor(work: Work) -> None:
 @compiled
 def places_of(work: Work, term: int, terms: int) -> Array:
     """Where a term's columns stand among the chosen ones, followed by the target's place."""
-    places, count = np.empty(work.count[0] + 1, np.int64), 0
-    for a in range(1, work.count[0] + 1):
-        if a == work.count[0] or work.chosen[a] % terms == term:
+    places, count = np.empty(work.filled[0] + 1, np.int64), 0
+    for a in range(1, work.filled[0] + 1):
+        if a == work.filled[0] or work.chosen[a] % terms == term:
             places[count] = a
             count += 1
     return places[:count]

@@ -17,7 +17,6 @@ from graphstream.svarm.estimate import estimate
 from graphstream.svarm.fit import Fit, regularize
 from graphstream.svarm.regression import Regression, predict
 from graphstream.svarm.selection import Selection, select
-from graphstream.svarm.significance import residuals, screen
 from graphstream.svarm.window import Window, column_offsets, featurize
 
 _STEP = 32  # rows between looks for a change
@@ -25,7 +24,6 @@ _BATCH = 128  # rows between updates of the Gram matrix, once the memory is long
 _YOUNG = 512
 _REFERENCE_AGE = 1024  # the most rows that one reference fit judges
 _TIGHT, _LOOSE = 1.6, 4.0  # how far a variance may drift, when the reference is due anyway and when it is not
-_FIRM = 40.0  # the chi-squared statistic of an edge that is beyond doubt
 _WINDOW, _MOST_WINDOW = 4096, 65_536
 _MOST_LAGS = 100
 
@@ -165,18 +163,8 @@ class KernelSVARM(Learner):
         rescaled = window.commit(_TIGHT if stale else _LOOSE)
         self._forget("_fit")
         if window.nodes and window.size >= 3 * _STEP and (stale or rescaled):
-            self._refer()
-
-    def _refer(self) -> None:
-        regression = self._window.regression(self._window.committed)
-        selection = select(regression)
-        fit = regularize(regression, selection, None, 0.0)
-        tests = screen(regression, selection, residuals(regression, selection))
-        strength = np.take_along_axis(tests.statistics, fit.columns % regression.terms, axis=1)
-        others = fit.columns % len(fit.columns) != np.arange(len(fit.columns))[:, None]
-        firm = fit.coefficients * (others & (strength > _FIRM) & (fit.columns < regression.first_target))
-        self._watch.refer(fit, firm, regression.terms)
-        self._judged = 0
+            self._watch.refer(window.regression(window.committed))
+            self._judged = 0
 
     def _solve(self, regression: Regression) -> tuple[Selection, Fit]:
         selection = select(regression, everything=self._regularizer is None)

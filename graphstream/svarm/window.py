@@ -130,7 +130,7 @@ class Window:
         fade = min(1.0, 2 - 2 * (stop - self.split) / self.epoch)
         ages[: self.split - self.lags] *= fade
         share = fade * self.decay ** (self.committed - self.split) if self.split > self.lags else 0.0
-        gram = _blend(self.newer, self.older, np.float32(share))
+        gram = _blend(self.newer, self.older, share)
         self._add(gram, self.committed, stop)
         mirror(gram)
         weights = self.weights[self.lags : stop]
@@ -261,7 +261,7 @@ def _blend(newer: Array, older: Array, share: float) -> Array:
     for a in range(len(out)):
         line, first, second = out[a, a:], newer[a, a:], older[a, a:]
         for b in range(len(line)):
-            line[b] = first[b] + share * second[b] if share else first[b]
+            line[b] = first[b] + np.float32(share) * second[b] if share else first[b]
     return out
 
 

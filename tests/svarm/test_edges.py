@@ -219,3 +219,13 @@ def test_a_batch_of_features_advances_the_lags_as_single_rows_do():
 def test_a_bad_parameter_is_named(bad):
     with pytest.raises(gs.GraphstreamError, match=next(iter(bad))):
         gs.KernelSVARM(**bad)
+
+
+def test_one_edge_that_stops_is_dropped_while_the_others_keep_their_memory():
+    source = gs.open_source("svar", nodes=40, rows=2400)
+    frame, shocks = source.to_frame(), noise(1, 2400)[0]
+    frame["y"] = shocks + 0.4 * lagged(frame.x0.to_numpy()) * (np.arange(2400) < 2200)
+    before, after = graph_of(frame[:2200]), graph_of(frame)
+    assert "x0>y@1" in links(before) - links(after)
+    assert after.scores().loc["x0", "y"] < 0.1
+    assert after.info["memory"] == 2398

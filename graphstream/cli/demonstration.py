@@ -16,7 +16,7 @@ _SPEED = 40  # days a second, when the market is played live
 
 def demo(seed: int, out: tuple[str, ...], serve: bool, host: str, port: int) -> None:
     """Track the simulated market with the default learner, and print what it found beside what was planted."""
-    market: Any = open_source("market", seed=seed, speed=_SPEED if serve else None)
+    market: Any = open_source("market", rows=2000, seed=seed, speed=_SPEED if serve else None)
     if not out and not serve:
         names = (f"graphstream-demo{f'-{number}' * (number > 1)}.html" for number in itertools.count(1))
         out = (next(name for name in names if not os.path.lexists(name)),)

@@ -3,7 +3,7 @@
 import contextlib
 from typing import Any
 
-from graphstream.svarm.cores import spread
+from graphstream.cores import spread
 
 _SMALL = 64  # nodes. LAPACK's inverse wakes its threads at any size, so no matrix counts as smaller.
 _LARGE = 400  # nodes. On smaller matrices, BLAS's threads save little on an idle machine and crawl on a busy one.

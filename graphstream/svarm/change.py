@@ -92,7 +92,8 @@ class Watch:
             return 0
         if window.size > _SETTLED:
             self.steps += 1
-            _follow(self.probes, errors @ sources.T, max(_FAST, 1 / self.steps), max(_SLOW, 1 / self.steps))
+            rates = max(_FAST, 1 / self.steps), max(_SLOW, 1 / self.steps)
+            _follow(self.probes, errors @ sources.T, *rates)
         total, run = self.sums[:, 0], self.sums[:, 1]
         bar = _ALARM * 2**self.wariness
         alarms = (total > bar) & (run >= _LASTING) & (np.minimum(before, total - before) > bar / 4)
@@ -125,6 +126,7 @@ def _whitener(products: Array) -> Array:
 @compiled
 def _follow(probes: Array, products: Array, fast: float, slow: float) -> None:
     for j in range(len(products)):
-        for g in range(products.shape[1]):
-            probes[0, j, g] += np.float32(fast) * (products[j, g] - probes[0, j, g])
-            probes[1, j, g] += np.float32(slow) * (products[j, g] - probes[1, j, g])
+        quick, steady, row = probes[0, j], probes[1, j], products[j]
+        for g in range(len(row)):
+            quick[g] += np.float32(fast) * (row[g] - quick[g])
+            steady[g] += np.float32(slow) * (row[g] - steady[g])

@@ -1,9 +1,11 @@
 """Score tests on the rows themselves, which assume nothing of the noise's size or tails."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from graphstream import cores
 from graphstream.arrays import Array
 from graphstream.compiled import compiled
 from graphstream.svarm.regression import COLLINEAR, Regression, diagonal, dot, gather, submatrix, sweep, sweep_in
@@ -31,8 +33,10 @@ def confirm(
     Returns the (targets, terms) p-values, and the (targets, terms, functions) coefficients of the wanted terms.
     """
     controls = controls or Controls(np.zeros((len(wanted), 0, 1), np.int64), np.zeros((len(wanted), 0), bool))
-    statistics, coefficients = np.zeros(wanted.shape), np.zeros((*wanted.shape, regression.functions))
-    _confirm(regression, selection, tests, wanted, controls, statistics, coefficients, 0, len(wanted))
+    statistics, coefficients = np.zeros(wanted.shape), np.zeros((*wanted.shape, regression.functions), np.float32)
+    cores.share(
+        partial(_confirm, regression, selection, tests, wanted, controls, statistics, coefficients), len(wanted)
+    )
     p_values, orders = tests.p_values.copy(), tests.orders[wanted]
     p_values[wanted] = np.minimum(tail(statistics[wanted], orders) / order_shares(regression.functions)[orders - 1], 1)
     return p_values, coefficients
@@ -118,7 +122,7 @@ def _test_all(
     for at, g in enumerate(candidates):
         if stage == 1 and statistics[g] < _HOPELESS:
             continue
-        fitted = slopes[g] if stage == 0 else np.empty(orders[g])
+        fitted = slopes[g] if stage == 0 else np.empty(orders[g], np.float32)
         explained, freedoms[at] = _prepare(design, places[at], orders[g], mixes[used:], scores[g], fitted)
         usual = freedoms[at] * explained / inflation[g]
         statistics[g] = np.inf if stage == 0 else statistics[g]

@@ -18,7 +18,7 @@ from graphstream.svarm.window import Window
 
 def dense_slopes(fit: Fit, regression: Regression) -> Array:
     """The fit's coefficients as (target, term, function)."""
-    dense = np.zeros((len(fit.columns), regression.terms, regression.functions))
+    dense = np.zeros((len(fit.columns), regression.terms, regression.functions), np.float32)
     target, at = np.nonzero((fit.columns >= 0) & (fit.columns < regression.first_target))
     function, term = np.divmod(fit.columns[target, at], regression.terms)
     dense[target, term, function] = fit.coefficients[target, at]

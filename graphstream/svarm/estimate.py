@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from graphstream import cores
 from graphstream.arrays import Array
 from graphstream.graph import Graph
 from graphstream.svarm.basis import Basis
@@ -15,7 +16,7 @@ from graphstream.svarm.description import dense_slopes, lagged_edges, linear_mod
 from graphstream.svarm.fit import Fit
 from graphstream.svarm.instantaneous import Instantaneous, find_instantaneous
 from graphstream.svarm.lapses import find_lapses
-from graphstream.svarm.ranking import scores
+from graphstream.svarm.ranking import ridge_evidence, scores
 from graphstream.svarm.regression import Regression
 from graphstream.svarm.selection import Selection
 from graphstream.svarm.significance import q_values, residuals, screen, shortlist, tail
@@ -35,6 +36,7 @@ def estimate(
     """The graph of all the rows in the window."""
     count, lags = len(nodes), window.lags
     regression = window.regression(window.stop)
+    ridge = cores.meanwhile(lambda: ridge_evidence(regression))
     selection, fit = solve(regression)
     errors = residuals(regression, selection)
     tests = screen(regression, selection, errors)
@@ -65,7 +67,7 @@ def estimate(
     more, more_curves = present_edges(window, present, fdr)
     table = {name: np.concatenate([table[name], more[name]]) for name in table}
 
-    ranks, kernels = scores(regression, selection.squares, tests.inflation, basis.variances, present)
+    ranks, kernels = scores(regression, selection.squares, tests.inflation, next(ridge), basis.variances, present)
     gone = lapsed.reshape(count, lags, count).any(1) & ~asserted.reshape(count, lags, count).any(1)
     ranks[gone.T & (present.q_values > fdr)] = np.median(ranks)
     by_lag = weighted.reshape(count, lags, count), q.reshape(count, lags, count)

@@ -12,7 +12,7 @@ import numpy as np
 
 from graphstream.arrays import Array
 from graphstream.compiled import compiled
-from graphstream.svarm.cores import spread
+from graphstream.cores import spread
 from graphstream.svarm.expansion import Expansion, Rule, add_noise
 from graphstream.svarm.features import look_up
 

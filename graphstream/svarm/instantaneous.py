@@ -6,9 +6,10 @@ import numpy as np
 
 from graphstream.arrays import Array
 from graphstream.compiled import compiled
+from graphstream.svarm.blas import accumulate
 from graphstream.svarm.confirmation import confirm
 from graphstream.svarm.orientation import curved_direction, straight_directions
-from graphstream.svarm.regression import Regression, accumulate, diagonal, mirror, submatrix, sweep, sweep_in
+from graphstream.svarm.regression import Regression, diagonal, mirror, submatrix, sweep, sweep_in
 from graphstream.svarm.selection import select
 from graphstream.svarm.significance import q_values, residuals, screen, shortlist, tail
 

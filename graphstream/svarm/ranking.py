@@ -4,12 +4,11 @@ Selection is sharp when edges are few and clean. Shrinkage is steadier when sour
 """
 
 import numpy as np
-from scipy.linalg.blas import strmm
-from scipy.linalg.lapack import spotrf, strtri
 from scipy.special import expit
 
 from graphstream.arrays import Array
 from graphstream.compiled import compiled
+from graphstream.svarm.blas import inverse_root, times_triangle
 from graphstream.svarm.instantaneous import Instantaneous
 from graphstream.svarm.regression import Regression
 
@@ -23,17 +22,24 @@ _PRIOR = 4.0  # imagined edges that hold the learned weights near even
 
 
 def scores(
-    regression: Regression, squares: Array, inflation: Array, variances: Array, present: Instantaneous
+    regression: Regression,
+    squares: Array,
+    inflation: Array,
+    ridge: tuple[Array, Array],
+    variances: Array,
+    present: Instantaneous,
 ) -> tuple[Array, Array]:
     """(source, target) −log of the chance of no edge, and the learned weight of each kernel in the dictionary.
 
     `squares` holds the (target, functions, terms) squared z-scores, and `variances` the kernels' spectra.
+    `ridge` comes from `ridge_evidence`.
     """
     nodes, rows = len(squares), max(regression.counts.max(), 1)
     lags = regression.terms // nodes
     signal = (rows * _SIZES[:, None, None] * variances).reshape(-1, variances.shape[1])
     sparse, weights = _sparse_odds(squares / inflation[:, None], signal, lags)
-    dense = _dense_odds(regression, np.maximum(inflation.reshape(nodes, lags, nodes).mean(1).T, 1))
+    wald, cost = ridge
+    dense = (wald / np.maximum(inflation.reshape(nodes, lags, nodes).mean(1).T, 1) - cost) / 2 + np.log(_density(nodes))
     lagged = _SPARSE_SHARE * sparse + (1 - _SPARSE_SHARE) * dense
     linked = expit(_sparse_odds(present.evidence[:, None].astype(np.float32), rows * _SIZES[:, None], 1)[0])
     linked = np.where(present.q_values < 0.05, np.maximum(linked, 1 - present.q_values), linked)
@@ -52,10 +58,15 @@ def _sparse_odds(squares: Array, signal: Array, lags: int) -> tuple[Array, Array
     """Log odds by empirical Bayes: the network itself tells which priors in `signal`, and which lags, are usual."""
     nodes = len(squares)
     gain, cost = (signal / (1 + signal) / 2).astype(np.float32), (np.log1p(signal).sum(1) / 2).astype(np.float32)
-    factors = (gain @ squares - cost[:, None]).reshape(nodes, len(signal) * lags, nodes)
-    factors = np.ascontiguousarray(factors.transpose(1, 0, 2)).reshape(len(signal) * lags, -1)
-    top = np.maximum(factors.max(0), 0)
-    likelihoods, none = np.exp(np.maximum(factors - top, -60)), np.exp(-np.minimum(top, 60))
+    likelihoods = np.empty((len(signal), lags, nodes, nodes), np.float32)
+    by_lag = squares.reshape(nodes, -1, lags, nodes).transpose(1, 2, 0, 3).reshape(gain.shape[1], -1)
+    np.matmul(gain, by_lag, out=likelihoods.reshape(len(signal), -1))
+    likelihoods = likelihoods.reshape(len(signal) * lags, -1)
+    likelihoods -= np.repeat(cost, lags)[:, None]
+    top = np.maximum(likelihoods.max(0), 0)
+    likelihoods -= top
+    np.exp(np.maximum(likelihoods, -60, out=likelihoods), out=likelihoods)
+    none = np.exp(-np.minimum(top, 60))
     others = ~np.eye(nodes, dtype=bool).ravel()
     start = np.tile(1 / np.arange(1, lags + 1), len(signal))
     start /= start.sum()
@@ -68,25 +79,27 @@ def _sparse_odds(squares: Array, signal: Array, lags: int) -> tuple[Array, Array
     return odds.reshape(nodes, nodes).T, weights
 
 
-def _dense_odds(regression: Regression, inflation: Array) -> Array:
-    """Log odds from the Bayes factor of each source, at all lags, in one kernel ridge regression on all sources."""
+def ridge_evidence(regression: Regression) -> tuple[Array, Array]:
+    """From one kernel ridge regression on all sources: each pair's Wald statistic over all lags, and its cost.
+
+    Their difference is twice the log of the Bayes factor.
+    """
     gram, nodes, rows = regression.gram, len(regression.counts), max(regression.counts.max(), 1)
     lags, mass = regression.terms // nodes, max(float(gram[-1, -1]), 1e-30)
     prior = _DENSE_SIZE * np.outer(_DENSE_SPECTRUM[: regression.functions], 1 / np.arange(1, lags + 1)).ravel()
     columns = (np.arange(nodes)[:, None] + nodes * np.arange(len(prior))).ravel()  # source by source
     roots = np.tile(np.sqrt(prior * rows / mass), nodes).astype(np.float32)
     targets = regression.first_target + np.arange(nodes)
-    system, cross = _centred(gram, columns, roots, targets)
-    inverse = strtri(spotrf(system.T, lower=1, overwrite_a=1)[0], lower=1, overwrite_c=1)[0]
-    whitened = strmm(1.0, inverse, cross.T, lower=1)
+    root, means = _centred(gram, columns, roots, targets)
+    inverse_root(root)
+    times_triangle(means, root)
     total = gram[targets, targets] - gram[-1, targets] ** 2 / mass
-    noise = np.maximum(total - np.square(whitened).sum(0), 1e-5 * mass) / rows
-    means = strmm(1.0, inverse, whitened, lower=1, trans_a=1)
-    blocks = inverse.T.reshape(nodes, len(prior), -1)
+    noise = np.maximum(total - np.square(means).sum(1), 1e-5 * mass) / rows
+    times_triangle(means, root, transposed=True)
+    blocks, means = root.reshape(nodes, len(prior), -1), means.T.reshape(nodes, len(prior), nodes)
     covariances = (blocks @ blocks.transpose(0, 2, 1)).astype(float)
-    means = means.reshape(nodes, len(prior), nodes)
-    wald = (means * (np.linalg.inv(covariances) @ means)).sum(1) / noise / inflation
-    return (wald + np.linalg.slogdet(covariances)[1][:, None]) / 2 + np.log(_density(nodes))
+    wald = (means * (np.linalg.inv(covariances).astype(np.float32) @ means)).sum(1) / noise
+    return wald, -np.linalg.slogdet(covariances)[1][:, None]
 
 
 @compiled

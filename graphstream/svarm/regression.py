@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.blas import ssyrk
 
+from graphstream import cores
 from graphstream.arrays import Array
 from graphstream.compiled import compiled
 
@@ -84,21 +84,20 @@ def predict(flat: Array, offsets: Array, columns: Array, coefficients: Array, ro
     return out
 
 
-def accumulate(gram: Array, columns: Array, keep: float = 1.0) -> None:
-    """gram ← keep · gram + columns @ columnsᵀ, in place and in the upper triangle only."""
-    if columns.size:
-        ssyrk(1.0, columns.T, beta=keep, c=gram.T, trans=1, lower=1, overwrite_c=1)
+def mirror(gram: Array) -> None:
+    """Copy the upper triangle into the lower."""
+    cores.share(lambda first, last: _mirror(gram, first, last), len(gram))
 
 
 @compiled
-def mirror(gram: Array) -> None:
-    """Copy the upper triangle into the lower, tile by tile."""
-    size = len(gram)
-    for top in range(0, size, 16):
-        for left in range(0, top + 16, 16):
-            for b in range(left, min(left + 16, size)):
-                for a in range(max(top, b + 1), min(top + 16, size)):
-                    gram[a, b] = gram[b, a]
+def _mirror(gram: Array, first: int, last: int) -> None:
+    """Bands of 16 rows are dealt out from both ends, so that equal ranges hold equal work."""
+    size, bands = len(gram), -(-len(gram) // 16)
+    for turn in range(first * bands // size, last * bands // size):
+        top = 16 * (turn // 2 if turn % 2 else bands - 1 - turn // 2)
+        for b in range(min(top + 16, size)):
+            for a in range(max(top, b + 1), min(top + 16, size)):
+                gram[a, b] = gram[b, a]
 
 
 @compiled

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtri
 
+from graphstream import cores
 from graphstream.arrays import Array
 from graphstream.compiled import compiled
 from graphstream.svarm.regression import Regression, submatrix, sweep
@@ -56,7 +57,7 @@ def select(regression: Regression, everything: bool = False, inherited: Array | 
         np.ones((nodes, terms), np.float32),
         np.ones(nodes, np.float32),
     )
-    _select(regression, bars, everything, found, 0, nodes)
+    cores.share(lambda first, last: _select(regression, bars, everything, found, first, last), nodes)
     chosen = np.arange(functions)[:, None] < found.orders[:, None]
     found.leak[:] += _LEAK * (found.squares * chosen)[:, 1:].sum((1, 2))
     found.retained[:] /= (found.leak * inherited)[:, None]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
+from graphstream import cores
 from graphstream.arrays import Array
 from graphstream.compiled import compiled
 from graphstream.svarm.regression import Regression, gather, predict
@@ -44,9 +45,15 @@ def screen(regression: Regression, selection: Selection, errors: Array) -> Tests
     partial = np.flatnonzero(regression.counts < regression.counts.max())
     exposure[partial] = regression.usable[partial].astype(np.float32) @ sources.T
     expected = exposure * (noise.sum(1) / np.maximum(regression.counts, 1))[:, None]
-    inflation = np.maximum(noise @ sources.T / np.maximum(expected, 1e-30), 0.8)
-    tests = Tests(np.empty(inflation.shape), np.empty(inflation.shape, np.int64), np.empty(inflation.shape), inflation)
-    _best_orders(selection.squares, selection.retained, _log_tails(regression.functions), tests)
+    shape, log_tails = expected.shape, _log_tails(regression.functions)
+    tests = Tests(np.empty(shape), np.empty(shape, np.int64), np.empty(shape), np.empty(shape, np.float32))
+
+    def test(first: int, last: int) -> None:
+        observed = noise[first:last] @ sources.T
+        tests.inflation[first:last] = np.maximum(observed / np.maximum(expected[first:last], 1e-30), 0.8)
+        _best_orders(selection.squares, selection.retained, log_tails, tests, first, last)
+
+    cores.share(test, len(noise))
     return tests
 
 
@@ -87,8 +94,8 @@ def _log_tails(functions: int) -> Array:
 
 
 @compiled
-def _best_orders(squares: Array, retained: Array, log_tails: Array, tests: Tests) -> None:
-    for j in range(len(squares)):
+def _best_orders(squares: Array, retained: Array, log_tails: Array, tests: Tests, first: int, last: int) -> None:
+    for j in range(first, last):
         for g in range(squares.shape[2]):
             total, best, scale = 0.0, np.inf, retained[j, g] / tests.inflation[j, g]
             for d in range(len(log_tails)):

@@ -1,11 +1,13 @@
 """The default directed tracker."""
 
+import contextlib
 import functools
 import math
 from typing import Any
 
 import numpy as np
 
+from graphstream import cores
 from graphstream.arrays import Array
 from graphstream.errors import check_flag, check_number
 from graphstream.graph import Graph, edge_table
@@ -15,14 +17,16 @@ from graphstream.svarm.basis import Basis, make_basis
 from graphstream.svarm.change import Watch
 from graphstream.svarm.estimate import estimate
 from graphstream.svarm.fit import Fit, regularize
-from graphstream.svarm.regression import Regression, predict
+from graphstream.svarm.forecast import look_ahead
+from graphstream.svarm.regression import Regression
 from graphstream.svarm.selection import Selection, select
-from graphstream.svarm.window import Window, column_offsets, featurize
+from graphstream.svarm.window import Window
 
 _STEP = 32  # rows between looks for a change
 _BATCH = 128  # rows between updates of the Gram matrix, once the memory is long
 _YOUNG = 512
 _REFERENCE_AGE = 1024  # the most rows that one reference fit judges
+_LARGE = 128  # nodes, past which a reference serves twice as long
 _TIGHT, _LOOSE = 1.6, 4.0  # how far a variance may drift, when the reference is due anyway and when it is not
 _WINDOW, _MOST_WINDOW = 4096, 65_536
 _MOST_LAGS = 100
@@ -139,12 +143,17 @@ class KernelSVARM(Learner):
 
     def _learn(self, values: Array) -> None:
         row = self._n_rows
-        while len(values):
-            due = _STEP - row % _STEP
-            self._window.append(values[:due])
-            row, values = row + len(values[:due]), values[due:]
-            if row % _STEP == 0:
-                self._step(row)
+        with self._cores((row % _STEP + len(values)) // _STEP):
+            while len(values):
+                due = _STEP - row % _STEP
+                self._window.append(values[:due])
+                row, values = row + len(values[:due]), values[due:]
+                if row % _STEP == 0:
+                    self._step(row)
+
+    def _cores(self, busy: int = 1) -> contextlib.AbstractContextManager[Any]:
+        """BLAS keeps to one thread, and a large network's targets are shared among the cores."""
+        return cores.spread(max(len(self._window.newer) ** 2 * 10, 2**20)) if busy else contextlib.nullcontext()
 
     def _step(self, row: int) -> None:
         """All that advances on the schedule: the watch for changes, the Gram matrix and the reference fit."""
@@ -159,7 +168,9 @@ class KernelSVARM(Learner):
             self._changed = row - min(since, kept)
         elif window.size >= _YOUNG and window.stop < min(window.committed + _BATCH, window.split + window.epoch):
             return
-        stale = self._watch.reference is None or self._judged >= min(window.size // 2, _REFERENCE_AGE)
+        rarity = 1 + (window.nodes > _LARGE)
+        due = min(window.size - window.size // (2 * rarity), _REFERENCE_AGE * rarity)
+        stale = self._watch.reference is None or self._judged >= due
         rescaled = window.commit(_TIGHT if stale else _LOOSE)
         self._forget("_fit")
         if window.nodes and window.size >= 3 * _STEP and (stale or rescaled):
@@ -177,7 +188,8 @@ class KernelSVARM(Learner):
             table = edge_table(nothing, nothing, 0, nothing, True, p_value=nothing, q_value=nothing, nonlinear=nothing)
             note = f"No edges yet: the tracker is warming up, with {self._n_rows} of the {self.min_rows} rows it needs."
             return Graph(self._nodes, table, True, info={"notes": [note], "fdr": self.fdr})
-        graph = estimate(self._nodes, self._window, self._basis, self._solve, self.instantaneous, self.fdr)
+        with self._cores():
+            graph = estimate(self._nodes, self._window, self._basis, self._solve, self.instantaneous, self.fdr)
         graph.arrays["misfit"] = self._watch.preview(self._window, self._n_rows % _STEP)[-self._n_rows :]
         graph.info["changed"] = self._changed
         return graph
@@ -185,44 +197,29 @@ class KernelSVARM(Learner):
     @functools.cached_property
     def _fit(self) -> Fit:
         """The scheduled solve, made when it is first needed."""
-        return self._solve(self._window.regression(self._window.committed))[1]
+        with self._cores():
+            return self._solve(self._window.regression(self._window.committed))[1]
 
     @functools.cached_property
     def _names(self) -> list[str]:
         return [f"{kind}_{node}" for kind in ("forecast", "error") for node in self._nodes] + ["surprise"]
 
-    def _ahead(self, values: Array) -> tuple[Array, Array]:
-        """In deviations: the (nodes, rows + 1) forecasts of these rows and the one after, and the rows' errors."""
-        window, fit, lags = self._window, self._fit, self.lags
-        known = min(window.depth, lags)
-        features = np.zeros((len(window.features), lags + len(values) + 1), np.float32)
-        features[:, lags - known : lags] = window.features[:, window.stop - known : window.stop]
-        features[-1] = 1
-        featurize(values, np.arange(window.nodes), window.scales, window.means, window.table, features, lags)
-        offsets = column_offsets(window.nodes, window.table.shape[1], lags, features.shape[1]) + lags
-        forecasts = predict(features.ravel(), offsets, fit.columns, fit.coefficients, len(values) + 1)
-        forecasts = forecasts + window.means[0, :, None]
-        with np.errstate(all="ignore"):
-            errors = ((values - window.scales[0]) / window.scales[1]).T - forecasts[:, :-1]
-            errors = np.clip(errors / fit.noise[:, None], -1e6, 1e6)
-        return forecasts, np.where(window.scales[1, :, None] > 0, errors, np.nan)
+    def _ahead(self, values: Array) -> Array:
+        window, fit = self._window, self._fit
+        past = window.features, window.stop, min(window.depth, self.lags), self.lags
+        return look_ahead(
+            values, past, window.scales, window.means, window.table, fit.columns, fit.coefficients, fit.noise
+        )
 
     def _forecast(self) -> Array:
         centre, spread = self._window.scales[:2]
-        return centre + spread * self._ahead(np.zeros((0, len(centre))))[0][:, 0]
+        return centre + spread * self._ahead(np.zeros((0, len(centre))))[0, : len(centre)]
 
     def _score(self, values: Array) -> float:
-        return float(_surprise(self._ahead(values[None])[1])[0])
+        return float(self._ahead(values[None])[1, -1])
 
     def _transform(self, values: Array) -> tuple[list[str], Array]:
-        forecasts, errors = self._ahead(values)
-        return self._names, np.vstack([forecasts[:, 1:], np.clip(np.nan_to_num(errors), -8, 8), _surprise(errors)]).T
+        return self._names, self._ahead(values)[1:]
 
     def _unit_test_skips(self) -> set[str]:
         return {"check_transform_many_matches_transform_one"}  # it wants the lags frozen within a batch
-
-
-def _surprise(errors: Array) -> Array:
-    """The mean over the nodes of log(1 + error²): the negative log likelihood under heavy tails."""
-    known = ~np.isnan(errors)
-    return np.log1p(np.square(errors), where=known, out=np.zeros(errors.shape)).sum(0) / np.maximum(known.sum(0), 1)

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from graphstream import cores
 from graphstream.arrays import Array
 from graphstream.compiled import compiled
 from graphstream.rows import carry
+from graphstream.svarm.blas import accumulate
 from graphstream.svarm.features import REACH, look_up
-from graphstream.svarm.regression import Regression, accumulate, gather, mirror
+from graphstream.svarm.regression import Regression, gather, mirror
 from graphstream.svarm.scaling import fit_scale, standardize
 
 _ENOUGH = 8  # values before a series gets a scale
@@ -71,7 +73,9 @@ class Window:
     @functools.cached_property
     def offsets(self) -> Array:
         """Where each column of the regression starts in the flattened features, for the row at position 0."""
-        return column_offsets(self.nodes, self.table.shape[1], self.lags, len(self.values))
+        rows = np.arange(self.means.size).reshape(len(self.means), 1, self.nodes) * len(self.values)
+        lagged = rows - np.arange(1, self.lags + 1)[:, None]
+        return np.concatenate([lagged.ravel(), rows[0, 0], [self.means.size * len(self.values)]])
 
     def present(self, start: int, stop: int) -> Array:
         """(nodes, rows): whether each value is known and its series varies."""
@@ -114,10 +118,12 @@ class Window:
     def reindex(self, origin: Array) -> None:
         """Follow a change in the set of nodes. A new node has been missing so far."""
         columns = column_origins(origin, self.nodes, self.table.shape[1] * self.lags + 1)
+        kept = np.flatnonzero(columns >= 0)
         for name in ("older", "newer"):
-            gram = getattr(self, name)
+            gram, moved = getattr(self, name), np.zeros((len(columns),) * 2, np.float32)
             mirror(gram)
-            setattr(self, name, carry(carry(gram, columns), columns, axis=1))
+            moved[np.ix_(kept, kept)] = gram[np.ix_(columns[kept], columns[kept])]
+            setattr(self, name, moved)
         values = np.zeros((len(self.values), len(origin)))
         values[: self.stop] = carry(self.values[: self.stop], origin, axis=1, fill=np.nan)
         self.values, self.scales, self.means = values, carry(self.scales, origin, 1), carry(self.means, origin, 1)
@@ -130,8 +136,11 @@ class Window:
         fade = min(1.0, 2 - 2 * (stop - self.split) / self.epoch)
         ages[: self.split - self.lags] *= fade
         share = fade * self.decay ** (self.committed - self.split) if self.split > self.lags else 0.0
-        gram = _blend(self.newer, self.older, share)
-        self._add(gram, self.committed, stop)
+        gram = self.newer  # its lower triangle is free to use
+        if share or stop > self.committed:
+            gram = np.empty_like(gram)
+            cores.share(lambda first, last: _blend(self.newer, self.older, share, gram, first, last), len(gram))
+            self._add(gram, self.committed, stop)
         mirror(gram)
         weights = self.weights[self.lags : stop]
         present = self.present(0, stop)
@@ -185,13 +194,6 @@ class Window:
                 pieces = (self._columns(at, min(at + _PIECE, stop), stop) for at in range(start, stop, _PIECE))
                 products = sum(columns[changed] @ columns.T for columns in pieces)
                 gram[changed], gram[:, changed] = products, np.transpose(products)
-
-
-def column_offsets(nodes: int, functions: int, lags: int, positions: int) -> Array:
-    """The offsets of a regression on lags 1 to `lags`, into features with this many positions."""
-    rows = np.arange(functions * nodes).reshape(functions, 1, nodes) * positions
-    lagged = rows - np.arange(1, lags + 1)[:, None]
-    return np.concatenate([lagged.ravel(), rows[0, 0], [functions * nodes * positions]])
 
 
 def column_origins(origin: Array, nodes: int, blocks: int) -> Array:
@@ -256,13 +258,12 @@ def _drifted(values: Array, features: Array, scales: Array, start: int, stop: in
 
 
 @compiled
-def _blend(newer: Array, older: Array, share: float) -> Array:
-    out = np.empty_like(newer)
-    for a in range(len(out)):
-        line, first, second = out[a, a:], newer[a, a:], older[a, a:]
+def _blend(newer: Array, older: Array, share: float, out: Array, first: int, last: int) -> None:
+    for turn in range(first, last):  # rows from both ends, for equal work
+        a = turn // 2 if turn % 2 else len(out) - 1 - turn // 2
+        line, one, other = out[a, a:], newer[a, a:], older[a, a:]
         for b in range(len(line)):
-            line[b] = first[b] + np.float32(share) * second[b] if share else first[b]
-    return out
+            line[b] = one[b] + np.float32(share) * other[b] if share else one[b]
 
 
 @compiled

@@ -8,6 +8,7 @@ import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from threadpoolctl import threadpool_limits
 
 import graphstream as gs
 from graphstream.kernel import as_kernel
@@ -15,6 +16,7 @@ from graphstream.regularizer import as_regularizer
 from graphstream.svarm.confirmation import confirm
 from graphstream.svarm.features import GRID, eigenfunctions, tabulate
 from graphstream.svarm.fit import regularize
+from graphstream.svarm.ranking import ridge_evidence
 from graphstream.svarm.scaling import fit_scale
 from graphstream.svarm.selection import order_shares, select
 from graphstream.svarm.significance import q_values, residuals, screen
@@ -145,3 +147,29 @@ def test_the_scale_is_the_mean_and_deviation_but_for_wild_values():
     assert (centre[0], spread[0]) == pytest.approx((clean[0].mean(), clean[0].std(ddof=0)))
     assert spread[1] == pytest.approx(clean[1].std(), rel=0.03)
     assert (centre[2], spread[2]) == (4, 0)
+
+
+def test_two_cores_give_the_graph_of_one():
+    frame, graphs = simulated(nodes=130, rows=300, nonlinear=0.5), []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            graphs.append(learned(frame).graph())
+    np.testing.assert_allclose(graphs[0].scores(), graphs[1].scores(), rtol=1e-3, atol=1e-3)
+    np.testing.assert_allclose(graphs[0].adjacency(), graphs[1].adjacency(), atol=1e-4)
+
+
+def test_the_ridge_evidence_is_a_ratio_of_marginal_likelihoods():
+    regression, design = regression_of(learned(simulated(rows=150, nonlinear=0.5), lags=1, regularizer=None))
+    centred, rows = leftover(design[:, -1:], design), regression.counts.max()
+    prior = 0.002 * np.repeat([1.0, 0.7, 0.5], 5)
+
+    def fit(columns):
+        covariance = np.eye(len(design)) + centred[:, columns] * prior[columns] @ centred[:, columns].T
+        targets = centred[:, regression.first_target : -1]
+        return (targets * np.linalg.solve(covariance, targets)).sum(0), np.linalg.slogdet(covariance)[1]
+
+    (wald, cost), (left, volume) = ridge_evidence(regression), fit(np.arange(15))
+    for i in range(5):
+        without, smaller = fit(np.flatnonzero(np.arange(15) % 5 != i))
+        np.testing.assert_allclose(wald[i], rows * (without - left) / left, rtol=1e-2, atol=1e-3)
+        assert cost[i, 0] == pytest.approx(volume - smaller, rel=1e-3)

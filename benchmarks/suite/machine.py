@@ -39,7 +39,7 @@ def descent_rate(nodes, rows):
 
 
 def inversions(nodes):
-    """A Laplacian's whole solve, in Cholesky inversions of its size. Each step of any exact method needs one."""
+    """A Laplacian's whole solve, in Cholesky inversions of its size. Each of its Newton steps needs one."""
     similarity = market(nodes, 252).to_frame().corr()
     matrix = similarity.to_numpy() + np.eye(nodes)
     return seconds(partial(gs.learn_laplacian, similarity), 1) / seconds(

@@ -7,7 +7,7 @@ from timing import header, once, row
 import graphstream as gs
 from suite.common import LEARNERS, apart, at_once, create, latencies, peak_mb, percentiles, suited, whole
 
-CAP = 45  # seconds
+CAP = 100  # seconds
 
 
 def warm(name):

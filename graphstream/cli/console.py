@@ -46,10 +46,14 @@ def progress(source: "Source") -> Iterator[Callable[[int], object] | None]:
             while not done.wait(0.5):
                 bar.set_postfix_str(source.status)
 
+        def move(rows: int) -> None:
+            bar.total = source.length  # a table knows it only once its first rows are read
+            bar.update(rows - bar.n)
+
         ticker = threading.Thread(target=show_status, daemon=True)
         ticker.start()
         try:
-            yield lambda rows: bar.update(rows - bar.n)
+            yield move
         finally:
             done.set()
             ticker.join()

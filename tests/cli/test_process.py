@@ -82,14 +82,16 @@ def test_a_reader_that_leaves_early_is_no_error():
         assert process.wait() == 0
 
 
-def test_a_terminal_gets_a_progress_bar_and_standard_output_does_not():
+@pytest.mark.parametrize("source", ["market", "long.csv"])
+def test_a_terminal_gets_a_progress_bar_and_standard_output_does_not(source):
     import pty
     import termios
 
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, 100))
     seen = b""
-    with started("track market --learner laplacian", stderr=theirs) as process:
+    gs.open_source("market", nodes=100).to_frame().to_csv("long.csv")
+    with started(f"track {source} --learner laplacian --every 5", stderr=theirs) as process:
         os.close(theirs)
         with open(ours, "rb", buffering=0) as terminal, contextlib.suppress(OSError):
             while data := terminal.read(4096):

@@ -1,6 +1,7 @@
 """What a source plugin implements, and the blocks of rows that it yields."""
 
 import abc
+import itertools
 import math
 import time
 from collections.abc import Hashable, Iterable, Iterator
@@ -115,9 +116,13 @@ class Source(abc.ABC):
 
     def __iter__(self) -> Iterator[Row]:
         for block in self.blocks():
-            for at, (moment, values) in enumerate(zip(block.times, block.values.tolist(), strict=True)):
-                row = Row((n, v) for n, v in zip(block.nodes, values, strict=True) if math.isfinite(v))
-                row.time, row.gap = moment, block.gaps is not None and bool(block.gaps[at])
+            known = np.isfinite(block.values)
+            gaps = [False] * len(block) if block.gaps is None else block.gaps.astype(bool).tolist()
+            complete = np.all(known, axis=1).tolist()
+            for at, (moment, whole, gap) in enumerate(zip(block.times, complete, gaps, strict=True)):
+                pairs = zip(block.nodes, block.values[at].tolist(), strict=True)
+                row = Row(pairs if whole else itertools.compress(pairs, known[at].tolist()))
+                row.time, row.gap = moment, gap
                 yield row
         self.report.announce()
 

@@ -1,9 +1,14 @@
 """Alerts that the network as a whole has changed, through river's Page-Hinkley drift detector."""
 
+import functools
+import importlib.machinery
+import importlib.util
+import os
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import river
 
 from graphstream.analysis.changes import Links, moved
 from graphstream.analysis.measures import connectedness
@@ -80,12 +85,19 @@ def _drift(series: Array, start: int, settings: dict[str, Any]) -> int | None:
     """The first place, from `start` on, at which the detector finds that the series has risen."""
     excess = np.cumsum(series - np.cumsum(series) / np.arange(1, len(series) + 1) - settings["delta"])
     if (excess - np.minimum.accumulate(excess))[start:].max(initial=0) < 0.99 * settings["threshold"]:
-        return None  # too little for the detector, whose import takes a second
-    from river.drift import PageHinkley
-
-    detector = PageHinkley(alpha=1, mode="up", **settings)
+        return None  # too little for the detector, which is far slower than these sums
+    detector = _page_hinkley()(alpha=1, mode="up", **settings)
     for at, value in enumerate(series.tolist()):
         detector.update(value)
         if detector.drift_detected:
             return max(at, start)
     return None
+
+
+@functools.cache
+def _page_hinkley() -> Any:
+    """River's detector from its own module alone. Importing river.drift would load scipy.stats and the data sets."""
+    spec: Any = importlib.machinery.PathFinder.find_spec("page_hinkley", [os.path.join(river.__path__[0], "drift")])
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module.PageHinkley

@@ -1,4 +1,5 @@
 import copy
+import inspect
 import pickle
 import subprocess
 import sys
@@ -8,8 +9,10 @@ import pytest
 from analysis.made import graph, random_graph
 from hypothesis import given
 from hypothesis import strategies as st
+from river import drift
 
 import graphstream as gs
+from graphstream.analysis import regime
 from graphstream.events import Watcher, watched
 
 LINK = ("a", "b", 1, 0.5)
@@ -143,3 +146,7 @@ def test_frequent_snapshots_do_not_make_an_edge_vanish_sooner_than_60_rows():
     for rows, made in enumerate(graphs, 100):
         made.info["rows"] = rows
     assert story(graphs) == [(60, "edge_vanished")]
+
+
+def test_the_detector_that_is_loaded_alone_is_rivers():
+    assert inspect.getsourcefile(regime._page_hinkley().update) == inspect.getsourcefile(drift.PageHinkley.update)

@@ -20,19 +20,16 @@ SECTIONS = {
     "tables": "tables:main",
     "measures": "suite.measures:main",
     "views": "views:main",
-}
-ON_REQUEST = {
     "laplacian": "laplacian_speed:forms,consistency,joint",
     "gradient": "gradient:speed,plugins",
     "eeg": "eeg:main",
-    "command": "command:main",
     "store": "store:main",
 }
 
 
 def run(name, data):
     """Whether the section ran to its end."""
-    module, functions = (SECTIONS | ON_REQUEST)[name].split(":")
+    module, functions = SECTIONS[name].split(":")
     calls = "; ".join(f"{module}.{function}()" for function in functions.split(","))
     code = f"import logging, {module}; logging.disable(logging.WARNING); {calls}"
     paths = os.pathsep.join(filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")]))
@@ -47,12 +44,12 @@ def run(name, data):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    listing = f"by default {', '.join(SECTIONS)}; on request {', '.join(ON_REQUEST)}"
-    parser.add_argument("sections", nargs="*", metavar="SECTION", help=listing)
+    listing = ", ".join(SECTIONS)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"by default all of {listing}")
     parser.add_argument("--data", default="../shared/data", metavar="FOLDER", help="real prices and EEG")
     given = parser.parse_args()
-    for name in set(given.sections) - {*SECTIONS, *ON_REQUEST}:
-        parser.error(f"there is no section {name!r}: {listing}")
+    for name in set(given.sections) - set(SECTIONS):
+        parser.error(f"there is no section {name!r}. Choose among {listing}.")
     passed = [run(name, given.data) for name in given.sections or SECTIONS]
     return not all(passed)
 

@@ -1,4 +1,4 @@
-"""This machine's limits, and the share of them that the hot loops reach."""
+"""This machine's limits, and the share of them that the hot loops reach. GradientSVARM's is in gradient.py."""
 
 import tempfile
 from functools import partial
@@ -32,12 +32,6 @@ def tracker_rate(nodes, rows=8000):
     return columns**2 * rows / seconds(lambda: gs.KernelSVARM().learn_many(frame), 1)
 
 
-def descent_rate(nodes, rows):
-    """Two products a row, of 18 weights a pair."""
-    frame = network(nodes, rows).to_frame()
-    return 72 * nodes**2 * rows / seconds(lambda: gs.GradientSVARM().learn_many(frame), 1)
-
-
 def inversions(nodes):
     """A Laplacian's whole solve, in Cholesky inversions of its size. Each of its Newton steps needs one."""
     similarity = market(nodes, 252).to_frame().corr()
@@ -64,9 +58,6 @@ def main():
     for nodes in (100, 200):
         rate = tracker_rate(nodes)
         row("`KernelSVARM.learn_many`", nodes, f"{whole(rate / 1e9)} GFLOP/s", f"{rate / syrk:.0%} of ssyrk")
-    for nodes, rows in ((100, 5000), (500, 1000)):
-        rate = descent_rate(nodes, rows)
-        row("`GradientSVARM.learn_many`", nodes, f"{whole(rate / 1e9)} GFLOP/s", f"{rate / gemm:.0%} of sgemm")
     for nodes in (100, 500):
         row("`learn_laplacian`", nodes, f"One solve takes as long as {inversions(nodes):.0f} inversions", "")
     rate = reading_rate()

@@ -70,6 +70,23 @@ def rewiring(runs=10):
         row(name, *np.mean(found, axis=0))
 
 
+def hard_cases(runs=10):
+    header("Hard cases, 2,000 rows", "Edges", "Recall", "False share")
+    curved = {"nodes": 8, "rows": 2000, "instantaneous": 1, "nonlinear": 1.0}
+    for name, spec, options, kind in (
+        ("The paper's dense, low-noise network", "paper", {}, "lagged"),
+        ("Curves at lag 0 and later", "svar", curved, "lagged"),
+        ("Curves at lag 0 and later", "svar", curved, "instantaneous"),
+        ("Lorenz-96, whose effects are products", "lorenz96", {"rows": 2000}, "lagged"),
+    ):
+        found = []
+        for seed in range(runs):
+            source = gs.open_source(spec, seed=seed, **options)
+            pair = learned(source.to_frame()), source.truth()
+            found.append([evaluation.recall(*pair, kind), evaluation.false_discovery_rate(*pair, kind)])
+        row(name, kind, *np.mean(found, axis=0))
+
+
 def structural_var(seed, nodes, rows, noise):
     """A linear structural VAR of order 1, and the (source, target) matrices of its two kinds of edges."""
     random = np.random.default_rng(seed)
@@ -134,4 +151,5 @@ if __name__ == "__main__":
         sign_flips(data)
     recall()
     rewiring()
+    hard_cases()
     directions()

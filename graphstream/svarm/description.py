@@ -30,7 +30,7 @@ def _describe(slopes: Array, moments: Array) -> tuple[Array, Array]:
     covariances = np.einsum("eab,eb->ea", moments, slopes)
     variance = np.maximum(np.einsum("ea,ea->e", covariances, slopes), 0)
     straight = covariances[:, 0] ** 2 / np.maximum(moments[:, 0, 0], 1e-30)
-    bent = np.clip(1 - straight / np.maximum(variance, 1e-300), 0, 1) * (slopes[:, 1:] != 0).any(1)
+    bent = np.clip(1 - straight / np.maximum(variance, 1e-30), 0, 1) * (slopes[:, 1:] != 0).any(1)
     return np.sqrt(variance), bent
 
 
@@ -44,9 +44,11 @@ def lagged_edges(
     mass = max(float(gram[-1, -1]), 1e-30)
     means = gram[-1, columns] / mass
     moments = gram[columns[:, :, None], columns[:, None]] / mass - means[:, :, None] * means[:, None]
-    size, bent = _describe(slopes, moments)
+    # Missing values stand in the products as zeros, so variances are taken over the known share of the rows.
+    known = np.maximum(window.present(window.lags, window.stop) @ regression.root**2 / mass, 1e-6)
+    size, bent = _describe(slopes, moments / known[source, None, None])
     own = regression.first_target + target
-    spread = np.sqrt(np.maximum(gram[own, own] / mass - (gram[-1, own] / mass) ** 2, 1e-30))
+    spread = np.sqrt(np.maximum(gram[own, own] / mass - (gram[-1, own] / mass) ** 2, 1e-12) / known[target])
     more = {"p_value": p[target, term], "q_value": q[target, term], "nonlinear": bent}
     curves = slopes @ window.table[np.searchsorted(GRID, CURVE_GRID)].T
     curves -= np.einsum("ed,de->e", slopes, window.means[:, source])[:, None]

@@ -43,7 +43,7 @@ def estimate(
     twins, bound = find_constraints(window)
     allowed = (regression.counts >= 16) & ~bound & instantaneous
     allowed[twins[:, 1]] = False
-    present = find_instantaneous(regression, errors, selection.leak, basis.table, allowed, fdr)
+    present = find_instantaneous(regression, selection, errors, basis.table, allowed, fdr)
 
     if instantaneous:
         _link_twins(present, twins, errors)

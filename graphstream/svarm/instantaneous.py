@@ -9,8 +9,9 @@ from graphstream.compiled import compiled
 from graphstream.svarm.blas import accumulate
 from graphstream.svarm.confirmation import confirm
 from graphstream.svarm.orientation import curved_direction, straight_directions
-from graphstream.svarm.regression import Regression, diagonal, mirror, submatrix, sweep, sweep_in
-from graphstream.svarm.selection import select
+from graphstream.svarm.regression import Regression, mirror
+from graphstream.svarm.selection import Selection, select
+from graphstream.svarm.separation import given_curves, given_fewer
 from graphstream.svarm.significance import q_values, residuals, screen, shortlist, tail
 
 _LARGE = 64  # from this many nodes, three functions must do: the straight line, a bend and an S
@@ -33,12 +34,13 @@ class Instantaneous(NamedTuple):
 
 
 def find_instantaneous(
-    lagged: Regression, errors: Array, leak: Array, table: Array, allowed: Array, fdr: float
+    lagged: Regression, past: Selection, errors: Array, table: Array, allowed: Array, fdr: float
 ) -> Instantaneous:
     """The edges among the `allowed` nodes, from the lagged regression's residuals."""
     table = np.ascontiguousarray(table[:, :3]) if len(errors) >= _LARGE else table
     regression, means, spreads = _on_residuals(lagged, errors, table, allowed)
     nodes, functions = len(errors), regression.functions
+    leak = past.leak
     selection = select(regression, inherited=leak)
     tests = screen(regression, selection, residuals(regression, selection))
     pairs = np.triu(np.outer(allowed, allowed), 1)
@@ -51,20 +53,22 @@ def find_instantaneous(
     near = (np.minimum(straight, bent) < _NEAR) & wanted
 
     series, usable = _recent(regression, int(near.sum()) // 2)
-    statistics, causes = straight_directions(series, usable, near & (straight < _NEAR))
+    bend = np.maximum(selection.squares[:, 1:].sum(1) - 2 * functions, 0) / (4 * max(regression.counts.max(), 1))
+    statistics, causes = straight_directions(series, usable, near & (straight < _NEAR), bend)
     curves = _find_curves(series, usable, near & (bent < _NEAR), causes)
     bends = causes & curves
     curves |= _uncorrelated(regression) & (curved | curved.T)
     p_values = np.where(curves, np.minimum(straight, bent), straight)
 
     # Two causes of one effect look linked, given all the others. An undecided pair must hold given fewer.
-    separated = _separate(regression, near, np.where(curved & curves, tests.orders.T, 1))
+    separated = given_fewer(regression, near, np.where(curved & curves, tests.orders.T, 1))
     doubt = np.where(near, np.minimum(separated, separated.T), 0)
     earlier = np.maximum(statistics, statistics.T) * (regression.counts.max() / max(usable.shape[1], 1))
     judged, decided = (earlier >= 0) & ~curves, (causes | causes.T) & ~curves
     doubt[judged] = np.maximum(doubt[judged], tail(earlier[judged], 1))
     p_values = np.maximum(p_values, np.where(wanted, doubt, fdr))
     p_values[decided] = tail(np.maximum(statistics / leak, (statistics / leak).T)[decided], 1)
+    p_values = np.maximum(p_values, given_curves(lagged, past, regression, near, curves & near))
     q = q_values(p_values, pairs)
     evidence = np.minimum(tests.statistics, tests.statistics.T)
     coefficients = coefficients.transpose(1, 0, 2)
@@ -143,37 +147,6 @@ def _recent(regression: Regression, links: int) -> tuple[Array, Array]:
     index = slice(rows[0], rows[-1] + 1) if len(rows) and rows[-1] - rows[0] == len(rows) - 1 else rows
     features = regression.flat.reshape(len(regression.gram), -1)[:-1]
     return np.ascontiguousarray(features[:, index]), np.ascontiguousarray(regression.usable[:, index])
-
-
-def _separate(regression: Regression, near: Array, orders: Array) -> Array:
-    """For each neighbour of a target, its largest p-value alone or given all but one of the other neighbours."""
-    statistics = _weakest(regression.gram, regression.counts, near, orders)
-    p_values = np.zeros(near.shape)
-    p_values[near] = tail(statistics[near], orders[near])
-    return p_values
-
-
-@compiled
-def _weakest(gram: Array, counts: Array, near: Array, orders: Array) -> Array:
-    nodes = len(near)
-    statistics = np.zeros((nodes, nodes))
-    for j in range(nodes):
-        members = np.array([k for k in range(nodes) if near[k, j]] + [j])
-        last, products = len(members) - 1, submatrix(gram, members)
-        swept = np.zeros(len(members), np.bool_)
-        sweep_in(products, np.arange(len(members)) < last, diagonal(products), swept)
-        for a in range(last):
-            i, order = members[a], orders[members[a], j]
-            alone = submatrix(gram, np.array([d * nodes + i if d < order else j for d in range(order + 1)]))
-            sweep_in(alone, np.arange(order + 1) < order, diagonal(alone), np.zeros(order + 1, np.bool_))
-            statistics[i, j] = min(counts[i], counts[j]) * (1 - alone[order, order] / gram[j, j])
-            for b in range(last):
-                if b != a and order == 1 and swept[a] and swept[b] and near[members[b], i]:
-                    block = submatrix(products, np.array([a, b, last]))
-                    sweep(block, 1)
-                    size = min(counts[i], counts[j]) * block[0, 2] ** 2 / -block[0, 0] / block[2, 2]
-                    statistics[i, j] = min(statistics[i, j], size)
-    return statistics
 
 
 def _refit_causes(regression: Regression, causes: Array, orders: Array, coefficients: Array) -> None:

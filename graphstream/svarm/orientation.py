@@ -167,30 +167,31 @@ def _as_sink(series: Array, usable: Array, near: Array, j: int, verdicts: Array,
         against += min(rows * ratio + _NOISE, 0.0) ** 2
         if settle:
             verdicts[0, members[k], j] = (rows * sine) ** 2 / spread * (1 - last / rows)
-            verdicts[1, members[k], j] = _decided(pairs, ratio)
+            verdicts[1, members[k], j] = ratio * _decided(pairs, ratio)
             verdicts[2, members[k], j] = _dependence(pairs[0], pairs[1])
             verdicts[3, members[k], j] = _dependence(pairs[2], pairs[3])
     return against
 
 
-def straight_directions(series: Array, usable: Array, near: Array) -> tuple[Array, Array]:
+def straight_directions(series: Array, usable: Array, near: Array, bend: Array) -> tuple[Array, Array]:
     """(cause, effect): each neighbour's chi-squared statistic given the earlier ones (or −1), and if it surely causes.
 
-    A direction needs the better likelihood, and noise that is independent of the cause. Where the network as a whole
+    A direction needs a likelihood that is better by more than `bend`, half of what a curve gains on each row in the reverse
+    direction. It also needs noise that is independent of the cause. Where the network as a whole
     shows shared volatility or a hidden factor, the method's premise fails, and no direction is given.
     """
     statistics, better, forward, backward = _peel(series, usable, near)
     judged = forward[forward != 0]
     if judged.sum() > _INDEPENDENT * np.sqrt(len(judged)):
         return statistics, np.zeros(near.shape, bool)
-    return statistics, (better > 0) & (np.abs(forward) < np.maximum(_INDEPENDENT, np.abs(backward) / 2))
+    return statistics, (better > bend) & (np.abs(forward) < np.maximum(_INDEPENDENT, np.abs(backward) / 2))
 
 
 @compiled
 def _peel(series: Array, usable: Array, near: Array) -> Array:
     """Order the nodes by removing, again and again, the one most likely to cause none of its neighbours.
 
-    Returns (4, cause, effect) verdicts: the statistic, whether this direction has the better likelihood,
+    Returns (4, cause, effect) verdicts: the statistic, this direction's log likelihood ratio a row if it is decisive,
     and the dependence between cause and noise in this direction and in the reverse.
     """
     nodes = len(near)

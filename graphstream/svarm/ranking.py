@@ -58,10 +58,9 @@ def _sparse_odds(squares: Array, signal: Array, lags: int) -> tuple[Array, Array
     """Log odds by empirical Bayes: the network itself tells which priors in `signal`, and which lags, are usual."""
     nodes = len(squares)
     gain, cost = (signal / (1 + signal) / 2).astype(np.float32), (np.log1p(signal).sum(1) / 2).astype(np.float32)
-    likelihoods = np.empty((len(signal), lags, nodes, nodes), np.float32)
+    likelihoods = np.empty((len(signal) * lags, nodes * nodes), np.float32)
     by_lag = squares.reshape(nodes, -1, lags, nodes).transpose(1, 2, 0, 3).reshape(gain.shape[1], -1)
     np.matmul(gain, by_lag, out=likelihoods.reshape(len(signal), -1))
-    likelihoods = likelihoods.reshape(len(signal) * lags, -1)
     likelihoods -= np.repeat(cost, lags)[:, None]
     top = np.maximum(likelihoods.max(0), 0)
     likelihoods -= top

@@ -84,7 +84,7 @@ def _select(regression: Regression, bars: Array, everything: bool, found: Select
             for g in range(terms):
                 shared[d, e, g] = regression.gram[d * terms + g, e * terms + g]
     for j in range(first, last):
-        if regression.counts[j] < 8:
+        if regression.counts[j] < 8 + everything * terms * functions:
             continue
         keep, patch = masked_rows(regression, j)
         orders = found.orders[j]

@@ -271,10 +271,10 @@ def _effective_rows(usable: Array, ages: Array) -> Array:
     """Kish's effective sample size of each target."""
     counts = np.zeros(len(usable))
     for j in range(len(usable)):
-        total, square = 0.0, 1e-300
+        total, square = 0.0, 0.0
         for t in range(len(ages)):
             weight = ages[t] * usable[j, t]
             total += weight
             square += weight * weight
-        counts[j] = total**2 / square
+        counts[j] = total**2 / max(square, 0.05)  # rows that have all but faded count for little
     return counts

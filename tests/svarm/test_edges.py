@@ -229,3 +229,16 @@ def test_one_edge_that_stops_is_dropped_while_the_others_keep_their_memory():
     assert "x0>y@1" in links(before) - links(after)
     assert after.scores().loc["x0", "y"] < 0.1
     assert after.info["memory"] == 2398
+
+
+def test_a_late_joiners_edge_has_its_true_strength():
+    x, y = noise(2, 3000)
+    frame = pd.DataFrame({"x": x, "y": np.where(np.arange(3000) < 2000, np.nan, y + 0.75 * lagged(x))})
+    assert graph_of(frame).edges().weight[0] == pytest.approx(0.6, abs=0.05)
+
+
+def test_two_curved_effects_of_one_present_value_are_not_linked():
+    x, y, z, w = noise(4, 3000)
+    y += lagged(x)
+    graph = graph_of({"x": x, "y": y, "z": z + 1.5 * np.abs(y), "w": w + 2 * np.cos(y)})
+    assert {edge.replace(">", "-") for edge in links(graph) if edge.endswith("@0")} == {"y-z@0", "y-w@0"}

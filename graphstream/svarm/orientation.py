@@ -176,9 +176,9 @@ def _as_sink(series: Array, usable: Array, near: Array, j: int, verdicts: Array,
 def straight_directions(series: Array, usable: Array, near: Array, bend: Array) -> tuple[Array, Array]:
     """(cause, effect): each neighbour's chi-squared statistic given the earlier ones (or −1), and if it surely causes.
 
-    A direction needs a likelihood that is better by more than `bend`, half of what a curve gains on each row in the reverse
-    direction. It also needs noise that is independent of the cause. Where the network as a whole
-    shows shared volatility or a hidden factor, the method's premise fails, and no direction is given.
+    A direction needs noise that is independent of the cause, and a likelihood that is better by more than `bend`:
+    half of what a curve gains on each row in the reverse direction. Where the network as a whole shows shared
+    volatility or a hidden factor, the method's premise fails, and no direction is given.
     """
     statistics, better, forward, backward = _peel(series, usable, near)
     judged = forward[forward != 0]

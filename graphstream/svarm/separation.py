@@ -16,7 +16,8 @@ def given_curves(lagged: Regression, selection: Selection, residual: Regression,
     """
     nodes, p_values = len(near), np.zeros(near.shape)
     present = lagged.offsets[: lagged.first_target].reshape(lagged.functions, -1)[:, :nodes] + 1
-    for i, j in np.argwhere(near & (curves.any(0)[:, None] | curves.any(0))):
+    touched = curves.sum(0) > 0
+    for i, j in np.argwhere(near & (touched[:, None] | touched)):
         shared = np.flatnonzero(near[i] & near[j] & (curves[i] | curves[j]))
         if len(shared):
             root = lagged.root * lagged.usable[[i, j, *shared]].all(0)

@@ -56,7 +56,7 @@ def save(frame, path):
 
 def speed(folder):
     ways = "to_frame", "blocks", f"At most {TARGET:g}"
-    header("Table", "Rows", "Series", "One core: read_csv (ms)", *ways, "Two cores: read_csv (ms)", *ways)
+    header("Table", "Rows", "Series", "read_csv, one core (ms)", *ways, "read_csv, all cores (ms)")
     for name, make, rows, nodes in [
         ("Wide prices", wide, 250, 10),
         ("Wide prices", wide, 1_000, 80),
@@ -70,19 +70,13 @@ def speed(folder):
         ("Signal, no time", signal, 1_000_000, 10),
     ]:
         path = save(make(rows, nodes), folder / "table.csv")
-        (one, *alone), (two, *shared) = (ratios(path, cores) for cores in (1, 2))
-        verdicts = ("met" if max(each) <= TARGET else "missed" for each in (alone, shared))
-        row(name, f"{rows:,}", nodes, one, *alone, next(verdicts), two, *shared, next(verdicts))
-
-
-def ratios(path, cores):
-    """The milliseconds of read_csv, which has threads of its own, and our times as multiples of that."""
-    pa.set_cpu_count(cores)
-    with pd.option_context("mode.max_threads", cores):
-        theirs = seconds(lambda: pd.read_csv(path))
-    ours = seconds(lambda: gs.open_source(path).to_frame())
-    streamed = seconds(lambda: sum(map(len, gs.open_source(path).blocks())))
-    return 1e3 * theirs, ours / theirs, streamed / theirs
+        with pd.option_context("mode.max_threads", 1):
+            theirs = seconds(lambda path=path: pd.read_csv(path))
+        threaded = seconds(lambda path=path: pd.read_csv(path))
+        ours = seconds(lambda path=path: gs.open_source(path).to_frame())
+        streamed = seconds(lambda path=path: sum(map(len, gs.open_source(path).blocks())))
+        verdict = "met" if max(ours, streamed) <= TARGET * theirs else "missed"
+        row(name, f"{rows:,}", f"{nodes:,}", 1e3 * theirs, ours / theirs, streamed / theirs, verdict, 1e3 * threaded)
 
 
 def memory(folder):

@@ -9,7 +9,7 @@ import baselines
 import command
 import numpy as np
 from threadpoolctl import threadpool_limits
-from timing import header, once, row, seconds
+from timing import header, row
 
 import graphstream as gs
 from suite import machine, sizes
@@ -85,8 +85,8 @@ def laplacians():
 
     for nodes in (100, 471):
         similarity = real.window(nodes).corr()
-        theirs = once(partial(baselines.laplacian_lbfgs, similarity.to_numpy()))
-        ours = seconds(partial(gs.learn_laplacian, similarity))
+        works = partial(gs.learn_laplacian, similarity), partial(baselines.laplacian_lbfgs, similarity.to_numpy())
+        ours, theirs = command.best(*works, repeats=2)
         faster(f"`learn_laplacian`, {nodes} stocks", ours, "`laplacian_lbfgs`", theirs, 5)
     for nodes, days in ((100, 20), (471, 2)):
         ours, theirs = real.our_step(nodes, 1000, days), real.their_step(nodes, 1000, days)

@@ -6,7 +6,7 @@ from typing import Any
 from graphstream.cores import spread
 
 _SMALL = 64  # nodes. LAPACK's inverse wakes its threads at any size, so no matrix counts as smaller.
-_LARGE = 400  # nodes. On smaller matrices, BLAS's threads save little on an idle machine and crawl on a busy one.
+_LARGE = 800  # nodes. On smaller matrices, BLAS's threads save little on an idle machine and crawl on a busy one.
 
 
 def cores_for_chain(nodes: int, graphs: int) -> contextlib.AbstractContextManager[Any]:

@@ -4,20 +4,21 @@ The gradient steps of a block are those of one row after another, rearranged as 
 triangular solve. The proximal step follows once, with the length of all the block's steps.
 """
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from graphstream.arrays import Array
 from graphstream.compiled import compiled
-from graphstream.cores import spread
+from graphstream.cores import share, spread
 from graphstream.svarm.expansion import Expansion, Rule, add_noise
 from graphstream.svarm.features import look_up
 
 TILE = 64  # targets updated at once: their weights stay in the cache, and any split into whole tiles rounds alike
 _MEMORY = 1024.0  # rows in the running means
+_SHARED = 2**27  # multiplications in a block, about 500 nodes: a smaller one is done before another core wakes
+_ALONE = 2**20  # a size at which `spread` holds BLAS to one thread and starts none of its own
 
 
 @dataclass
@@ -48,10 +49,11 @@ class FeatureMap(Expansion):
         return cls(np.zeros(0, np.int64), np.zeros((0, width)), np.zeros(0), weights, mean, level, seen)
 
     def learn(self, rule: Rule, values: Array, usable: Array) -> Array:
-        with spread(len(usable) * self.weights.size) as each:
-            return self._learn(rule, values, usable, each)
+        work = len(usable) * self.weights.size
+        with spread(work if work >= _SHARED else min(work, _ALONE)):
+            return self._learn(rule, values, usable)
 
-    def _learn(self, rule: Rule, values: Array, usable: Array, each: Callable[..., Iterator[Any]]) -> Array:
+    def _learn(self, rule: Rule, values: Array, usable: Array) -> Array:
         features = np.empty((len(values), *self.mean.shape))
         design = np.empty((len(usable), *self.weights.shape[1:]), np.float32)
         power, errors = np.zeros((len(usable), len(self.mean))), np.empty((len(usable), len(self.targets)))
@@ -76,7 +78,8 @@ class FeatureMap(Expansion):
             if decay is None:
                 _shrink(weights, np.asarray(rule.shrinkage(norms, length), np.float32))
 
-        list(each(update, range(0, len(self.targets), TILE)))
+        starts = range(0, len(self.targets), TILE)
+        share(lambda first, last: list(map(update, starts[first:last])), len(starts))
         add_noise(self.noise, errors, steps, power, 0.0)
         return errors
 
@@ -106,10 +109,10 @@ def _observe(table: Array, values: Array, new: int, mean: Array, level: Array, s
             for i in range(len(level)):
                 if not np.isnan(values[t, i]):
                     seen[i] = min(seen[i] + 1, _MEMORY)
-                    share = 1 / seen[i]
-                    level[i] += (values[t, i] - level[i]) * share
+                    weight = 1 / seen[i]
+                    level[i] += (values[t, i] - level[i]) * weight
                     for d in range(len(mean)):
-                        mean[d, i] += (features[t, d, i] - mean[d, i]) * share
+                        mean[d, i] += (features[t, d, i] - mean[d, i]) * weight
 
 
 @compiled

@@ -166,11 +166,3 @@ def test_the_length_keeps_to_the_start_and_the_end_and_is_unknown_while_followin
     for source in (part, followed):
         next(source.blocks())
     assert (part.length, followed.length) == (39, None)
-
-
-@pytest.mark.parametrize("cores", [1, 2])
-def test_reading_ahead_changes_no_row_and_no_error(prices, read, assert_returns, small_pieces, monkeypatch, cores):
-    monkeypatch.setattr("pyarrow.cpu_count", lambda: cores)
-    assert_returns(read(prices.to_csv()), prices)
-    with pytest.raises(gs.GraphstreamError, match="line 62: 5 cells under 4 labels"):
-        read(prices.to_csv() + "2023-06-01,1,2,3,4\n")

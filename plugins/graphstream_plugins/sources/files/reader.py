@@ -18,7 +18,7 @@ from graphstream_plugins.sources.files.inputs import open_table, refusing, stem
 from graphstream_plugins.sources.files.layout import find_layout
 from graphstream_plugins.sources.files.long import Long
 from graphstream_plugins.sources.files.options import Options
-from graphstream_plugins.sources.files.table import Chunk, ahead
+from graphstream_plugins.sources.files.table import Chunk
 from graphstream_plugins.sources.files.times import Clock
 
 _SUMMARY = r"(?i)^\s*(#|(grand )?totals?\W*$|(sum|summe|average|mean|median|min|max|count)\W*$)"
@@ -62,7 +62,7 @@ class Reader:
         self.table.notes.clear()
         numbered = 0
         with refusing(self.table.name):
-            for chunk in self._chunks(live) if live else ahead(self._chunks(live)):
+            for chunk in self._chunks(live):
                 while self.table.notes:
                     report.add(*self.table.notes.pop())
                 if chunk is None:
@@ -87,7 +87,7 @@ class Reader:
         last: list[Array] = []
         count = 1
         with refusing(self.table.name):
-            for chunk in ahead(self.table.chunks(self.layout.time, [], self.decimal, live=False)):
+            for chunk in filter(None, self.table.chunks(self.layout.time, [], self.decimal, live=False)):
                 times = self.clock.read(chunk)
                 times = times[~pd.isna(times)]
                 times = np.concatenate([*last, times])

@@ -1,9 +1,7 @@
 """What every kind of table offers, before anything is known of its meaning."""
 
 import abc
-import itertools
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -76,18 +74,6 @@ class Table(abc.ABC):
         """Refuse a table past the limit."""
         if width > MAX_COLUMNS:
             raise self.error(f"{width:,} columns are past the limit of {MAX_COLUMNS:,}. Put one series in a column.")
-
-
-def ahead(given: Iterator[Chunk | None]) -> Iterator[Chunk]:
-    """The chunks that are there now. Past the second, a second core parses each while the last is in use."""
-    chunks = filter(None, given)
-    yield from itertools.islice(chunks, 1 if pa.cpu_count() > 1 else None)
-    if (chunk := next(chunks, None)) is not None:
-        with ThreadPoolExecutor(1) as pool:
-            while chunk is not None:
-                following = pool.submit(next, chunks, None)
-                yield chunk
-                chunk = following.result()
 
 
 def listing(names: Iterable[Any]) -> str:

@@ -15,9 +15,9 @@ from river import base
 
 from graphstream import limits, rows
 from graphstream.arrays import Array
-from graphstream.errors import check_number
+from graphstream.errors import GraphstreamError, check_number
 from graphstream.graph import Graph
-from graphstream.source import Block, Row
+from graphstream.source import Block, Row, Source
 
 _WAITING = 32  # rows that learn_one gathers before it passes them on as a block
 _STRIDE = 1024  # rows searched at once for nodes that join or leave
@@ -105,6 +105,8 @@ class Learner(base.Transformer):
         gap = isinstance(x, Row) and x.gap
         values = None if gap else self._read(x)
         if values is None:
+            if not hasattr(x, "keys"):
+                raise GraphstreamError(f"A row must be a dict from name to value, not a {type(x).__name__}.")
             given = tuple(x.keys())
             values = rows.dict_to_array(x, given)[None]
             self._admit(values, given)
@@ -119,7 +121,12 @@ class Learner(base.Transformer):
         self._time = x.time if isinstance(x, Row) else None
 
     def learn_many(self, X: Any, y: Any = None) -> None:
-        """Learn the rows of a frame, to the same state as `learn_one` row by row."""
+        """Learn the rows of a frame or a source, to the same state as `learn_one` row by row."""
+        if isinstance(X, Source):
+            for block in X.blocks():
+                self.learn_block(block)
+            X.report.announce()
+            return
         block = rows.frame_to_block(X)
         self.learn_block(block)
         if len(block) and isinstance(block.times, pd.RangeIndex):
@@ -142,6 +149,7 @@ class Learner(base.Transformer):
         """Say that the next row does not follow the last: no lag reaches across this point."""
         self._flush()
         self._gap()
+        self._forget("_latest")
 
     def graph(self) -> Graph:
         """The network now, from every row so far."""
@@ -167,8 +175,11 @@ class Learner(base.Transformer):
         values = self._look(x)
         if not self._nodes:
             return {}
-        names, features = self._transform(values[None])
-        return dict(zip(names, features[0].tolist(), strict=True))
+        key = self._n_rows, values.tobytes()
+        if key not in self._latest:  # a pipeline asks twice for each row: to predict, and to learn
+            names, features = self._transform(values[None])
+            self._latest = {key: dict(zip(names, features[0].tolist(), strict=True))}
+        return self._latest[key].copy()
 
     def transform_many(self, X: Any) -> Any:
         """The features of consecutive rows, in a frame of the same kind. Lags advance; nothing is learned."""
@@ -178,7 +189,7 @@ class Learner(base.Transformer):
         if self._nodes and len(block):
             names, features = self._transform(rows.align(block.values, block.nodes, self._nodes))
             frame = pd.DataFrame(features, index=block.times, columns=names)
-        if isinstance(X, pd.DataFrame):
+        if isinstance(X, pd.DataFrame | np.ndarray | Source):
             return frame
         import narwhals
 
@@ -210,6 +221,10 @@ class Learner(base.Transformer):
 
     @functools.cached_property
     def _lineage(self) -> dict[Any, Any]:
+        return {}
+
+    @functools.cached_property
+    def _latest(self) -> dict[tuple[int, bytes], dict[str, float]]:
         return {}
 
     # Rows to arrays.

@@ -10,7 +10,7 @@ import pandas as pd
 
 from graphstream.arrays import Array
 from graphstream.errors import GraphstreamError
-from graphstream.source import Block
+from graphstream.source import Block, Source
 
 
 def in_order(nodes: Iterable[Hashable]) -> tuple[Hashable, ...]:
@@ -40,12 +40,33 @@ def dict_to_array(x: Mapping[Any, Any], nodes: Iterable[Hashable]) -> Array:
     return np.array([number(node, x.get(node)) for node in nodes])
 
 
-def frame_to_block(frame: Any) -> Block:
-    """The rows of a pandas, polars or pyarrow frame."""
-    if not isinstance(frame, pd.DataFrame):
-        import narwhals
+def _to_pandas(frame: Any) -> pd.DataFrame:
+    if isinstance(frame, pd.DataFrame):
+        return frame
+    if isinstance(frame, Source):
+        return frame.to_frame()
+    if isinstance(frame, np.ndarray) and frame.ndim == 2:
+        return pd.DataFrame(frame)
+    import narwhals
 
-        frame = narwhals.from_native(frame, eager_only=True).to_pandas()
+    if not narwhals.dependencies.is_into_dataframe(frame):
+        raise GraphstreamError(f"Expected a frame with a column for each series, not a {type(frame).__name__}.")
+    return narwhals.from_native(frame, eager_only=True).to_pandas()
+
+
+def _runs_backwards(times: pd.Index) -> bool:
+    """Whether dates, or ISO dates as text, mostly fall."""
+    dated = len(times) > 1 and times.dtype.kind in "MO" and re.match(r"\d{4}-\d\d-\d\d", str(times[0]))
+    return bool(dated and not times.hasnans and np.mean(times[1:] < times[:-1]) > 0.5)
+
+
+def frame_to_block(frame: Any) -> Block:
+    """The rows of a pandas, polars or pyarrow frame, of an array or of a source."""
+    frame = _to_pandas(frame)
+    if _runs_backwards(frame.index):
+        raise GraphstreamError(
+            "The rows run backwards in time, which would reverse every edge. Call sort_index() first."
+        )
     if frame.columns.has_duplicates:
         twice = frame.columns[frame.columns.duplicated()][0]
         raise GraphstreamError(f"Two columns are named {twice!r}. Give each series its own name.")

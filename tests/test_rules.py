@@ -197,3 +197,21 @@ def test_scores_let_a_drift_detector_see_a_shock(make):
             alarms += [row] * detector.drift_detected
         model.learn_one(x)
     assert any(300 <= row < 340 for row in alarms)
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+def test_a_frame_that_runs_backwards_is_refused(make, as_text):
+    days = pd.date_range("2024-01-01", periods=330)[::-1]
+    with pytest.raises(gs.GraphstreamError, match="run backwards"):
+        make().learn_many(stream(0).set_axis(days.strftime("%Y-%m-%d") if as_text else days))
+
+
+def test_arrays_and_sources_are_learned_and_other_things_refused(make):
+    frame, models = stream(0).set_axis(range(6), axis=1), [make(), make()]
+    models[0].learn_many(frame.to_numpy())
+    models[1].learn_many(gs.open_source(frame, values="signal"))
+    np.testing.assert_allclose(*(model.graph().scores() for model in models), atol=2e-3)
+    with pytest.raises(gs.GraphstreamError, match="not a list"):
+        make().learn_many([1, 2])
+    with pytest.raises(gs.GraphstreamError, match="not a list"):
+        make().learn_one([1, 2])

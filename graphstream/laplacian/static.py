@@ -98,7 +98,7 @@ def fit_laplacian(
 
 def read_rows(frame: Any, least: int) -> Block:
     """A frame's rows, with the nodes in the order that every learner gives them."""
-    block = rows.frame_to_block(pd.DataFrame(frame) if isinstance(frame, np.ndarray) else frame)
+    block = rows.frame_to_block(frame)
     if len(block) < least or len(block.nodes) < 2:
         raise GraphstreamError(
             f"There are {len(block)} rows of {len(block.nodes)} series. Give at least {least} rows of 2 series."

@@ -8,6 +8,8 @@ from graphstream.arrays import Array
 from graphstream.compiled import compiled
 from graphstream.svarm.regression import COLLINEAR, Regression, dot
 
+# The curves of a series with few values are nearly dependent, and a run of them magnifies rounding errors.
+_CURVE_MARGIN = 100.0
 _FLOOR = 1e-5  # the share of a target's variance that always counts as noise
 
 
@@ -18,7 +20,7 @@ class Work(NamedTuple):
     basis: Array  # (most, columns) the same, orthonormalised in turn
     blocks: Array  # (functions + 1, functions + 1, terms) what is left of each term's products, the target last
     factors: Array  # the blocks, factored as L·D·Lᵀ with 1 / D on the diagonal
-    sizes: Array  # (functions, terms) the columns' sums of squares
+    sizes: Array  # (functions, terms) what a column's sum of squares counts as, in the test for collinearity
     chosen: Array  # (most,) columns
     filled: Array  # (1,) how many are chosen
 
@@ -66,7 +68,8 @@ def start(regression: Regression, j: int, shared: Array, keep: float, patch: Arr
                 blocks[d, e, g] += (1 - 2 * keep) * dot(patch[d * terms + g], patch[e * terms + g])
         for g in range(terms):
             blocks[functions, d, g] = row[d * terms + g]
-            work.sizes[d, g] = max(blocks[d, d, g], keep * shared[d, d, g], 1e-3 * regression.gram[-1, -1])
+            size = max(blocks[d, d, g], keep * shared[d, d, g], 1e-3 * regression.gram[-1, -1])
+            work.sizes[d, g] = size * (_CURVE_MARGIN if d else 1.0)
     blocks[functions, functions, 0] = row[regression.first_target + j]
     work.filled[0] = 0
     enter(regression, j, keep, patch, len(row) - 1, work)

@@ -26,9 +26,9 @@ _STEP = 32  # rows between looks for a change
 _BATCH = 128  # rows between updates of the Gram matrix, once the memory is long
 _YOUNG = 512
 _REFERENCE_AGE = 1024  # the most rows that one reference fit judges
-_LARGE = 128  # nodes, past which a reference serves twice as long
+_LARGE = 128  # nodes, past which batches and references last twice as long
 _TIGHT, _LOOSE = 1.6, 4.0  # how far a variance may drift, when the reference is due anyway and when it is not
-_WINDOW, _MOST_WINDOW = 4096, 65_536
+_EPOCH, _LONGEST_EPOCH = 2048, 32_768  # rows: the window holds between one and two epochs
 _MOST_LAGS = 100
 
 
@@ -56,7 +56,7 @@ class KernelSVARM(Learner):
     penalty
         The regularizer's weight. None is half a standard error. Zero is the same as no regularizer.
     window
-        The most rows to remember: 4,096, or 16 half-lives.
+        About how many rows count, once that many have come. By default some 2,700, or as many as `half_life` needs.
     patience
         A node is dropped once it has been missing for this many rows on end.
 
@@ -100,12 +100,12 @@ class KernelSVARM(Learner):
         if penalty is not None:
             check_number("penalty", penalty, 0, 1e6)
         if window is not None:
-            check_number("window", window, 2 * _STEP, _MOST_WINDOW, whole=True)
+            check_number("window", window, 2 * _STEP, 40_000, whole=True)
         self.lags, self.kernel, self.regularizer, self.half_life = lags, kernel, regularizer, half_life
         self.instantaneous, self.fdr, self.penalty, self.window = instantaneous, fdr, penalty, window
-        rows = window or (_WINDOW if half_life is None else min(max(16 * half_life, 256), _MOST_WINDOW))
+        rows = _EPOCH if half_life is None else min(max(8 * half_life, 128), _LONGEST_EPOCH)
+        epoch = math.ceil((0.75 * window if window else rows) / _STEP) * _STEP
         decay = 0.5 ** (1 / (half_life or math.inf))
-        epoch = int(rows // (2 * _STEP)) * _STEP
         self._window = Window.empty(int(lags), epoch, decay, self._regularizer is not None, self._basis.table)
         self._watch = Watch()
         self._judged = 0  # rows since the reference fit was made
@@ -158,6 +158,7 @@ class KernelSVARM(Learner):
     def _step(self, row: int) -> None:
         """All that advances on the schedule: the watch for changes, the Gram matrix and the reference fit."""
         window = self._window
+        rarity = 1 + (window.nodes > _LARGE)
         since = self._watch.update(window, _STEP)
         self._judged += _STEP
         if since:
@@ -166,9 +167,10 @@ class KernelSVARM(Learner):
             kept = min(-(-since // _STEP) * _STEP, window.size, window.epoch - _STEP)
             window.keep_last(kept, since)
             self._changed = row - min(since, kept)
-        elif window.size >= _YOUNG and window.stop < min(window.committed + _BATCH, window.split + window.epoch):
+        elif window.size >= _YOUNG and window.stop < min(
+            window.committed + _BATCH * rarity, window.split + window.epoch
+        ):
             return
-        rarity = 1 + (window.nodes > _LARGE)
         due = min(window.size - window.size // (2 * rarity), _REFERENCE_AGE * rarity)
         stale = self._watch.reference is None or self._judged >= due
         rescaled = window.commit(_TIGHT if stale else _LOOSE)

@@ -242,3 +242,16 @@ def test_two_curved_effects_of_one_present_value_are_not_linked():
     y += lagged(x)
     graph = graph_of({"x": x, "y": y, "z": z + 1.5 * np.abs(y), "w": w + 2 * np.cos(y)})
     assert {edge.replace(">", "-") for edge in links(graph) if edge.endswith("@0")} == {"y-z@0", "y-w@0"}
+
+
+def test_channels_that_share_a_square_wave_give_one_graph_whatever_their_names():
+    channels = pd.DataFrame(np.round(100 * (np.arange(6000) // 100 % 2) + 0.6 * noise(32, 6000))).T
+    first, second = graph_of(channels), graph_of(channels.set_axis(range(31, -1, -1), axis=1))
+    np.testing.assert_allclose(first.adjacency(), second.adjacency().to_numpy()[::-1, ::-1], atol=0.05)
+    assert (first.edges().weight < 0.5).all()  # a fit to rounding errors shows as a large weight
+
+
+def test_the_memory_stays_near_the_window():
+    graphs = gs.track(gs.open_source("svar", nodes=4, rows=1500), gs.KernelSVARM(window=252))
+    memories = [graph.info["memory"] for graph in graphs if graph.time > 252]
+    assert 0.75 * 252 <= min(memories) <= max(memories) <= 1.3 * 252

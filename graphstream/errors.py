@@ -1,8 +1,10 @@
 """The one error for a user's mistake, and the checks on parameters that raise it."""
 
 import difflib
+import inspect
 import math
 import numbers
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -42,3 +44,20 @@ def check_number(
         ceiling = f" and at most {high:,.10g}" if high < math.inf else ""
         kind = "a whole number" if whole else "a number"
         raise GraphstreamError(f"{name} must be {kind} {floor}{ceiling}, not {value!r}.")
+
+
+def check_date(name: str, given: object) -> None:
+    """Refuse a date whose day, month and year could be read in another order."""
+    text = str(given).strip()
+    found = re.match(r"(\d\d?)[-/. ](\d\d?)[-/. ](\d+)", text)
+    unsure = found and (len(found[3]) < 4 or 0 < min(pair := (int(found[1]), int(found[2]))) < max(pair) <= 12)
+    if unsure or re.fullmatch(r"\d{6}", text):
+        raise GraphstreamError(f"{name} is {text!r}, which fits several dates. Write the year first, as in 2024-01-31.")
+
+
+def check_parameters(plugin: object) -> None:
+    """Refuse a kernel or a regularizer that river could not clone or print."""
+    for name, parameter in inspect.signature(type(plugin)).parameters.items():
+        if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD) and not hasattr(plugin, name):
+            kind = type(plugin).__name__
+            raise GraphstreamError(f"{kind} cannot be cloned or saved. In its __init__, keep {name} in self.{name}.")

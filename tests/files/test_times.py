@@ -124,3 +124,42 @@ def test_blank_rows_at_the_end_and_on_closed_weekends_are_no_steps(prices, read,
 def test_null_is_missing_and_no_return_spans_it(prices, read, assert_returns):
     prices.iloc[10] = prices.iloc[20, 1] = np.nan
     assert_returns(read(prices.to_csv(na_rep="null")), prices)
+
+
+@pytest.mark.parametrize("form", ["%d%m%Y", "%m%d%Y", "%y%m%d", "%d%m%y"])
+@pytest.mark.parametrize("written", [str, int])
+def test_digits_in_an_unknown_order_are_refused_until_it_is_given(form, written, prices, read, assert_returns):
+    text = prices.set_axis(prices.index.strftime(form).map(written)).to_csv()
+    with pytest.raises(gs.GraphstreamError, match="date_format="):
+        read(text)
+    assert_returns(read(text, date_format=form), prices)
+
+
+def test_under_another_label_only_digits_that_end_in_a_year_are_refused(prices, read):
+    with pytest.raises(gs.GraphstreamError, match="date_format="):
+        read(prices.to_csv(date_format="%d%m%Y", index_label="Time"))
+    assert read(prices.set_axis(range(10**6, 10**6 + 60)).to_csv(index_label="Time")).index[0] == 10**6 + 1
+
+
+@pytest.mark.parametrize("form", ["%d%b%Y", "%d%b%y"])
+@pytest.mark.parametrize("case", [str, str.upper])
+def test_a_month_name_needs_no_separators(form, case, prices, read, assert_returns):
+    assert_returns(read(case(prices.to_csv(date_format=form))), prices)
+
+
+@pytest.mark.parametrize("day", ["03/02/2023", "3.2.2023", "13-02-23", "230203"])
+@pytest.mark.parametrize("bound", ["start", "end"])
+def test_a_bound_that_fits_two_dates_is_refused(bound, day, prices, read):
+    with pytest.raises(gs.GraphstreamError, match="year first"):
+        read(prices.to_csv(), **{bound: day})
+
+
+@pytest.mark.parametrize("day", ["2023-02-13", "13/02/2023", "02/13/2023", "13 Feb 2023", 20230213])
+def test_a_bound_that_fits_one_date_is_read(day, prices, read, assert_returns):
+    assert_returns(read(prices.to_csv(), start=day), prices["2023-02-13":])
+    assert_returns(read(prices.to_csv(), end=day), prices[:"2023-02-13"])
+
+
+def test_a_range_without_rows_is_told_the_range_of_the_table(prices, read, small_pieces):
+    with pytest.raises(gs.GraphstreamError, match="from 2023-01-02 to 2023-03-24"):
+        read(prices.to_csv(), start=2030)

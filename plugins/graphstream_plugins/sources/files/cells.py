@@ -28,10 +28,12 @@ MISSING = (
         "$ -",
     ),
 )
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 DATE = (
     r"(?i)^'?(?:[a-z]{3,9}\.?,? )?(?:\d{4}[-/.]\d\d?[-/.]\d\d?(?:\D|$)|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)(?:\D|$)"
     r"|\d{8}[T ]+\d|(?:19|20)\d\d(?:[-/]\d\d|-?q[1-4])$"
-    r"|(?:\d\d?(?:st|nd|rd|th)?[-. ]*|\d{4}[- ])?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-., ]+\d)"
+    rf"|\d\d?{_MONTH}(?:\d{{4}}|\d\d)(?: |$)"
+    rf"|(?:\d\d?(?:st|nd|rd|th)?[-. ]*|\d{{4}}[- ])?{_MONTH}[a-z]*[-., ]+\d)"
 )
 CURRENCY = r"(?:US|HK|[ACR])?\$|[€£¥₹₩₽₺]|USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|SEK|NOK|DKK|kr\.?|zł"
 _SPACES = "[ \u00a0\u202f\u2009'’]"

@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 
 from graphstream import Block, GraphstreamError, Report
+from graphstream.errors import check_date
+from graphstream_plugins.cleanup.cases import when
 from graphstream_plugins.sources.files import checks, days, text
 from graphstream_plugins.sources.files.align import all_times, check_size, merge, ticks
 from graphstream_plugins.sources.files.cells import Kind
@@ -37,6 +39,7 @@ class Rows:
         self.whole = False  # whether the caller will hold every row anyway
         self.length: int | None = None  # the distinct times, known once a pass has begun
         self._unfinished: list[Block] = []
+        self._span: tuple[Any, ...] = ()  # the first and last time met, where start or end is given
         early = len(self._inputs) == 1 and not self.piped and not (options.follow and self._is_bare())
         self._opened = [Reader(self._inputs[0], options)] if early else []
         self.daily = early and self._opened[0].daily
@@ -52,7 +55,8 @@ class Rows:
     def restriction(self) -> str:
         """The options that leave rows out, for a message."""
         given = [name for name in ("start", "end", "columns") if getattr(self.options, name) is not None]
-        return f" within {' and '.join(given)}" if given else ""
+        span = f". Its times run from {' to '.join(map(when, self._span))}" if self._span else ""
+        return f" within {' and '.join(given)}{span}" if given else ""
 
     def read(self, report: Report) -> Iterator[Block | None]:
         """One pass. With `follow`, tables that are written anew are read again, and their new rows passed on."""
@@ -150,6 +154,10 @@ class Rows:
         start, end = self.options.start, self.options.end
         if not block or (start is None and end is None):
             return block
+        if isinstance(block.times, pd.DatetimeIndex):
+            check_date("start", start)
+            check_date("end", end)
+        self._span = (self._span or (block.times[0],))[0], block.times[-1]
         kept = np.ones(len(block), bool)
         try:
             if start is not None:

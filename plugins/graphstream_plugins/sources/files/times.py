@@ -36,6 +36,13 @@ def _notation(cell: str) -> str | None:
     return "epoch" if re.match(r"\d{9}|[\d.]+[eE]\+(09|1\d)", cell) else None
 
 
+def _are_run_together(cells: list[str], dated: bool) -> bool:
+    """Whether these are dates such as 31012024 or 240131, perhaps without a leading zero."""
+    cells = [cell.removesuffix(".0") for cell in cells if cell[:1].isdecimal()]
+    form = r"\d{5,8}" if dated else r"[0-3]?\d[0-3]\d(19|20)\d\d"
+    return any(len(cell) > 5 for cell in cells) and all(re.fullmatch(form, cell) for cell in cells)
+
+
 class Clock:
     """Turns the time cells of each chunk into an array: datetime64 or numbers, with NaT or NaN where unreadable.
 
@@ -64,6 +71,11 @@ class Clock:
             dated = "dat" in label or ("time" in label and any(re.search(r"[.,]\d{5}", cell) for cell in sample))
             self.serial = dated and all(re.match(r"[1-6]\d{4}([.,]|$)", cell) for cell in sample if cell[:1].isdigit())
             self.millis = all(cell.isdecimal() and int(cell) % 60_000 == 0 for cell in sample if cell)
+            if not found and len(columns) == 1 and _are_run_together(sample, "dat" in label or "fecha" in label):
+                raise table.error(
+                    f"the order of day, month and year in dates such as {max(sample, key=str.isdecimal)!r} is unknown. "
+                    "Give date_format=%d%m%Y or the like, or time=none to keep the rows as they stand."
+                )
         else:
             self.aware = any(re.search(_OFFSET, cell) for cell in sample[:5])
         self.parts = self.kind is Kind.NUMBER and len(columns) > 1 and not self.format
@@ -130,6 +142,8 @@ class Clock:
         codes = _text(cells).dictionary_encode()
         text = codes.dictionary
         if self.format:
+            if re.fullmatch("(%[dmyY]){3}", self.format):  # a spreadsheet drops the zero of 03012024
+                text = pc.utf8_lpad(text, 8 if "Y" in self.format else 6, "0")
             stamps = _parse(text, self.format)
             if self.compact:  # strptime would read a digit too few as another date
                 stamps[pc.utf8_length(text).to_numpy() != self.compact] = "NaT"

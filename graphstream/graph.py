@@ -57,7 +57,8 @@ class Graph:
     annotations
         The source's (time, text) marks since the snapshot before.
     lineage
-        Shared by the snapshots of one stream, so that labels and layouts can stay steady. It is never stored.
+        Shared by the snapshots of one stream, so that labels and layouts can stay steady, and no export
+        overwrites one of its ``files``. It is never stored.
     """
 
     nodes: Sequence[Hashable]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
@@ -106,7 +107,11 @@ class History(Sequence[Graph]):
         return explore(self)
 
     def export(self, path: str | os.PathLike[str]) -> None:
-        """Write the snapshots to a file, in the format that its ending names."""
+        """Write the snapshots to a file, in the format that its ending names. It may not be one of their inputs."""
+        from graphstream.outputs import check_writable
         from graphstream.sink import export
 
+        held = self._graphs if isinstance(self._graphs, list) else self._graphs[:1]  # a store has one lineage
+        inputs = set().union(*(graph.lineage.get("files", ()) for graph in held))
+        check_writable(Path(path).expanduser(), map(Path, inputs))
         export(self, path)

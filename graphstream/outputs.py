@@ -64,6 +64,9 @@ class Outputs:
     @contextmanager
     def opened(self, source: Source) -> Iterator[None]:
         """Open the sinks, and end each according to how the block ends."""
+        for _, path in self._paths:
+            if path and source.would_read(path):
+                raise GraphstreamError(f"{path} would be read as an input on the next run. Write it to another folder.")
         error = None
         try:
             for sink, path in self._paths:

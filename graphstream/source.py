@@ -1,6 +1,7 @@
 """What a source plugin implements, and the blocks of rows that it yields."""
 
 import abc
+import functools
 import itertools
 import math
 import time
@@ -111,8 +112,20 @@ class Source(abc.ABC):
     def mark(self, graph: Graph) -> None:
         """Add to a snapshot what only the source knows."""
         graph.sectors = self.sectors
+        graph.lineage.setdefault("files", set()).update(self._inputs)
+        if self.sectors and graph.nodes and self.sectors.keys().isdisjoint(graph.nodes):
+            listed = next(iter(self.sectors))
+            self.report.add(f"No series has a sector: the names in sectors, such as {listed!r}, match none of them")
         if self.rate:
             graph.info["rate"] = self.rate
+
+    def would_read(self, path: Path) -> bool:
+        """Whether a new file at this path would become an input, as in a folder of tables. No output may go there."""
+        return False
+
+    @functools.cached_property
+    def _inputs(self) -> set[str]:
+        return {str(file.absolute()) for file in self.files}
 
     def __iter__(self) -> Iterator[Row]:
         for block in self.blocks():

@@ -36,11 +36,13 @@ _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def save(learner: Learner, path: str | os.PathLike[str]) -> None:
-    """Write a learner's whole state. An earlier file is replaced only by a complete one."""
+    """Write a learner's whole state. It replaces only an earlier saved model, and only once it is complete."""
     pieces = pack(learner)
     target = Path(path).expanduser().resolve()
     draft = target.with_name(f"{target.name}.{secrets.token_hex(3)}.partial")
     try:
+        if target.exists() and not _is_replaceable(target):
+            raise GraphstreamError(f"{path} exists, and is not a saved model. Choose another path, or remove it first.")
         with draft.open("xb") as file:
             try:
                 if target.exists():
@@ -54,6 +56,13 @@ def save(learner: Learner, path: str | os.PathLike[str]) -> None:
                 draft.unlink(missing_ok=True)
     except OSError as error:
         raise GraphstreamError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error
+
+
+def _is_replaceable(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(_MAGIC)) in (b"", _MAGIC)
 
 
 def load(path: str | os.PathLike[str]) -> Any:

@@ -8,7 +8,7 @@ from typing import Any, overload
 
 import pandas as pd
 
-from graphstream.errors import GraphstreamError
+from graphstream.errors import GraphstreamError, check_date
 from graphstream.graph import Graph
 from graphstream.store import database
 
@@ -18,12 +18,16 @@ class Snapshots(Sequence[Graph]):
 
     def __init__(self, path: str | os.PathLike[str], start: Any = None, end: Any = None):
         self.path = Path(path).expanduser().absolute()
-        self._lineage: dict[Any, Any] = {}
         with database.reading(self.path) as tables:
             position = database.fact(tables, self.path, "position")
+            files = database.fact(tables, self.path, "settings")["files"]
+        self._lineage: dict[Any, Any] = {"files": {str(self.path), *files}}
         self.numbers = range(position["first"], position["count"])
         if self.numbers and (start is not None or end is not None):
             times = self.times
+            if isinstance(times, pd.DatetimeIndex):
+                check_date("start", start)
+                check_date("end", end)
             try:
                 ends = (_bound(time, times) for time in (start, end))
                 self.numbers = self.numbers[times.slice_indexer(*ends)]

@@ -20,6 +20,8 @@ from graphstream_plugins.sources.files.text import COMPRESSED, File, Pipe, Text
 _PARQUET = (".parquet", ".pq")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _TABLES = (".csv", ".tsv", ".txt", *_PARQUET, *_WORKBOOKS)
+_ARCHIVES = (".zip", ".xz", ".7z", ".rar", ".tar", ".tgz", ".lz4")
+_FOREIGN = (".feather", ".arrow", ".orc", ".h5", ".hdf5", ".pkl", ".pickle", ".npy", ".npz", ".mat", ".dta", ".rds")
 
 
 def find_inputs(spec: Any, options: Options) -> list[Any]:
@@ -43,7 +45,7 @@ def _expand(spec: Any, options: Options) -> list[Any]:
     path = Path(os.path.expanduser(spec))
     with refusing(path):
         if path.is_dir():
-            files = sorted(file for file in path.iterdir() if _ending(file) in _TABLES and file.name[0] not in ".~")
+            files = sorted(filter(_is_table, path.iterdir()))
             labels = [
                 Path(given) for given in (options.sectors, options.closes) if isinstance(given, str | os.PathLike)
             ]
@@ -56,6 +58,20 @@ def _expand(spec: Any, options: Options) -> list[Any]:
     if matches := sorted(glob.glob(str(path))):
         return [Path(match) for match in matches]
     raise GraphstreamError(f"There is no file {spec}. Check the path; a named source is written as NAME:ARGUMENT.")
+
+
+def would_find(spec: Any, path: Path) -> bool:
+    """Whether a file at this path would be among those of a folder or a pattern."""
+    if isinstance(spec, list | tuple):
+        return any(would_find(part, path) for part in spec)
+    if not isinstance(spec, str | os.PathLike):
+        return False
+    given, path = Path(spec).expanduser().resolve(), path.resolve()
+    return path.parent == given and _is_table(path) if given.exists() else path.match(str(given))
+
+
+def _is_table(path: Path) -> bool:
+    return _ending(path) in _TABLES and path.name[0] not in ".~"
 
 
 def _ending(path: Path) -> str:
@@ -88,6 +104,10 @@ def open_text(path: Path, options: Options) -> Text:
         from graphstream_plugins.sources.files.workbook import sheet_as_text
 
         return sheet_as_text(path, options.sheet)
+    if path.suffix.lower() in _ARCHIVES:
+        raise GraphstreamError(f"{path} is packed in a way that is not read. Unpack it, or use .gz, .bz2 or .zst.")
+    if _ending(path) in _FOREIGN:
+        raise GraphstreamError(f"{path} is in a format that is not read. Save the table as CSV, Parquet or Excel.")
     return File(path, options.encoding, options.follow)
 
 

@@ -17,6 +17,7 @@ from graphstream_plugins.cleanup import Cleaner, closing_hour, mark_overlap, rea
 from graphstream_plugins.cleanup.cases import when
 from graphstream_plugins.sources.files import checks, meaning
 from graphstream_plugins.sources.files.align import merge
+from graphstream_plugins.sources.files.inputs import would_find
 from graphstream_plugins.sources.files.labels import read_labels
 from graphstream_plugins.sources.files.options import Options
 from graphstream_plugins.sources.files.rows import Rows
@@ -61,6 +62,9 @@ class TableSource(Source):
         super().mark(graph)
         if self._closes and self._rows.daily:
             mark_overlap(graph, self._closes)
+
+    def would_read(self, path: Path) -> bool:
+        return would_find(self._rows.spec, path)
 
     def blocks(self) -> Iterator[Block]:
         self.report.restart()

@@ -284,3 +284,52 @@ def test_input_past_a_limit_is_refused(prices, read, monkeypatch):
     monkeypatch.setattr("graphstream_plugins.sources.files.align.MAX_CELLS", 100)
     with pytest.raises(gs.GraphstreamError, match="in time order"):
         read(prices[::-1].to_csv())
+
+
+@pytest.mark.parametrize("label", ["ACME_Volume", "Total Volume", "Volume (USD)", "TradeVolume"])
+def test_volume_under_any_label_is_no_node(label, prices, read, assert_returns):
+    frame = read(prices.assign(**{label: bars(prices.ACME).Volume}).to_csv())
+    assert_returns(frame, prices)
+    assert label in frame.attrs["report"]
+
+
+def test_a_table_of_volumes_alone_is_tracked(prices, read):
+    assert read(prices.add_suffix("_Volume").to_csv()).shape[1] == 3
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "o,h,l,c,v",
+        "Otwarcie,Najwyzszy,Najnizszy,Zamkniecie,Wolumen",
+        "1. open,2. high,3. low,4. close,5. volume",
+        "1a. open (EUR),2a. high (EUR),3a. low (EUR),4a. close (EUR),5. volume",
+        "Open (USD),High (USD),Low (USD),Close (USD),Volume",
+    ],
+)
+def test_each_vendors_bars_give_one_node_a_file(header, prices, tmp_path, assert_returns):
+    for name in prices:
+        bars(prices[name]).drop(columns="Close").to_csv(tmp_path / f"{name}.csv", header=header.split(","))
+    assert_returns(gs.open_source(tmp_path / "ACME.csv").to_frame(), prices[["ACME"]])
+    assert_returns(gs.open_source(tmp_path).to_frame(), prices)
+
+
+def test_lettered_bars_may_end_with_their_time(prices, read, assert_returns):
+    close, times = prices.ACME, prices.index.as_unit("ms").asi8
+    table = pd.DataFrame({"v": 900, "vw": close + 1, "o": close - 1, "c": close, "h": close + 2, "l": close - 2})
+    assert_returns(read(table.assign(t=times, n=7).to_csv(index=False)), prices[["ACME"]])
+
+
+def test_the_letters_of_a_bar_are_tickers_beside_others(prices, read, assert_returns):
+    wide = prices.assign(**{letter: prices.ACME + at for at, letter in enumerate("OHLCV", 1)})
+    assert_returns(read(wide.to_csv()), wide)
+
+
+def test_a_ticker_in_brackets_names_its_node(prices, read, assert_returns):
+    assert_returns(read(prices.rename(columns="Close ({})".format).to_csv()), prices)
+
+
+@pytest.mark.parametrize(("name", "mend"), [("p.zip", "Unpack"), ("p.csv.xz", "Unpack"), ("p.feather", "Parquet")])
+def test_a_format_that_is_not_read_is_not_blamed_on_its_encoding(name, mend, read):
+    with pytest.raises(gs.GraphstreamError, match=mend):
+        read(bytes(range(256)), name)

@@ -45,7 +45,7 @@ class Columns:
         self.table, self.options, self.kinds = table, options, table.kinds
         self.headed = any(table.labels)
         self.labels = [self._label(at) for at in range(len(self.kinds))]
-        self.words = [names.plain(label) for label in self.labels]
+        self.words = names.spelled_out([names.plain(label) for label in self.labels], self.kinds)
         self.free = dict.fromkeys(at for at, kind in enumerate(self.kinds) if kind is not Kind.BLANK or self.words[at])
 
     def _label(self, at: int) -> Hashable:

@@ -19,6 +19,7 @@ def choose_values(columns: Columns, layout: Layout, stem: str | None) -> None:
         _choose_by_ticker(columns, layout, pairs)
     elif (at := _single_field(columns, layout, numeric)) is not None:
         _choose_by_ticker(columns, layout, {at: (columns.labels[at], stem or columns.labels[at])}, len(numeric) > 1)
+        layout.holds = "prices" if columns.words[at] in _PRICES else layout.holds
     else:
         _choose_all(columns, layout, numeric, stem)
     if layout.ticker is None:
@@ -78,7 +79,7 @@ def _single_field(columns: Columns, layout: Layout, numeric: list[int]) -> int |
     if price is not None and (long or close is not None or len(numeric) == 1 or (others and len(numeric) < 20)):
         return price
     if long:
-        rest = [at for at in numeric if columns.words[at] not in names.VOLUMES]
+        rest = [at for at in numeric if not names.is_volume(columns.words[at])]
         if len(rest) != 1:
             raise columns.refuse("it is not clear which column holds the values.", _CHOOSE)
         return rest[0]
@@ -119,7 +120,9 @@ def _choose_all(columns: Columns, layout: Layout, numeric: list[int], stem: str 
         raise columns.refuse("most of its labels repeat.", "Give each series its own, or add a row of fields.")
     if unnamed := [at + 1 for at in numeric if columns.labels[at] == ""]:
         raise columns.refuse(f"column {unnamed[0]} holds numbers, but has no label.", "Give it one, or remove it.")
-    volumes = [at for at in numeric if columns.words[at] in names.VOLUMES and columns.options.columns is None]
+    volumes = [at for at in numeric if names.is_volume(columns.words[at]) and columns.options.columns is None]
+    if len(volumes) == len(numeric) > 1:  # a table of nothing else is meant
+        volumes = []
     layout.values = {at: columns.labels[at] for at in numeric if at not in volumes}
     layout.wide = True
     if not layout.values:

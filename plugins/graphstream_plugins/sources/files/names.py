@@ -5,6 +5,8 @@ import re
 import unicodedata
 from collections.abc import Hashable, Sequence
 
+from graphstream_plugins.sources.files.cells import CURRENCY, Kind
+
 TIMES = (
     *("date", "datetime", "timestamp", "time", "tradedate", "tradingdate", "opentime", "dates", "unix", "epoch"),
     *("unixtime", "unixtimestamp", "datum", "zeit", "fecha", "dtyyyymmdd", "yyyymmdd", "timeutc", "gmttime"),
@@ -32,15 +34,20 @@ TICKERS = (
 ADJUSTED = ("adjclose", "adjustedclose", "closeadj", "closeadjusted", "adjusted", "adjprice", "adjustedprice")
 CLOSES = (
     *("close", "closelast", "closeprice", "closingprice", "pxlast", "schlusskurs", "schluss", "cierre", "clôture"),
-    *("fechamento", "chiusura", "收盘", "收盘价", "終値"),
+    *("fechamento", "chiusura", "zamkniecie", "zamknięcie", "收盘", "收盘价", "終値"),
 )
 PRICES = ("price", "last", "lastprice", "prc", "kurs", "zuletzt", "dernier", "último", "settle", "mid")
 RETURNS = ("return", "returns", "ret", "logreturn", "logreturns", "logret", "dailyreturn")
-VOLUMES = ("volume", "volumen", "adjvolume", "tickvol", "tickvolume")
-_RANGES = ("open", "high", "low", "erster", "eröffnung", "hoch", "tief", "openprice", "highprice", "lowprice")
+VOLUMES = ("volume", "volumen", "wolumen", "adjvolume", "tickvol", "tickvolume")
+_RANGES = (
+    *("open", "high", "low", "erster", "eröffnung", "hoch", "tief", "openprice", "highprice", "lowprice"),
+    *("otwarcie", "najwyzszy", "najwyższy", "najnizszy", "najniższy"),
+)
 OTHERS = (*_RANGES, *VOLUMES, "vol", "adjopen", "adjhigh", "adjlow", "dividends", "stocksplits", "capitalgains")
 FIELDS = frozenset((*ADJUSTED, *CLOSES, *PRICES, *OTHERS))
 
+_LETTERS = {"o": "open", "h": "high", "l": "low", "c": "close", "v": "volume", "vw": "vwap", "otc": "otc"}
+_TRIMMINGS = re.compile(rf"^\d[a-z]?\. | ?[(\[](?:in )?(?:{CURRENCY}|USD[TC]|GB[Xp]|HKD|PLN|BRL|KRW|ZAR)[)\]]$")
 _FIELD = r"adj(?:usted)?[\W_]*close|adjusted|close|price|open|high|low|volume|dividends|stock.splits"
 _SUFFIXED = re.compile(rf"(?i)(?P<ticker>.+?)[\s_.:,'|-]+(?P<field>{_FIELD})")
 _PREFIXED = re.compile(rf"(?i)(?P<field>{_FIELD})[\s_.:,'|-]+(?P<ticker>.+)")
@@ -53,12 +60,27 @@ def tidy(name: str) -> str:
 
 @functools.lru_cache(1 << 14, typed=True)
 def plain(label: Hashable) -> str:
-    """A label without case, spaces or punctuation.
+    """A label without case, spaces or punctuation. A field also loses its number and its currency.
 
-    >>> plain("<Adj. Close>")
-    'adjclose'
+    >>> plain("<Adj. Close>"), plain("4a. close (USD)"), plain("Gold (USD)")
+    ('adjclose', 'close', 'goldusd')
     """
-    return re.sub(r"[\W_]+", "", str(label).lower())
+    bare, whole = (re.sub(r"[\W_]+", "", text.lower()) for text in (_TRIMMINGS.sub("", str(label)), str(label)))
+    return bare if bare in FIELDS else whole
+
+
+def spelled_out(words: list[str], kinds: list[Kind]) -> list[str]:
+    """The words of a header, with o, h, l and c in full. Beside other series, those letters are tickers."""
+    numeric = {word for word, kind in zip(words, kinds, strict=True) if kind is Kind.NUMBER}
+    if not set("ohlc") <= numeric <= {*_LETTERS, *TIMES, *COUNTERS, *OTHERS}:
+        return words
+    meanings = {Kind.NUMBER: _LETTERS | {"t": "timestamp"}, Kind.TEXT: {"t": "ticker"}}
+    return [meanings.get(kind, {}).get(word, word) for word, kind in zip(words, kinds, strict=True)]
+
+
+def is_volume(word: str) -> bool:
+    """Whether a plain label speaks of volume, as those of AAPL_Volume and Total Volume do."""
+    return word in VOLUMES or "volume" in word
 
 
 def is_time(label: Hashable) -> bool:
@@ -86,4 +108,4 @@ def split(label: Hashable) -> tuple[str, str] | None:
         return None
     text = str(label).removeprefix("('").removesuffix("')")
     found = len(text) < 200 and plain(text) not in FIELDS and (_SUFFIXED.fullmatch(text) or _PREFIXED.fullmatch(text))
-    return (found["field"], found["ticker"]) if found else None
+    return (found["field"], re.sub(r"^\((.+)\)$", r"\1", found["ticker"])) if found else None

@@ -13,6 +13,7 @@ from graphstream.graph import Graph
 from graphstream.kernel import Kernel, as_kernel
 from graphstream.regularizer import Regularizer, as_regularizer
 from graphstream.source import Block, Source
+from graphstream.svarm.constraints import constrain
 from graphstream.svarm.curves import CURVE_GRID
 from graphstream.svarm.factor import Factor, factorize
 from graphstream.svarm.features import REACH, tabulate
@@ -88,8 +89,10 @@ def fit_svarm(
     if graph.arrays["norms"][-1].all():
         info["notes"].append("No function is zero, so every pair is an edge. Use 'l1', with a larger penalty or none.")
     graph.time, graph.info = table.times[-1], info | {"lags": int(lags)}
+    constrain(graph, table.values)
     if isinstance(frame, Source):
         frame.mark(graph)
+        frame.report.announce()
     return graph
 
 

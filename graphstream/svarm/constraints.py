@@ -1,36 +1,94 @@
 """Series that are combinations of others, such as twins and average-referenced EEG."""
 
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from graphstream.arrays import Array
+from graphstream.graph import Graph
 from graphstream.svarm.features import REACH
 from graphstream.svarm.scaling import standardize
-from graphstream.svarm.window import Window
+
+if TYPE_CHECKING:
+    from graphstream.svarm.window import Window
 
 _EXACT = 1e-6  # the share of variance under which a series is a combination of the others
 _ROUNDED = 1e-3  # the same, for values that were rounded afterwards
+_ROWS = 200  # enough to find twins; a wider constraint takes two more for each node
+_WIDEST = 300  # past so many nodes, `constrain` looks for twins alone
 
 
-def find_constraints(window: Window) -> tuple[Array, Array]:
+def find_constraints(window: "Window") -> tuple[Array, Array]:
     """The (pairs, 2) twins, and whether each node is bound by a wider linear constraint."""
-    nodes, steps = _recent_steps(window)
-    bound = np.zeros(window.nodes, bool)
+    return _find(window.values[window.lags : window.stop], window.scales[0], window.scales[1])
+
+
+def constrain(graph: Graph, values: Array) -> None:
+    """Take out of a graph the edges that a constraint among these latest rows would give by itself, and say so."""
+    source, target, lag = (graph.table[name] for name in ("source", "target", "lag"))
+    if (source == target).all():
+        return
+    count = len(graph.nodes)
+    twins, bound = _find(values[-_ROWS:] if count > _WIDEST else values, graph.arrays["centre"], graph.arrays["spread"])
+    first = np.arange(count)
+    np.minimum.at(first, twins[:, 1], twins[:, 0])
+    barred = bound | (first < np.arange(count))
+    paired = (first[source] == first[target]) & (source != target)
+    kept = np.where(lag > 0, ~paired, paired | ~(barred[source] | barred[target]))
+    graph.table = {name: column[kept] for name, column in graph.table.items()}
+    graph.arrays["curves"] = graph.arrays["curves"][kept]
+    graph.info["notes"] += constraint_notes(graph.nodes, twins, bound & (lag == 0).any())
+
+
+def constraint_notes(nodes: Sequence[Hashable], twins: Array, bound: Array) -> list[str]:
+    """What the user is told of them."""
+    notes = []
+    if len(twins):
+        more = f" and {len(twins) - 5} more" if len(twins) > 5 else ""
+        pairs = ", ".join(f"{nodes[a]} and {nodes[b]}" for a, b in twins[:5])
+        notes.append(f"Twins, whose effects cannot be told apart: {pairs}{more}.")
+    if bound.any():
+        notes.append(
+            f"No instantaneous edges for {bound.sum()} series that obey a linear constraint, as EEG does "
+            "under an average reference: the constraint alone would link them all."
+        )
+    return notes
+
+
+def _find(values: Array, centre: Array, spread: Array) -> tuple[Array, Array]:
+    nodes, steps = _recent_steps(standardize(values[-2 * len(centre) - _ROWS :], centre, spread))
+    bound = np.zeros(len(centre), bool)
     if len(nodes) < 2 or len(steps) < 16:
         return np.zeros((0, 2), int), bound
-    products = steps.T @ steps
-    sizes = np.sqrt(np.diag(products))
-    similarity = products / np.outer(sizes, sizes)
-    twins = np.argwhere(np.triu(np.abs(similarity) > 1 - _EXACT / 2, 1))
+    series = np.ascontiguousarray((steps / np.linalg.norm(steps, axis=0)).T)
+    twins = _twins(series)
     single = np.setdiff1d(np.arange(len(nodes)), twins[:, 1])
     if 2 < len(single) < len(steps) - 8:
-        bound[nodes[single]] = _bound(similarity[np.ix_(single, single)], len(steps))
+        series = series[single]
+        bound[nodes[single]] = _bound(series @ series.T, len(steps))
     return nodes[twins], bound
 
 
-def _recent_steps(window: Window) -> tuple[Array, Array]:
-    """The nodes that are nearly always known and that move, and their latest changes on complete rows."""
-    values = window.values[max(window.lags, window.stop - 2 * window.nodes - 200) : window.stop]
-    steps = np.diff(standardize(values, window.scales[0], window.scales[1]), axis=0)
+def _twins(series: Array) -> Array:
+    """The pairs of unit rows that are equal but for their sign. Only neighbours in random projections are compared."""
+    marks = np.abs(series @ np.random.default_rng(0).standard_normal((series.shape[1], 4)))
+    order = np.argsort(marks[:, 0])
+    marks, found = marks[order], [np.zeros((0, 2), int)]
+    for apart in range(1, len(order)):
+        near = np.abs(marks[apart:] - marks[:-apart]) < 6 * np.sqrt(_EXACT)
+        if not near[:, 0].any():
+            break
+        pairs = np.column_stack([order[:-apart], order[apart:]])[near.all(1)]
+        similarity = np.einsum("pt,pt->p", series[pairs[:, 0]], series[pairs[:, 1]])
+        found.append(pairs[np.abs(similarity) > 1 - _EXACT / 2])
+    twins = np.sort(np.concatenate(found), axis=1)
+    return twins[np.lexsort(twins.T[::-1])]
+
+
+def _recent_steps(values: Array) -> tuple[Array, Array]:
+    """The nodes that are nearly always known and that move, and their changes on complete rows."""
+    steps = np.diff(values, axis=0)
     known = np.isfinite(steps)
     nodes = np.flatnonzero(known.sum(0) >= max(0.95 * known.any(1).sum(), 8))
     steps = steps[known[:, nodes].all(1)][:, nodes]

@@ -15,6 +15,7 @@ from graphstream.kernel import Kernel, as_kernel
 from graphstream.learner import Learner
 from graphstream.regularizer import Regularizer, as_regularizer
 from graphstream.svarm.bank import COPIED, DENSE_NODES, Bank, Crew
+from graphstream.svarm.constraints import constrain
 from graphstream.svarm.dictionary import Dictionary
 from graphstream.svarm.expansion import Rule
 from graphstream.svarm.feature_map import FeatureMap
@@ -206,6 +207,7 @@ class GradientSVARM(Learner):
         if len(self._rules) > 1:
             graph.arrays["kernel_weights"] = np.hstack(shares)[:, order]
         graph.info["notes"] = self._notes(feed)
+        constrain(graph, feed.past)
         return graph
 
     def _notes(self, feed: Feed) -> list[str]:

@@ -158,3 +158,21 @@ def test_a_second_pass_reports_each_step_once(caplog):
     lines = source.report.lines()
     source.to_frame()
     assert source.report.lines() == lines == caplog.messages
+
+
+@pytest.mark.parametrize("left", [0.222, 0.275])
+def test_a_collapse_that_no_split_explains_is_kept_and_named(left, assert_returns):
+    prices = market()
+    prices.iloc[150:, 0] *= left * prices.iloc[149, 0] / prices.iloc[150, 0]
+    frame, report = cleaned(prices)
+    assert_returns(frame, prices)
+    assert f"A on {prices.index[150].date()}" in report
+
+
+@pytest.mark.parametrize("ratio", [4, 5, 6, 7, 8, 10, 15, 1 / 4.5])
+@pytest.mark.parametrize("day", [1, 0.89, 1.1])
+def test_a_large_split_is_missing_whatever_the_market_did(ratio, day):
+    prices = market()
+    prices.iloc[150:] *= day
+    prices.iloc[150:, 0] /= ratio
+    assert np.argwhere(cleaned(prices)[0].isna()).tolist() == [[149, 0]]

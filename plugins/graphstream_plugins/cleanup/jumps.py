@@ -8,8 +8,9 @@ from graphstream.arrays import Array
 
 MEMORY = 60  # returns that set a series' usual move
 _LARGE = math.log(1.25)  # smaller moves are never questioned
-_ABSURD = math.log(3.5)  # larger moves are false, whatever the other series did
-_SPLITS = np.log([2, 3])  # the larger ratios are absurd already
+_HUGE = math.log(3.5)  # past this, a rise is false, and so is a fall that could be a split
+_ABSURD = math.log(10)  # past this, every move is false
+_SPLITS, _LARGE_SPLITS = np.log([2, 3]), np.log(np.arange(4, 11))
 _SHARP = 0.04  # a move of most other series that makes a crash or a rally market-wide
 _USUAL = 0.02  # the deviation assumed of a series with under five returns
 _BATCH = 1 << 16  # suspects judged at once
@@ -36,7 +37,8 @@ def classify(recent: Array, returns: Array) -> tuple[Array, Array]:
             move = returns[row, node]
             undone = abs(move + windows[row, node, -1]) < min(4 * scale + 0.01, 0.2 * abs(move))
             undone = undone and _others_are_calm(windows[row, :, -1], node)
-            false[row, node] = abs(move) > _ABSURD or (alone and (undone or _looks_false(move, scale)))
+            huge = abs(move) > _HUGE and not _is_collapse(returns[row], node, scale)
+            false[row, node] = huge or (alone and (undone or _looks_false(move, scale)))
             real[row, node] = alone and not false[row, node]
     return false, real
 
@@ -60,3 +62,14 @@ def _looks_false(move: float, usual: float) -> bool:
     split = np.abs(abs(move) - _SPLITS).min() < np.clip(3.5 * usual, 0.04, 0.08)
     spike = move > math.log(1.4) and move > 20 * usual  # prices crash, but they hardly leap
     return bool(split or spike)
+
+
+def _is_collapse(moves: Array, node: int, usual: float) -> bool:
+    """Whether a huge move is a fall that no split explains, by itself or on top of the market's move.
+
+    Doubt counts against it: a dropped crash costs one return, and a kept split spoils a whole window.
+    """
+    others = np.delete(moves, node)
+    others = others[np.isfinite(others)]
+    falls = np.array([0, np.median(others) if len(others) else 0]) - moves[node]
+    return bool(0 < falls[0] < _ABSURD and np.abs(falls[:, None] - _LARGE_SPLITS).min() > max(4 * usual, 0.04))

@@ -10,7 +10,7 @@ from river import base
 
 from graphstream import registry
 from graphstream.arrays import Array
-from graphstream.errors import GraphstreamError
+from graphstream.errors import GraphstreamError, check_parameters
 
 
 class Kernel(base.Base, abc.ABC):
@@ -37,4 +37,5 @@ def as_kernel(given: Any) -> Kernel:
         raise GraphstreamError(
             f"{kernel!r:.80} is not a kernel. Give a name, or an instance of a subclass of graphstream.Kernel."
         )
+    check_parameters(kernel)
     return kernel

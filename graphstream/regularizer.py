@@ -8,7 +8,7 @@ from river import base
 
 from graphstream import registry
 from graphstream.arrays import Array
-from graphstream.errors import GraphstreamError
+from graphstream.errors import GraphstreamError, check_parameters
 
 
 class Regularizer(base.Base, abc.ABC):
@@ -39,6 +39,7 @@ def as_regularizer(given: Any) -> Regularizer:
             f"{regularizer!r:.80} is not a regularizer. "
             "Give a name, or an instance of a subclass of graphstream.Regularizer."
         )
+    check_parameters(regularizer)
     check_prox(regularizer, np.array([0, 0.05, 0.4, 1.3, 4]), np.array([0.03, 0.3]), slack=1e-2)
     return regularizer
 

@@ -1,7 +1,6 @@
 """Conformance checks for plugins. Each raises `GraphstreamError`, with the fault and its mend, or returns nothing."""
 
 import copy
-import inspect
 import itertools
 import json
 from typing import Any
@@ -22,7 +21,6 @@ _BLOCKS = 20  # how much of a source is read
 def check_kernel(kernel: Any) -> None:
     """The kernel is finite, symmetric and positive semi-definite, and the trackers' features reproduce it."""
     kernel = as_kernel(kernel)
-    _check_parameters(kernel)
     values, functions = features.eigenfunctions(features.tabulate(kernel), len(features.LANDMARKS))
     x = np.random.default_rng(0).uniform(-3, 3, 200)
     given = x.copy()
@@ -45,7 +43,6 @@ def check_kernel(kernel: Any) -> None:
 def check_regularizer(regularizer: Any) -> None:
     """The proximal step minimises what `value` claims, over a wide range of sizes and steps, in arrays of any shape."""
     regularizer = as_regularizer(regularizer)
-    _check_parameters(regularizer)
     check_prox(regularizer, np.append(0, np.geomspace(1e-3, 100, 60)), np.geomspace(1e-4, 30, 25), slack=1e-7)
     sizes = np.linspace(0, 3, 24).reshape(2, 3, 4)
     given = sizes.copy()
@@ -104,11 +101,6 @@ def _check_block(source: Source, block: Any) -> None:
     _require(floats, source, f"has values that are not a {shape} array of floats. Give a row for each time")
     flags = _gaps(block).dtype == bool and _gaps(block).shape == shape[:1]
     _require(flags, source, "has gaps that are not one flag a row. Give a boolean array, or None")
-
-
-def _check_parameters(plugin: Any) -> None:
-    for name in inspect.signature(type(plugin)).parameters:
-        _require(hasattr(plugin, name), plugin, f"cannot be cloned or saved. Keep its parameter in self.{name}")
 
 
 def _require(holds: Any, plugin: Any, fault: str) -> None:

@@ -44,7 +44,7 @@ def graphstream() -> None:
 @click.option("--lags", type=int, metavar="N", help="The longest lag (svarm, gradient).")
 @click.option("--kernel", metavar="NAME", help="Such as linear or gaussian:width=2 (svarm, gradient).")
 @click.option("--regularizer", metavar="NAME", help="Such as l1 or l2.")
-@click.option("--window", type=int, metavar="N", help="Rows in a window (laplacian), or in a chunk (--joint).")
+@click.option("--window", type=int, metavar="N", help="Rows remembered (svarm, laplacian), or in a chunk (--joint).")
 @click.option("--joint", is_flag=True, help="Estimate the Laplacians of all chunks together. It looks ahead.")
 @click.option("--param", multiple=True, metavar="NAME=VALUE", help="Any parameter of the learner. May be repeated.")
 @click.option("--values", metavar="prices|returns|signal", help="What the numbers are. Prices become log returns.")
@@ -113,7 +113,7 @@ def plugins(plugin: tuple[str, ...]) -> None:
     from graphstream.cli import console
 
     for path in plugin:
-        registry.load_plugin(path)
+        registry.load_plugin(path, required=True)
     for kind in registry.KINDS:
         entries = registry.entries(kind)
         console.result(f"{kind.capitalize()}s")

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import graphstream as gs
-from graphstream import registry
+from graphstream import codec, registry
 from graphstream.kernel import as_kernel
 from graphstream.regularizer import as_regularizer
 
@@ -171,3 +171,26 @@ def test_the_sample_package_installs_and_the_command_finds_it(tmp_path):
     command = [sys.executable, "-c", "from graphstream.cli import main; main()", *line.split()]
     subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": "site"}, check=True)
     assert len((tmp_path / "edges.csv").read_text().splitlines()) > 8
+
+
+class Forgetful(gs.Kernel, gs.Regularizer):
+    def __init__(self, width=1.0):
+        self.w = width
+
+    __call__ = prox = staticmethod(np.multiply)
+    value = staticmethod(np.abs)
+
+
+@pytest.mark.parametrize(
+    ("learner", "part"),
+    [(gs.RollingLaplacian, "regularizer")]
+    + [(learner, part) for learner in (gs.KernelSVARM, gs.GradientSVARM) for part in ("kernel", "regularizer")],
+)
+def test_a_parameter_kept_under_another_name_is_refused_at_once(learner, part):
+    with pytest.raises(gs.GraphstreamError, match=r"keep width in self\.width"):
+        learner(**{part: Forgetful()})
+
+
+def test_a_second_name_builds_the_same_and_is_saved_under_the_first():
+    for other, first in ((as_kernel("rbf:width=2"), "gaussian"), (as_regularizer("group_l1"), "l1")):
+        assert codec.encode(other, [])["$"][1] == first

@@ -8,3 +8,4 @@ from graphstream.hookspecs import Register
 def register_kernels(register: Register) -> None:
     for name in ("Linear", "Gaussian", "Laplacian", "Matern", "Polynomial", "Sum"):
         register(name.lower(), f"{__name__}.standard:{name}")
+    register("rbf", f"{__name__}.standard:Gaussian")  # saved state takes the first name of a class

@@ -67,7 +67,12 @@ def track(
     source = open_source(source)
     model = registry.resolve("learner", learner)
     if not isinstance(model, Learner):
-        raise GraphstreamError(f"The learner must be a name or an instance such as KernelSVARM(), not {model!r:.60}.")
+        kind = f"the class {model.__name__}" if isinstance(model, type) else f"a {type(model).__name__}"
+        mend = " Give the learner alone, or call the pipeline's learn_one on each row of the source."
+        raise GraphstreamError(
+            f"The learner must be a name or an instance such as KernelSVARM(), not {kind}."
+            + mend * hasattr(model, "steps")
+        )
     every = source.every if every is None else every
     check_number("every", every, 1, whole=True)
     taken = list(source.files)

@@ -86,6 +86,7 @@ class Schedule:
         rows, name = self.learner.n_rows, type(self.learner).__name__
         count = f"{rows:,} usable row{'s' * (rows != 1)}, and {name} needs {self.learner.min_rows:,}"
         if not self.stop:
-            mend = "Give more rows, or a shorter window." if hasattr(self.learner, "window") else "Give more rows."
+            windowed = getattr(self.learner, "window", None) == self.learner.min_rows
+            mend = "Give more rows, or a shorter window." if windowed else "Give more rows."
             raise GraphstreamError(f"Too few rows: the source gave {count}. {mend}")
         logging.getLogger("graphstream").warning("Stopped before the first graph, with %s.", count)

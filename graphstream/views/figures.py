@@ -1,7 +1,9 @@
 """Still figures, drawn by matplotlib, which needs no browser."""
 
 import io
+import logging
 import os
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -32,7 +34,7 @@ class Picture(Figure):
     """A figure that a notebook shows without pyplot."""
 
     def _repr_png_(self) -> bytes:
-        self.savefig(buffer := io.BytesIO(), format="png")
+        save(self, buffer := io.BytesIO(), ".png", dpi=self.dpi)
         return buffer.getvalue()
 
 
@@ -46,10 +48,17 @@ def plot(graphs: Iterable[Graph], path: str | os.PathLike[str] | None = None) ->
     return figure
 
 
-def save(figure: Figure, file: Any, suffix: str) -> None:
+def save(figure: Figure, file: Any, suffix: str, dpi: float = 150) -> None:
     """Write a figure in the format of a file's ending. In SVG, text stays text."""
-    with matplotlib.rc_context(_STYLE):
-        figure.savefig(file, format=suffix[1:].lower(), dpi=150)
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", "Glyph")
+        figure.savefig(file, format=suffix[1:].lower(), dpi=dpi)
+    others = [each for each in caught if not str(each.message).startswith("Glyph")]
+    for each in others:
+        warnings.warn_explicit(each.message, each.category, each.filename, each.lineno)
+    if len(others) < len(caught) and suffix.lower() != ".svg":
+        note = "The figure's font lacks some characters of the names, which show as boxes. Use .svg or .html."
+        logging.getLogger("graphstream").warning(note)
 
 
 def draw(recording: Recording) -> Figure:

@@ -9,7 +9,7 @@ import pandas as pd
 
 import graphstream as gs
 from graphstream.arrays import Array
-from graphstream.errors import check_flag, check_number
+from graphstream.errors import check_choice, check_flag, check_number
 from graphstream_plugins.sources.simulators.links import LINE, STEP, VEE, Network, make_links
 from graphstream_plugins.sources.simulators.simulator import BLOCK, Additive
 
@@ -33,12 +33,20 @@ class Market(Additive):
     unit = 0.01
 
     def __init__(
-        self, *, nodes: int = 24, rows: int = 1500, crisis: bool = True, speed: float | None = None, seed: int = 0
+        self,
+        *,
+        nodes: int = 24,
+        rows: int = 1500,
+        crisis: bool = True,
+        speed: float | None = None,
+        seed: int = 0,
+        values: str = "returns",
     ):
         super().__init__(nodes, rows, seed, crisis=crisis)
         check_number("nodes", nodes, 2 * len(_SECTORS))
         check_number("rows", rows, 1, 1_000_000)
         check_flag("crisis", crisis)
+        check_choice("values", values, ("returns", "signal"))  # either leaves them as they are
         if speed is not None:
             check_number("speed", speed, 1)
             self.live, self.status = True, "simulated"

@@ -48,18 +48,15 @@ class Plugins:
         self.problems: dict[str, list[str]] = {}
         self.files: dict[str, bytes] = {}
 
-    def add(self, label: str, load: Callable[[], Any], strict: bool = False, required: bool = False) -> None:
+    def add(self, label: str, load: Callable[[], Any], strict: bool = False) -> None:
         """Load a plugin, in place of any earlier one of this label.
 
         A name that is taken stays with its first owner or, when `strict`, is an error.
-        A broken plugin is skipped or, when `required`, is an error.
         """
         self.problems.pop(label, None)
         try:
             offered = _offers(label, load())
         except (Exception, SystemExit) as error:
-            if required:
-                raise GraphstreamError(f"Cannot load the plugin {label}: {describe(error)}") from error
             self.complain(label, f"Skipped the plugin {label}: {describe(error)}")
             return
         entries = {kind: {n: e for n, e in self.entries[kind].items() if e.plugin != label} for kind in KINDS}

@@ -39,18 +39,15 @@ def _plugins() -> Plugins:
     return plugins
 
 
-def load_plugin(path: str | os.PathLike[str], *, required: bool = False) -> None:
-    """Run a Python file as a plugin. Loading it again replaces its names.
-
-    A broken one is named and skipped or, if it is `required`, is an error.
-    """
+def load_plugin(path: str | os.PathLike[str]) -> None:
+    """Run a Python file as a plugin. A broken one is named and skipped; loading a file again replaces its names."""
     path = Path(path).expanduser().resolve()
     if path.suffix != ".py" or not path.is_file():
         raise GraphstreamError(f"There is no Python file at {path}. Give the path of the plugin's .py file.")
-    load_code(str(path), path.read_bytes(), required)
+    load_code(str(path), path.read_bytes())
 
 
-def load_code(path: str, code: bytes, required: bool = False) -> None:
+def load_code(path: str, code: bytes) -> None:
     """Run the contents of a plugin file, which may be on another machine. The same contents run only once."""
 
     def run() -> ModuleType:
@@ -62,7 +59,7 @@ def load_code(path: str, code: bytes, required: bool = False) -> None:
 
     plugins = _plugins()
     if plugins.files.get(path) != code:
-        plugins.add(path, run, strict=True, required=required)
+        plugins.add(path, run, strict=True)
         if path not in plugins.problems:
             plugins.files[path] = code
 

@@ -113,7 +113,7 @@ def plugins(plugin: tuple[str, ...]) -> None:
     from graphstream.cli import console
 
     for path in plugin:
-        registry.load_plugin(path, required=True)
+        registry.load_plugin(path)
     for kind in registry.KINDS:
         entries = registry.entries(kind)
         console.result(f"{kind.capitalize()}s")

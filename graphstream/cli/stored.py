@@ -12,7 +12,7 @@ from graphstream.store.replay import replay
 def show(store: str, start: Any, end: Any, out: tuple[str, ...], plugin: tuple[str, ...], **serving: Any) -> None:
     """Export a store, serve it, or else summarise it."""
     for path in plugin:
-        registry.load_plugin(path, required=True)
+        registry.load_plugin(path)
     snapshots = reader.Snapshots(store, start, end)
     if not snapshots and (out or start is not None or end is not None):
         raise GraphstreamError(f"The store {store} holds no snapshot in this range. Widen it, or track more rows.")

@@ -18,7 +18,7 @@ from graphstream.source import Source, open_source
 def track(sources: tuple[str, ...], plugin: tuple[str, ...], learner: str | None, joint: bool, **flags: Any) -> None:
     """Open the source and the learner that the options describe, and run them."""
     for path in plugin:
-        registry.load_plugin(path, required=True)
+        registry.load_plugin(path)
     for path in flags["out"] if "-" in sources else ():
         check_writable(Path(path).expanduser(), [Path("/dev/stdin")])  # the shell may have opened a file there
     spec = sources[0] if len(sources) == 1 else list(sources)

@@ -7,6 +7,7 @@ import numpy as np
 
 from graphstream.arrays import Array
 from graphstream.graph import Edges, edge_table
+from graphstream.svarm.constraints import constraint_notes
 from graphstream.svarm.curves import CURVE_GRID
 from graphstream.svarm.features import GRID
 from graphstream.svarm.fit import Fit
@@ -89,9 +90,6 @@ def linear_model(
 def notes_on(
     nodes: Sequence[Hashable], window: Window, table: Edges, q: Array, twins: Array, bound: Array, info: dict[str, Any]
 ) -> list[str]:
-    def listed(names: list[str]) -> str:
-        return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
-
     notes = []
     others = ~np.eye(len(nodes), dtype=bool)
     if len(nodes) < 2:
@@ -102,12 +100,6 @@ def notes_on(
             f"no series predicts another beyond chance (the best q-value is {q[1][others].min():.2f})."
         )
     if still := [str(nodes[i]) for i in np.flatnonzero(window.scales[1] == 0).tolist()]:
-        notes.append(f"Constant or too new to have edges: {listed(still)}.")
-    if pairs := [f"{nodes[a]} and {nodes[b]}" for a, b in twins]:
-        notes.append(f"Twins, whose effects cannot be told apart: {listed(pairs)}.")
-    if bound.any():
-        notes.append(
-            f"No instantaneous edges for {bound.sum()} series that obey a linear constraint, as EEG does "
-            "under an average reference: the constraint alone would link them all."
-        )
-    return notes
+        more = f" and {len(still) - 5} more" if len(still) > 5 else ""
+        notes.append(f"Constant or too new to have edges: {', '.join(still[:5])}{more}.")
+    return notes + constraint_notes(nodes, twins, bound)

@@ -64,10 +64,10 @@ def test_sectors_that_match_no_series_get_a_note(ticker, notes, way, command):
     assert (result.status, result.err.count("No series has a sector")) == (0, notes)
 
 
-def test_a_broken_plugin_file_fails_the_command(command):
+def test_a_broken_plugin_file_is_named_and_the_run_goes_on(command):
     Path("broken.py").write_text("def x(:\n")
     result = command("track prices.csv --plugin broken.py")
-    assert (result.status, result.out) == (1, "")
+    assert result.status == 0
     assert "broken.py: SyntaxError" in result.err
 
 

@@ -2,9 +2,7 @@
 
 import dataclasses
 import datetime as dt
-import functools
 import importlib
-import inspect
 import itertools
 import operator
 import zoneinfo
@@ -16,7 +14,7 @@ import pandas as pd
 
 from graphstream import registry
 from graphstream.arrays import Array
-from graphstream.errors import GraphstreamError
+from graphstream.errors import GraphstreamError, parameter_names
 from graphstream.kernel import Kernel
 from graphstream.learner import Learner
 from graphstream.regularizer import Regularizer
@@ -115,17 +113,11 @@ def parameters(instance: Any) -> dict[str, Any]:
     """The arguments of an instance's constructor, from its attributes."""
     kind: type = type(instance)
     try:
-        return {name: getattr(instance, name) for name in _parameter_names(kind)}
+        return {name: getattr(instance, name) for name in parameter_names(kind)}
     except AttributeError as error:
         raise GraphstreamError(
             f"Cannot save {kind.__name__}: keep its parameter {error.name!r} in an attribute of that name."
         ) from None
-
-
-@functools.cache
-def _parameter_names(kind: type) -> list[str]:
-    found = inspect.signature(kind).parameters.values()
-    return [p.name for p in found if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
 
 
 def _name(kind: str, cls: type) -> str:

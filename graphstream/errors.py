@@ -1,6 +1,7 @@
 """The one error for a user's mistake, and the checks on parameters that raise it."""
 
 import difflib
+import functools
 import inspect
 import math
 import numbers
@@ -55,9 +56,18 @@ def check_date(name: str, given: object) -> None:
         raise GraphstreamError(f"{name} is {text!r}, which fits several dates. Write the year first, as in 2024-01-31.")
 
 
+@functools.cache
+def parameter_names(kind: type) -> list[str]:
+    """The named parameters of a class's constructor."""
+    found = inspect.signature(kind).parameters.values()
+    return [p.name for p in found if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
+
+
 def check_parameters(plugin: object) -> None:
     """Refuse a kernel or a regularizer that river could not clone or print."""
-    for name, parameter in inspect.signature(type(plugin)).parameters.items():
-        if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD) and not hasattr(plugin, name):
-            kind = type(plugin).__name__
-            raise GraphstreamError(f"{kind} cannot be cloned or saved. In its __init__, keep {name} in self.{name}.")
+    kind: type = type(plugin)
+    for name in parameter_names(kind):
+        if not hasattr(plugin, name):
+            raise GraphstreamError(
+                f"{kind.__name__} cannot be cloned or saved. In its __init__, keep {name} in self.{name}."
+            )

@@ -304,8 +304,7 @@ class Learner(base.Transformer):
         return count
 
     def _set_nodes(self, nodes: tuple[Hashable, ...]) -> None:
-        position = {node: at for at, node in enumerate(self._nodes)}
-        origin = np.array([position.get(node, -1) for node in nodes], np.int64)
+        origin = rows.positions(nodes, self._nodes).astype(np.int64)
         self._nodes = nodes
         self._absent = rows.carry(self._absent, origin)
         self._waiting = np.zeros((_WAITING, len(nodes)))

@@ -77,12 +77,17 @@ def frame_to_block(frame: Any) -> Block:
     return Block(frame.index, tuple(frame.columns), values)
 
 
+def positions(nodes: Iterable[Hashable], among: Iterable[Hashable]) -> Array:
+    """The place of each node in another list, or −1."""
+    place = {node: at for at, node in enumerate(among)}
+    return np.array([place.get(node, -1) for node in nodes], np.int32)
+
+
 def align(values: Array, given: tuple[Hashable, ...], nodes: tuple[Hashable, ...]) -> Array:
     """The columns of `nodes` from rows whose columns are `given`, with NaN for all that is missing or infinite."""
     if given != nodes:
-        position = {node: at for at, node in enumerate(given)}
         padded = np.column_stack([values, np.full(len(values), np.nan)])
-        values = padded[:, [position.get(node, -1) for node in nodes]]
+        values = padded[:, positions(nodes, given)]
     aligned = np.array(values, float, order="C")
     aligned[np.isinf(aligned)] = np.nan
     return aligned

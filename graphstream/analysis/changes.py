@@ -1,6 +1,6 @@
 """How one graph differs from another."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 
 from graphstream.arrays import Array
 from graphstream.graph import Edges, Graph
+from graphstream.rows import positions
 
 
 @dataclass
@@ -48,12 +49,6 @@ class Links:
             return self
         position = positions(self.nodes, nodes)
         return Links(nodes, self.table | {end: position[self.table[end]] for end in ("source", "target")})
-
-
-def positions(nodes: Sequence[Hashable], among: Sequence[Hashable]) -> Array:
-    """The place of each node in another list, or −1."""
-    place = {node: at for at, node in enumerate(among)}
-    return np.array([place.get(node, -1) for node in nodes], np.int32)
 
 
 def _starts(keys: Array) -> Array:

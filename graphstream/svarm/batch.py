@@ -19,7 +19,7 @@ from graphstream.svarm.factor import Factor, factorize
 from graphstream.svarm.features import REACH, tabulate
 from graphstream.svarm.norms import Axes, Found, assemble
 from graphstream.svarm.proximal import Problem, group_norms
-from graphstream.svarm.scaling import fit_scale, standardize
+from graphstream.svarm.scaling import fit_scale, observed_mean, standardize
 
 _LEAST_ROWS = 10
 
@@ -171,7 +171,7 @@ def _design(table: Block, terms: Array, given: Kernel | str, rank: int, scale: b
     )
     for i, (factor, grid) in enumerate(zip(factors, axes.grids(), strict=True)):
         inputs[:, :, i], on_grid[:, i] = _features(factor, values[:, i], row[:, None] - terms, grid, rank, scale)
-    wanted = values[row] - scale * _mean(values[row])
+    wanted = values[row] - scale * observed_mean(values[row])
     return _Design(terms, inputs.reshape(len(row), -1, rank), wanted, np.concatenate(on_grid), axes)
 
 
@@ -180,12 +180,8 @@ def _features(
 ) -> tuple[Array, Array]:
     """One series' (rows, lags, features) inputs, missing ones at the mean, and its centred features on the grid."""
     features = factor(series)[lagged, :rank]
-    mean = _mean(features)
+    mean = observed_mean(features)
     return np.where(np.isnan(features), mean, features) - centred * mean, factor(grid)[:, :rank] - mean[:, None]
-
-
-def _mean(values: Array) -> Array:
-    return np.nansum(values, axis=0) / np.maximum(np.count_nonzero(~np.isnan(values), axis=0), 1)
 
 
 def _bic(table: Block, max_lags: int, kernel: Kernel | str) -> pd.Series:

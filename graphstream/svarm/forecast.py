@@ -1,5 +1,7 @@
 """Forecasts, errors and surprise for rows that have not been learned."""
 
+from collections.abc import Hashable, Sequence
+
 import numpy as np
 
 from graphstream.arrays import Array
@@ -47,3 +49,8 @@ def look_ahead(
                 count += 1
         out[t, -1] /= max(count, 1)
     return out
+
+
+def feature_names(nodes: Sequence[Hashable]) -> list[str]:
+    """The keys of what a tracker's `transform_one` returns."""
+    return [f"{kind}_{node}" for kind in ("forecast", "error") for node in nodes] + ["surprise"]

@@ -21,6 +21,7 @@ from graphstream.svarm.expansion import Rule
 from graphstream.svarm.feature_map import FeatureMap
 from graphstream.svarm.features import GRID, REACH, eigenfunctions, tabulate
 from graphstream.svarm.feed import WINDOW, Feed
+from graphstream.svarm.forecast import feature_names
 from graphstream.svarm.fourier import tabulate_fourier
 from graphstream.svarm.losses import LOSSES, row_losses, standardized_losses
 from graphstream.svarm.norms import assemble
@@ -251,4 +252,4 @@ class GradientSVARM(Learner):
 
     @functools.cached_property
     def _names(self) -> list[str]:
-        return [f"{kind}_{node}" for kind in ("forecast", "error") for node in self._nodes] + ["surprise"]
+        return feature_names(self._nodes)

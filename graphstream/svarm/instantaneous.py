@@ -72,10 +72,11 @@ def find_instantaneous(
     q = q_values(p_values, pairs)
     evidence = np.minimum(tests.statistics, tests.statistics.T)
     coefficients = coefficients.transpose(1, 0, 2)
-    _refit_causes(regression, causes, np.where(bends, functions, 1), coefficients)
+    fitted = np.where(bends, functions, 1)
+    _refit_causes(regression, causes, fitted, coefficients)
     index = np.arange(nodes)[:, None] + nodes * np.arange(functions)
     moments = regression.gram[index[:, :, None], index[:, None]] / max(regression.gram[-1, -1], 1e-30)
-    orders = np.where(causes, np.where(bends, functions, 1), tests.orders.T)
+    orders = np.where(causes, fitted, tests.orders.T)
     return Instantaneous(p_values, np.minimum(q, q.T), causes, evidence, coefficients, orders, moments, means, spreads)
 
 

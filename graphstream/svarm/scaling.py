@@ -33,6 +33,11 @@ def fit_scale(values: Array) -> tuple[Array, Array]:
         return np.nan_to_num(median + unit * mean), np.where(varies, unit * spread, 0.0)
 
 
+def observed_mean(values: Array) -> Array:
+    """The mean of each column over the values that are there, and 0 where none is."""
+    return np.nansum(values, axis=0) / np.maximum(np.count_nonzero(~np.isnan(values), axis=0), 1)
+
+
 def standardize(values: Array, centre: Array, spread: Array) -> Array:
     """Values in standard deviations. Those of a column with no spread are missing."""
     with np.errstate(over="ignore"):

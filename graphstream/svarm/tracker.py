@@ -17,7 +17,7 @@ from graphstream.svarm.basis import Basis, make_basis
 from graphstream.svarm.change import Watch
 from graphstream.svarm.estimate import estimate
 from graphstream.svarm.fit import Fit, regularize
-from graphstream.svarm.forecast import look_ahead
+from graphstream.svarm.forecast import feature_names, look_ahead
 from graphstream.svarm.regression import Regression
 from graphstream.svarm.selection import Selection, select
 from graphstream.svarm.window import Window
@@ -122,7 +122,7 @@ class KernelSVARM(Learner):
     @functools.cached_property
     def _regularizer(self) -> Regularizer | None:
         """None for plain least squares."""
-        regularizer = as_regularizer("none" if self.regularizer is None else self.regularizer)
+        regularizer = as_regularizer(self.regularizer)
         return regularizer if self.penalty != 0 and np.any(regularizer.value(np.ones(1))) else None
 
     def _bytes_needed(self, nodes: int) -> int:
@@ -204,7 +204,7 @@ class KernelSVARM(Learner):
 
     @functools.cached_property
     def _names(self) -> list[str]:
-        return [f"{kind}_{node}" for kind in ("forecast", "error") for node in self._nodes] + ["surprise"]
+        return feature_names(self._nodes)
 
     def _ahead(self, values: Array) -> Array:
         window, fit = self._window, self._fit

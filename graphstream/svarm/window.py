@@ -12,7 +12,7 @@ from graphstream.rows import carry
 from graphstream.svarm.blas import accumulate
 from graphstream.svarm.features import REACH, look_up
 from graphstream.svarm.regression import Regression, gather, mirror
-from graphstream.svarm.scaling import fit_scale, standardize
+from graphstream.svarm.scaling import fit_scale, observed_mean, standardize
 
 _ENOUGH = 8  # values before a series gets a scale
 _CALM = 1.3  # a row has full weight while the recent volatility is under this many times the usual
@@ -177,7 +177,11 @@ class Window:
         values = self.values[self.lags : self.stop, nodes]
         centre, spread = fit_scale(values)
         deviations = np.clip(standardize(values, centre, spread), -REACH, REACH)
-        moments = [_mean(deviations), _mean(deviations**2), _mean(np.diff(deviations, axis=0) ** 2)]
+        moments = [
+            observed_mean(deviations),
+            observed_mean(deviations**2),
+            observed_mean(np.diff(deviations, axis=0) ** 2),
+        ]
         count = np.count_nonzero(~np.isnan(deviations), axis=0)
         self.scales[:, nodes] = centre, spread, *moments, count
         self.means[:, nodes] = 0
@@ -200,10 +204,6 @@ def column_origins(origin: Array, nodes: int, blocks: int) -> Array:
     """The former position of each column, from that of each node. The constant follows the blocks of nodes."""
     moved = np.where(origin >= 0, origin + nodes * np.arange(blocks)[:, None], -1)
     return np.append(moved.ravel(), blocks * nodes)
-
-
-def _mean(values: Array) -> Array:
-    return np.nansum(values, axis=0) / np.maximum(np.count_nonzero(~np.isnan(values), axis=0), 1)
 
 
 @compiled
@@ -237,7 +237,7 @@ def _weigh(values: Array, features: Array, usual: Array, start: int, stop: int, 
 
 @compiled
 def _drifted(values: Array, features: Array, scales: Array, start: int, stop: int, slack: float) -> Array:
-    """Whether each node needs a new scale: it has begun to vary, has four times the rows, or has moved away."""
+    """Whether each node needs a new scale: it has begun to vary, has outgrown an early scale, or has moved away."""
     counts, moves = np.zeros(values.shape[1]), np.zeros(values.shape[1], np.bool_)
     for t in range(start, stop):
         for i in range(len(counts)):

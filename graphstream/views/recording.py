@@ -10,10 +10,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from graphstream.analysis.changes import positions
 from graphstream.arrays import Array
 from graphstream.events import watched
 from graphstream.graph import Graph
+from graphstream.rows import positions
 from graphstream.views.frames import MOST_CHANGES, Frame
 
 _MOST_MARKS = 2_000

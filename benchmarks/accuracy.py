@@ -43,14 +43,18 @@ def pcmci_plus(frame, run):
     from tigramite.independence_tests.parcorr import ParCorr
     from tigramite.pcmci import PCMCI
 
-    found = PCMCI(DataFrame(filled(frame)), ParCorr(), verbosity=0).run_pcmciplus(tau_max=LAGS, pc_alpha=0.05)
+    found = PCMCI(DataFrame(filled(frame)), ParCorr(), verbosity=0).run_pcmciplus(
+        tau_max=LAGS, pc_alpha=0.05
+    )
     return (np.abs(found["val_matrix"]) * (found["graph"] != "<--")).max(2)
 
 
 def varlingam(frame, run):
     from lingam import VARLiNGAM
 
-    return np.abs(VARLiNGAM(lags=LAGS, criterion=None).fit(filled(frame)).adjacency_matrices_).max(0).T
+    return (
+        np.abs(VARLiNGAM(lags=LAGS, criterion=None).fit(filled(frame)).adjacency_matrices_).max(0).T
+    )
 
 
 def filled(frame):
@@ -83,7 +87,9 @@ def measure(name, cases):
     """The mean AUROC and seconds of a method on a family; NaN if it runs out of time."""
     with multiprocessing.get_context("fork").Pool(1) as pool:
         try:
-            return np.mean([pool.apply_async(trial, (name, *case)).get(PATIENCE) for case in cases], axis=0)
+            return np.mean(
+                [pool.apply_async(trial, (name, *case)).get(PATIENCE) for case in cases], axis=0
+            )
         except multiprocessing.TimeoutError:
             return np.full(2, np.nan)
 
@@ -99,7 +105,10 @@ def public(case):
 def compare(title, families):
     found = np.array([[measure(name, cases) for name in METHODS] for cases in families.values()])
     header(title, *METHODS)
-    for family, cells in [*zip(families, found[..., 0], strict=True), ("Mean", found[..., 0].mean(0))]:
+    for family, cells in [
+        *zip(families, found[..., 0], strict=True),
+        ("Mean", found[..., 0].mean(0)),
+    ]:
         row(family, *("-" if np.isnan(cell) else f"{cell:.3f}" for cell in cells))
     shared = found[~np.isnan(found).any((1, 2))]
     row("Seconds a set, where all finish", *shared[..., 1].mean(0))
@@ -110,6 +119,12 @@ if __name__ == "__main__":
         trial(method, *FAMILIES["chaotic maps"](0), None)
     folder = Path(sys.argv[1] if len(sys.argv) > 1 else "../shared/data/truth")
     if families := sorted(path for path in folder.glob("*") if path.is_dir()):
-        compare("Public family", {path.name: [public(case) for case in sorted(path.iterdir())] for path in families})
+        compare(
+            "Public family",
+            {path.name: [public(case) for case in sorted(path.iterdir())] for path in families},
+        )
     seeds = range(100, 103)
-    compare("Simulated family", {name: [(*make(seed), None) for seed in seeds] for name, make in FAMILIES.items()})
+    compare(
+        "Simulated family",
+        {name: [(*make(seed), None) for seed in seeds] for name, make in FAMILIES.items()},
+    )

@@ -61,7 +61,9 @@ def main(*learners):
     learners = learners or ("svarm", "gradient", "laplacian")
     with tempfile.TemporaryDirectory() as folder:
         small = prices(folder, 10, 500)
-        lines = {"--help": ["--help"]} | {f"A small file, {n}": ["track", small, "--learner", n] for n in learners}
+        lines = {"--help": ["--help"]} | {
+            f"A small file, {n}": ["track", small, "--learner", n] for n in learners
+        }
         pandas, *times = best(
             partial(python, "-c", "import pandas"),
             *(partial(python, "-m", "graphstream", *line) for line in lines.values()),
@@ -70,7 +72,13 @@ def main(*learners):
         for label, seconds in zip(lines, times, strict=True):
             row(label, seconds, seconds / pandas, 1 if label == "--help" else 5)
         header(
-            "Learner", "Nodes", "Rows", "learn_many (s)", "The command, times that", "With --out edges.csv", "Target"
+            "Learner",
+            "Nodes",
+            "Rows",
+            "learn_many (s)",
+            "The command, times that",
+            "With --out edges.csv",
+            "Target",
         )
         for name in learners:
             for nodes, rows in SIZES:

@@ -22,7 +22,9 @@ def rate(model, frame):
 def cpu():
     """The CPU seconds of this process and of all of Ray's."""
     this = psutil.Process()
-    return sum(this.cpu_times()[:4]) + sum(sum(child.cpu_times()[:4]) for child in this.children(recursive=True))
+    return sum(this.cpu_times()[:4]) + sum(
+        sum(child.cpu_times()[:4]) for child in this.children(recursive=True)
+    )
 
 
 def shards(pool, nodes):
@@ -36,7 +38,16 @@ def shards(pool, nodes):
         look = once(sharded.graph)
         same = sharded.graph().edges(self_loops=True).equals(expected)
         held = max(worker.memory_info().rss for worker in psutil.Process().children(recursive=True))
-    row(nodes, round(one), round(two), two / one, busy, look, held / 1e9, f"{'yes' if same else 'NO'}, {len(expected)}")
+    row(
+        nodes,
+        round(one),
+        round(two),
+        two / one,
+        busy,
+        look,
+        held / 1e9,
+        f"{'yes' if same else 'NO'}, {len(expected)}",
+    )
 
 
 def back_fill():

@@ -39,9 +39,15 @@ def write_real(path, recording):
 
 
 def save(path, data):
-    file, kind = (edfio.Bdf, edfio.BdfSignal) if path.suffix == ".bdf" else (edfio.Edf, edfio.EdfSignal)
-    marks = [edfio.EdfAnnotation(time, None, "tone") for time in range(0, data.shape[1] // RATE, 10)]
-    file([kind(x, RATE, label=f"E{at}") for at, x in enumerate(data)], annotations=marks).write(path)
+    file, kind = (
+        (edfio.Bdf, edfio.BdfSignal) if path.suffix == ".bdf" else (edfio.Edf, edfio.EdfSignal)
+    )
+    marks = [
+        edfio.EdfAnnotation(time, None, "tone") for time in range(0, data.shape[1] // RATE, 10)
+    ]
+    file([kind(x, RATE, label=f"E{at}") for at, x in enumerate(data)], annotations=marks).write(
+        path
+    )
     return path
 
 
@@ -65,12 +71,21 @@ def peak(path):
 def reading(path, channels, duration):
     write(path, channels, duration)
     base = seconds(lambda: with_edfio(path))
-    ratios = seconds(lambda: stream(path)) / base, seconds(lambda: gs.open_source(path).to_frame()) / base
+    ratios = (
+        seconds(lambda: stream(path)) / base,
+        seconds(lambda: gs.open_source(path).to_frame()) / base,
+    )
     row(path.suffix[1:].upper(), channels, f"{duration * RATE:,}", 1e3 * base, *ratios, peak(path))
 
 
 def tracking(name, path):
-    command = [Path(sys.executable).with_name("graphstream"), "track", path, "--out", path.with_suffix(".csv")]
+    command = [
+        Path(sys.executable).with_name("graphstream"),
+        "track",
+        path,
+        "--out",
+        path.with_suffix(".csv"),
+    ]
     works = [
         lambda: stream(path),
         lambda: sum(1 for _ in gs.track(path)),
@@ -82,14 +97,30 @@ def tracking(name, path):
 
 
 def main():
-    real = Path(sys.argv[1] if len(sys.argv) > 1 else "../shared/data") / "eeg/eeglab/eeglab_data.set"
+    real = (
+        Path(sys.argv[1] if len(sys.argv) > 1 else "../shared/data") / "eeg/eeglab/eeglab_data.set"
+    )
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        header("Format", "Channels", "Rows", "edfio, ms", "Streamed (target 2)", "`to_frame` (target 2)", "Peak MB")
+        header(
+            "Format",
+            "Channels",
+            "Rows",
+            "edfio, ms",
+            "Streamed (target 2)",
+            "`to_frame` (target 2)",
+            "Peak MB",
+        )
         for channels, duration in [(3, 10), (64, 60), (64, 400), (64, 4000), (4, 4000)]:
             reading(folder / "read.edf", channels, duration)
         reading(folder / "read.bdf", 64, 1000)
-        header("Times real time (target 20)", "Source alone", "`track`", "Linear kernel", "Command, with start-up")
+        header(
+            "Times real time (target 20)",
+            "Source alone",
+            "`track`",
+            "Linear kernel",
+            "Command, with start-up",
+        )
         tracking("Simulated", write(folder / "simulated.edf", 64, 120))
         if real.exists():
             tracking("Real", write_real(folder / "real.edf", real))

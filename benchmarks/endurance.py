@@ -18,8 +18,9 @@ from scipy.signal import lfilter
 from timing import header, row
 
 import graphstream as gs
-from graphstream import evaluation, registry, state
-from graphstream.graph import edge_table
+from graphstream import evaluation, registry
+from graphstream.core.graph import edge_table
+from graphstream.state import container as state
 
 BLOCK, CALM = 1000, 5000
 NODES = ("a", "b", "c", "d", "e")
@@ -67,7 +68,9 @@ def accuracy(learner, truth, rows):
     That is the share of the next rows' variance that forecasts miss or, with no direction, of weight on false edges.
     """
     graph, targets = learner.graph(), list("bce")
-    measures = [m(graph, truth) for m in (evaluation.auroc, evaluation.recall, evaluation.false_discoveries)]
+    measures = [
+        m(graph, truth) for m in (evaluation.auroc, evaluation.recall, evaluation.false_discoveries)
+    ]
     if not truth.directed:
         weights = graph.adjacency()
         return *measures, 1 - (weights * truth.adjacency()).sum().sum() / weights.sum().sum()
@@ -81,7 +84,10 @@ def accuracy(learner, truth, rows):
 
 
 def endure(name, rows):
-    learner, truth = registry.create("learner", name), TOGETHER if name.startswith("laplacian") else LAGGED
+    learner, truth = (
+        registry.create("learner", name),
+        TOGETHER if name.startswith("laplacian") else LAGGED,
+    )
     lag, marks, sound = int(truth.directed), [], True
     for graph in gs.track(Hostile(rows, lag), learner, BLOCK):
         sound &= finite(graph, learner)
@@ -92,13 +98,24 @@ def endure(name, rows):
     fresh.learn_many(Hostile(rows, lag, rows - CALM).to_frame())
     clock, memory, size = np.array(marks).T
     pace = np.diff(clock) / (rows // 10) * 1e6
-    pace, memory, size = (np.median(pace[:3]), np.median(pace[-3:])), memory[[1, -1]], size.reshape(2, -1).max(1)
+    pace, memory, size = (
+        (np.median(pace[:3]), np.median(pace[-3:])),
+        memory[[1, -1]],
+        size.reshape(2, -1).max(1),
+    )
     old, new = accuracy(learner, truth, rows), accuracy(fresh, truth, rows)
     pairs = (pace, memory, size, *zip(old, new, strict=True))
-    row(name, f"{rows:,}", "yes" if sound else "no", *(f"{one:.3g}, {other:.3g}" for one, other in pairs))
+    row(
+        name,
+        f"{rows:,}",
+        "yes" if sound else "no",
+        *(f"{one:.3g}, {other:.3g}" for one, other in pairs),
+    )
     steady = rows < 1e6 or pace[1] < 1.5 * pace[0]  # a short run is too brief to time
     flat = steady and memory[1] < memory[0] + 20 and size[1] < 1.5 * size[0]
-    return sound and flat and old[0] >= new[0] - 0.02 and old[1] >= new[1] and old[3] <= new[3] + 0.02
+    return (
+        sound and flat and old[0] >= new[0] - 0.02 and old[1] >= new[1] and old[3] <= new[3] + 0.02
+    )
 
 
 def main(rows=1_000_000, *learners):

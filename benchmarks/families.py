@@ -69,8 +69,12 @@ def slow_diffusion(seed, nodes=15, rows=600):
 
 FAMILIES = {
     "short, linear": lambda seed: simulated("svar", nodes=15, rows=120, strength=0.4, seed=seed),
-    "short, nonlinear": lambda seed: simulated("svar", nodes=15, rows=150, nonlinear=1.0, seed=seed),
-    "heavy-tailed": lambda seed: simulated("svar", rows=400, noise="student", nonlinear=0.5, strength=0.25, seed=seed),
+    "short, nonlinear": lambda seed: simulated(
+        "svar", nodes=15, rows=150, nonlinear=1.0, seed=seed
+    ),
+    "heavy-tailed": lambda seed: simulated(
+        "svar", rows=400, noise="student", nonlinear=0.5, strength=0.25, seed=seed
+    ),
     "clustered volatility": clustered_volatility,
     "purely nonlinear": even_links,
     "chaotic maps": logistic_maps,

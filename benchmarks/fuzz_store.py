@@ -48,12 +48,17 @@ def damage(data, random):
 
 
 def digest(graphs):
-    return [(graph.time, graph.nodes, graph.table["weight"].round(9).tolist(), repr(graph.events)) for graph in graphs]
+    return [
+        (graph.time, graph.nodes, graph.table["weight"].round(9).tolist(), repr(graph.events))
+        for graph in graphs
+    ]
 
 
 def tracked(path, rows):
     learner = gs.RollingLaplacian(window=20)
-    return digest(gs.track(gs.open_source("market", nodes=8, rows=rows), learner, store=path)), learner
+    return digest(
+        gs.track(gs.open_source("market", nodes=8, rows=rows), learner, store=path)
+    ), learner
 
 
 USES = {

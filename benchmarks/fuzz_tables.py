@@ -19,13 +19,88 @@ import pandas as pd
 import graphstream as gs
 
 WORDS = [
-    *("", " ", "Date", "time", "year", "month", "ticker", "symbol", "Close", "Adj Close", "Open", "High", "Volume"),
-    *("AAA", "AAA_Close", "Total", "#", "null", "n/a", "inf", "-inf", "1e999", "1e-320", "0", "-1", "1,5", "1.234"),
-    *("1,234", "$", "$5", "5%", "(3)", "20240101", "202401", "1700000000", "9" * 30, "2024-02-30", "0001-01-01"),
-    *("9999-12-31", "01/02/03", "13/13/2024", "2024-01-05 00:00:00+01:00", "2024Q1", "Jan 5", "9:30", "25:61"),
-    *('"', '""', "'", ",", ";", "\t", "\n", "\r", "\0", "é", "²", "٣", "１２", "\ufeff", "\u2028", "x" * 500),
+    *(
+        "",
+        " ",
+        "Date",
+        "time",
+        "year",
+        "month",
+        "ticker",
+        "symbol",
+        "Close",
+        "Adj Close",
+        "Open",
+        "High",
+        "Volume",
+    ),
+    *(
+        "AAA",
+        "AAA_Close",
+        "Total",
+        "#",
+        "null",
+        "n/a",
+        "inf",
+        "-inf",
+        "1e999",
+        "1e-320",
+        "0",
+        "-1",
+        "1,5",
+        "1.234",
+    ),
+    *(
+        "1,234",
+        "$",
+        "$5",
+        "5%",
+        "(3)",
+        "20240101",
+        "202401",
+        "1700000000",
+        "9" * 30,
+        "2024-02-30",
+        "0001-01-01",
+    ),
+    *(
+        "9999-12-31",
+        "01/02/03",
+        "13/13/2024",
+        "2024-01-05 00:00:00+01:00",
+        "2024Q1",
+        "Jan 5",
+        "9:30",
+        "25:61",
+    ),
+    *(
+        '"',
+        '""',
+        "'",
+        ",",
+        ";",
+        "\t",
+        "\n",
+        "\r",
+        "\0",
+        "é",
+        "²",
+        "٣",
+        "１２",
+        "\ufeff",
+        "\u2028",
+        "x" * 500,
+    ),
 ]
-TIMES = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%Y%m%d", "%d %b %Y", "%Y-%m-%d %H:%M:%S+02:00", "%Y-%m-%dT%H:%MZ"]
+TIMES = [
+    "%Y-%m-%d",
+    "%d/%m/%Y",
+    "%m/%d/%y",
+    "%Y%m%d",
+    "%d %b %Y",
+    "%Y-%m-%d %H:%M:%S+02:00",
+    "%Y-%m-%dT%H:%MZ",
+]
 OPTIONS = {
     "values": ["prices", "returns", "signal"],
     "measure": ["volatility"],
@@ -45,8 +120,12 @@ OPTIONS = {
 
 def clean_grid(rng):
     """The cells of a sound table, in one of the layouts."""
-    times = pd.date_range("2024-01-08", periods=rng.choice([1, 3, 12, 45]), freq=rng.choice(["B", "h"]))
-    stamps = rng.choice([times.strftime(rng.choice(TIMES))] * 3 + [times.as_unit("s").asi8, range(len(times))])
+    times = pd.date_range(
+        "2024-01-08", periods=rng.choice([1, 3, 12, 45]), freq=rng.choice(["B", "h"])
+    )
+    stamps = rng.choice(
+        [times.strftime(rng.choice(TIMES))] * 3 + [times.as_unit("s").asi8, range(len(times))]
+    )
     tickers, fields = ["AAA", "BBB", "CCC"], ["Open", "High", "Low", "Close", "Volume"]
 
     def numbers(count):
@@ -54,7 +133,10 @@ def clean_grid(rng):
 
     layout = rng.choice(["wide", "long", "bars", "stacked", "untimed"])
     if layout == "long":
-        return [["Date", "ticker", "Close"], *([str(t), name, *numbers(1)] for t in stamps for name in tickers)]
+        return [
+            ["Date", "ticker", "Close"],
+            *([str(t), name, *numbers(1)] for t in stamps for name in tickers),
+        ]
     if layout == "untimed":
         return [tickers, *(numbers(3) for _ in stamps)]
     header = [["Date", *(tickers if layout == "wide" else fields)]]
@@ -73,7 +155,10 @@ def damage(grid, rng):
         case 2:
             del row[at:]
         case 3:
-            grid.insert(rng.randrange(len(grid)), rng.choice([list(row), rng.choices(WORDS, k=rng.randrange(6))]))
+            grid.insert(
+                rng.randrange(len(grid)),
+                rng.choice([list(row), rng.choices(WORDS, k=rng.randrange(6))]),
+            )
         case 4:
             for other in grid[rng.randrange(2) :]:
                 other[at : at + rng.randrange(2)] = [word]
@@ -89,17 +174,23 @@ def damage(grid, rng):
 def case(seed, folder):
     """A damaged table, as a path, several paths or a frame, and the options to open it with."""
     rng = random.Random(seed)
-    options = {name: rng.choice(choices) for name, choices in OPTIONS.items() if rng.random() < 0.04}
+    options = {
+        name: rng.choice(choices) for name, choices in OPTIONS.items() if rng.random() < 0.04
+    }
     paths = []
     for name in ["a.csv", "b.csv"][: 1 + (rng.random() < 0.1)]:
         grid = clean_grid(rng)
         for _ in range(rng.randrange(4)):
             damage(grid, rng)
-        data = "\n".join(map(rng.choice(",,,;\t").join, grid)).encode(rng.choice(["utf-8"] * 9 + ["utf-16"]))
+        data = "\n".join(map(rng.choice(",,,;\t").join, grid)).encode(
+            rng.choice(["utf-8"] * 9 + ["utf-16"])
+        )
         paths.append(folder / name)
         paths[-1].write_bytes(data[: rng.randrange(len(data) + 1)] if rng.random() < 0.1 else data)
     if rng.random() < 0.2:
-        frame = pd.DataFrame([dict(enumerate(row)) for row in grid[1:]]).rename(columns=dict(enumerate(grid[0])))
+        frame = pd.DataFrame([dict(enumerate(row)) for row in grid[1:]]).rename(
+            columns=dict(enumerate(grid[0]))
+        )
         return frame.apply(pd.to_numeric, errors="coerce") if rng.random() < 0.4 else frame, options
     return paths, options
 

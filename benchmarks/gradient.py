@@ -36,14 +36,29 @@ def one_at_a_time(frame):
 
 
 def baseline(frame):
-    return 1e6 * seconds(lambda: baselines.feature_gradient(frame.to_numpy(), 2), 2) / (len(frame) - 2)
+    return (
+        1e6 * seconds(lambda: baselines.feature_gradient(frame.to_numpy(), 2), 2) / (len(frame) - 2)
+    )
 
 
 def speed():
     square = np.ones((1500, 1500), np.float32)
     peak = 2 * 1500**3 / seconds(lambda: square @ np.ones_like(square))
-    header("Nodes", "Baseline, µs a row", "learn_many", "Ratio (target 10)", "learn_one", "Ratio", "Share of sgemm")
-    for nodes, rows, few in ((16, 20_000, 1500), (50, 5000, 500), (150, 2000, 100), (500, 1000, 20)):
+    header(
+        "Nodes",
+        "Baseline, µs a row",
+        "learn_many",
+        "Ratio (target 10)",
+        "learn_one",
+        "Ratio",
+        "Share of sgemm",
+    )
+    for nodes, rows, few in (
+        (16, 20_000, 1500),
+        (50, 5000, 500),
+        (150, 2000, 100),
+        (500, 1000, 20),
+    ):
         frame = gs.open_source("svar", nodes=nodes, rows=rows, nonlinear=0.5, seed=7).to_frame()
         theirs, many, one = baseline(frame[:few]), per_row(frame), one_at_a_time(frame)
         row(
@@ -67,28 +82,47 @@ def cores():
 
 
 def memory():
-    peak = int(subprocess.run([sys.executable, "-c", MEMORY], capture_output=True, check=True).stdout)
+    peak = int(
+        subprocess.run([sys.executable, "-c", MEMORY], capture_output=True, check=True).stdout
+    )
     header("Nodes", "Peak memory of the process, GB (target 2)")
     row(2000, peak / (1e9 if sys.platform == "darwin" else 1e6))
 
 
 def accuracy():
     header("Nodes", "Expansion", "AUROC", "Target", "Recall", "False discovery rate")
-    cases = [(16, "features", 0.98), (16, "fourier", 0.98), (16, "dictionary", 0.85), (150, "features", 0.95)]
+    cases = [
+        (16, "features", 0.98),
+        (16, "fourier", 0.98),
+        (16, "dictionary", 0.85),
+        (150, "features", 0.95),
+    ]
     for nodes, expansion, target in cases:
-        sources = [gs.open_source("svar", nodes=nodes, nonlinear=True, seed=seed) for seed in range(100, 105)]
-        runs = [evaluation.evaluate(gs.track(s, gs.GradientSVARM(expansion=expansion), s.length), s) for s in sources]
-        auroc, recall, false = np.mean([run[["auroc", "recall", "false_discovery_rate"]].iloc[-1] for run in runs], 0)
+        sources = [
+            gs.open_source("svar", nodes=nodes, nonlinear=True, seed=seed)
+            for seed in range(100, 105)
+        ]
+        runs = [
+            evaluation.evaluate(gs.track(s, gs.GradientSVARM(expansion=expansion), s.length), s)
+            for s in sources
+        ]
+        auroc, recall, false = np.mean(
+            [run[["auroc", "recall", "false_discovery_rate"]].iloc[-1] for run in runs], 0
+        )
         row(nodes, expansion, f"{auroc:.3f}", target, f"{recall:.2f}", f"{false:.2f}")
 
 
 def plugins():
-    gs.load_plugin(Path(__file__).parents[1] / "examples" / "plugin_package" / "graphstream_cauchy.py")
+    gs.load_plugin(
+        Path(__file__).parents[1] / "examples" / "plugin_package" / "graphstream_cauchy.py"
+    )
     header("Nodes", "Plugin kernel / Gaussian (target 1.1)", "Plugin regularizer / l1 (target 1.1)")
     for nodes, rows in ((16, 10_000), (150, 1500), (500, 400)):
         frame = gs.open_source("svar", nodes=nodes, rows=rows).to_frame()
         forms = ({}, {"kernel": "cauchy"}, {"regularizer": "huber"})
-        built_in, kernel, regularizer = np.min([[per_row(frame, 1, **form) for form in forms] for _ in range(5)], 0)
+        built_in, kernel, regularizer = np.min(
+            [[per_row(frame, 1, **form) for form in forms] for _ in range(5)], 0
+        )
         row(nodes, kernel / built_in, regularizer / built_in)
 
 

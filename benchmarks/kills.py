@@ -55,7 +55,9 @@ def trial(learner, seed, random, wanted):
     with tempfile.TemporaryDirectory() as calm, tempfile.TemporaryDirectory() as rough:
         seconds = once(lambda: run(learner, seed, Path(calm)))
         kills = 0
-        while not survives(random.uniform(0, 0.6 * seconds) if kills < wanted else None, learner, seed, Path(rough)):
+        while not survives(
+            random.uniform(0, 0.6 * seconds) if kills < wanted else None, learner, seed, Path(rough)
+        ):
             kills += 1
         return kills, contents(Path(rough)) == contents(Path(calm))
 

@@ -30,7 +30,8 @@ def ward(frame, k):
 def sectors(returns, labels, few, few_labels):
     random = np.random.default_rng(1)
     windows = [
-        returns.iloc[stop - 252 : stop].sample(120, axis=1, random_state=random) for stop in range(260, 1440, 60)
+        returns.iloc[stop - 252 : stop].sample(120, axis=1, random_state=random)
+        for stop in range(260, 1440, 60)
     ]
     cases = [([few], few_labels), ([returns.iloc[-252:, :100]], labels), (windows, labels)]
     methods = {
@@ -41,7 +42,12 @@ def sectors(returns, labels, few, few_labels):
         "components=k": lambda frame, k: gs.fit_laplacian(frame, components=k).communities(k),
         "Ward": ward,
     }
-    header("Adjusted Rand index", "82 stocks, 2014 to 2017", "100 stocks, last year", "Mean of 20 one-year windows")
+    header(
+        "Adjusted Rand index",
+        "82 stocks, 2014 to 2017",
+        "100 stocks, last year",
+        "Mean of 20 one-year windows",
+    )
     for name, method in methods.items():
         means = []
         for frames, truth in cases:
@@ -56,7 +62,9 @@ def next_month(returns):
     header("Loss on the next 21 days; δ / window", *shares)
     for window in (21, 63, 126, 252, 504):
         # Every window is judged on the same days.
-        losses = consistency_losses(frame[504 - window :], window, 21, [share * window for share in shares])
+        losses = consistency_losses(
+            frame[504 - window :], window, 21, [share * window for share in shares]
+        )
         row(f"window={window}", *(f"{loss:.2f}" for loss in losses))
 
 
@@ -64,12 +72,16 @@ def switching():
     random = np.random.default_rng(0)
     truths, rows = [], []
     for _ in range(3):
-        weights = np.triu(random.uniform(0.5, 2, (20, 20)) * (random.random((20, 20)) < 0.15) + np.eye(20, k=1), 1)
+        weights = np.triu(
+            random.uniform(0.5, 2, (20, 20)) * (random.random((20, 20)) < 0.15) + np.eye(20, k=1), 1
+        )
         order = random.permutation(20)
         weights = (weights + weights.T)[np.ix_(order, order)]
         covariance = np.linalg.pinv(np.diag(weights.sum(1)) - weights) + 0.1
         scale = np.sqrt(covariance.diagonal())
-        truths.append(gs.learn_laplacian(covariance / np.outer(scale, scale)).adjacency().to_numpy())
+        truths.append(
+            gs.learn_laplacian(covariance / np.outer(scale, scale)).adjacency().to_numpy()
+        )
         rows.append(random.multivariate_normal(np.zeros(20), covariance, 400))
     frame = pd.DataFrame(np.vstack(rows))
     header("A graph that switches twice", "δ", "Relative error", "Turnover")
@@ -80,10 +92,14 @@ def switching():
             model.learn_many(frame[start : start + 40])
             found.append(model.graph().adjacency().to_numpy())
         errors = [
-            np.linalg.norm(own - truths[at // 10]) / np.linalg.norm(truths[at // 10]) for at, own in enumerate(found)
+            np.linalg.norm(own - truths[at // 10]) / np.linalg.norm(truths[at // 10])
+            for at, own in enumerate(found)
         ]
         row(
-            distance or "No tie", value, np.mean(errors), np.mean([turnover(*two) for two in itertools.pairwise(found)])
+            distance or "No tie",
+            value,
+            np.mean(errors),
+            np.mean([turnover(*two) for two in itertools.pairwise(found)]),
         )
 
 

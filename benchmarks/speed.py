@@ -32,21 +32,38 @@ def run(name, data):
     module, functions = SECTIONS[name].split(":")
     calls = "; ".join(f"{module}.{function}()" for function in functions.split(","))
     code = f"import logging, {module}; logging.disable(logging.WARNING); {calls}"
-    paths = os.pathsep.join(filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")]))
-    settings = os.environ | {"PYTHONPATH": paths, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
-    settings.pop("PYTHONDONTWRITEBYTECODE", None)  # or start-up would be the time of Python's compiler
+    paths = os.pathsep.join(
+        filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")])
+    )
+    settings = os.environ | {
+        "PYTHONPATH": paths,
+        "OPENBLAS_NUM_THREADS": "1",
+        "OMP_NUM_THREADS": "1",
+    }
+    settings.pop(
+        "PYTHONDONTWRITEBYTECODE", None
+    )  # or start-up would be the time of Python's compiler
     print(f"\n## {name}", flush=True)
     start = time.perf_counter()
-    failed = subprocess.run([sys.executable, "-c", code, data], env=settings, check=False).returncode
-    print(f"\nThe section {'FAILED after' if failed else 'took'} {time.perf_counter() - start:.0f} s.", flush=True)
+    failed = subprocess.run(
+        [sys.executable, "-c", code, data], env=settings, check=False
+    ).returncode
+    print(
+        f"\nThe section {'FAILED after' if failed else 'took'} {time.perf_counter() - start:.0f} s.",
+        flush=True,
+    )
     return not failed
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     listing = ", ".join(SECTIONS)
-    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"by default all of {listing}")
-    parser.add_argument("--data", default="../shared/data", metavar="FOLDER", help="real prices and EEG")
+    parser.add_argument(
+        "sections", nargs="*", metavar="SECTION", help=f"by default all of {listing}"
+    )
+    parser.add_argument(
+        "--data", default="../shared/data", metavar="FOLDER", help="real prices and EEG"
+    )
     given = parser.parse_args()
     for name in set(given.sections) - set(SECTIONS):
         parser.error(f"there is no section {name!r}. Choose among {listing}.")

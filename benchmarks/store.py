@@ -45,11 +45,20 @@ def main(*learners):
         for nodes, rows in SIZES:
             frame = gs.open_source("market", nodes=nodes, rows=rows, seed=7).to_frame()
             count = len(list(gs.track(frame, learner)))
-            rounds = [[run(frame, learner, *way) for way in ((0, 0), (0, 1), (1, 1))] for _ in range(3)]
+            rounds = [
+                [run(frame, learner, *way) for way in ((0, 0), (0, 1), (1, 1))] for _ in range(3)
+            ]
             (plain, _), (watched, _), (stored, size) = map(min, zip(*rounds, strict=True))
             added = (f"{stored / base - 1:.0%}" for base in (plain, watched))
             row(learner, nodes, count, plain, watched, stored, *added, round(size / count / 1e3))
-    header("The command, from start to result", "Nodes", "Rows", "Plain (s)", "With --store (s)", "Added")
+    header(
+        "The command, from start to result",
+        "Nodes",
+        "Rows",
+        "Plain (s)",
+        "With --store (s)",
+        "Added",
+    )
     with tempfile.TemporaryDirectory() as folder:
         stores = (Path(folder) / f"{number}.db" for number in itertools.count())
         file = prices(folder, *SIZES[-1])

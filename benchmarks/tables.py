@@ -27,7 +27,9 @@ print(max(process.memory_info().rss for _ in gs.open_source(sys.argv[1]).blocks(
 
 def prices(rows, nodes):
     steps = np.random.default_rng(0).normal(0, 0.01 if rows < 50_000 else 0.0005, (rows, nodes))
-    times = pd.date_range("1960-01-01", periods=rows, freq="D" if rows < 50_000 else "min", name="date")
+    times = pd.date_range(
+        "1960-01-01", periods=rows, freq="D" if rows < 50_000 else "min", name="date"
+    )
     names = [f"S{at}" for at in range(nodes)]
     return pd.DataFrame((100 * np.exp(steps.cumsum(0))).round(4), times.astype("str"), names)
 
@@ -37,7 +39,13 @@ def wide(rows, nodes):
 
 
 def long(rows, nodes):
-    return prices(rows // nodes, nodes).stack().rename_axis(["date", "ticker"]).rename("close").reset_index()
+    return (
+        prices(rows // nodes, nodes)
+        .stack()
+        .rename_axis(["date", "ticker"])
+        .rename("close")
+        .reset_index()
+    )
 
 
 def by_ticker(rows, nodes):
@@ -45,7 +53,9 @@ def by_ticker(rows, nodes):
 
 
 def signal(rows, nodes):
-    return pd.DataFrame(np.random.default_rng(0).normal(size=(rows, nodes)).round(4)).add_prefix("x")
+    return pd.DataFrame(np.random.default_rng(0).normal(size=(rows, nodes)).round(4)).add_prefix(
+        "x"
+    )
 
 
 def save(frame, path):
@@ -76,7 +86,16 @@ def speed(folder):
         ours = seconds(lambda path=path: gs.open_source(path).to_frame())
         streamed = seconds(lambda path=path: sum(map(len, gs.open_source(path).blocks())))
         verdict = "met" if max(ours, streamed) <= TARGET * theirs else "missed"
-        row(name, f"{rows:,}", f"{nodes:,}", 1e3 * theirs, ours / theirs, streamed / theirs, verdict, 1e3 * threaded)
+        row(
+            name,
+            f"{rows:,}",
+            f"{nodes:,}",
+            1e3 * theirs,
+            ours / theirs,
+            streamed / theirs,
+            verdict,
+            1e3 * threaded,
+        )
 
 
 def memory(folder):
@@ -84,7 +103,9 @@ def memory(folder):
     for name, make in [("Wide, 10 series", wide), ("Long, 10 series", long)]:
         for rows in (500_000, 3_000_000):
             path = save(make(rows, 10), folder / "table.csv")
-            peak = subprocess.run([sys.executable, "-c", PEAK, path], capture_output=True, check=True).stdout
+            peak = subprocess.run(
+                [sys.executable, "-c", PEAK, path], capture_output=True, check=True
+            ).stdout
             row(name, f"{rows:,}", path.stat().st_size >> 20, int(peak) >> 20)
 
 

@@ -21,7 +21,10 @@ def once(work):
 
 def row(*cells):
     """Print one row of a Markdown table."""
-    print("| " + " | ".join(f"{c:.3g}" if isinstance(c, float) else str(c) for c in cells) + " |", flush=True)
+    print(
+        "| " + " | ".join(f"{c:.3g}" if isinstance(c, float) else str(c) for c in cells) + " |",
+        flush=True,
+    )
 
 
 def header(*cells):

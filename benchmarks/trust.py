@@ -23,19 +23,29 @@ def learned(frame, **parameters):
 
 def sign_flips(data, runs=40):
     """Flipping each day's signs keeps correlations and volatility, and removes every lagged effect."""
-    header("Returns with signs flipped", "Stocks", "Lagged edges a run (target 0.5)", "Most", "p-values under 0.05")
+    header(
+        "Returns with signs flipped",
+        "Stocks",
+        "Lagged edges a run (target 0.5)",
+        "Most",
+        "p-values under 0.05",
+    )
     random = np.random.default_rng(0)
     for name, sizes in (
         ("sp500_2015_2020", (20, 50, 100)),
         ("sp500_3sectors_2014_2017", (80,)),
         ("crypto_2022", (40,)),
     ):
-        returns = np.log(pd.read_csv(data / "markets" / name / "prices.csv", index_col=0)).diff().iloc[1:]
+        returns = (
+            np.log(pd.read_csv(data / "markets" / name / "prices.csv", index_col=0)).diff().iloc[1:]
+        )
         for size in sizes:
             counts, small = [], []
             for _ in range(runs):
                 stop = len(returns) - random.integers(120)
-                rows = returns.iloc[max(stop - 750, 0) : stop, random.choice(returns.shape[1], size, replace=False)]
+                rows = returns.iloc[
+                    max(stop - 750, 0) : stop, random.choice(returns.shape[1], size, replace=False)
+                ]
                 graph = learned(rows * random.choice([-1, 1], (len(rows), 1)))
                 counts.append((graph.edges().lag > 0).sum())
                 small.append((graph.arrays["p_values"][1][~np.eye(size, dtype=bool)] < 0.05).mean())
@@ -43,19 +53,28 @@ def sign_flips(data, runs=40):
 
 
 def recall(runs=10):
-    header("40 nodes, three parents, 1,000 rows", "Recall (target 0.90)", "False share (target 0.10)")
+    header(
+        "40 nodes, three parents, 1,000 rows", "Recall (target 0.90)", "False share (target 0.10)"
+    )
     for noise, strength in (("gaussian", 0.5), ("student", 0.5), ("gaussian", 0.25)):
         found = []
         for seed in range(runs):
             shape = {"nodes": 40, "parents": 3, "rows": 1000, "nonlinear": 1.0}
             source = gs.open_source("svar", **shape, noise=noise, strength=strength, seed=seed)
             graph, truth = learned(source.to_frame()), source.truth()
-            found.append([evaluation.recall(graph, truth), evaluation.false_discovery_rate(graph, truth)])
+            found.append(
+                [evaluation.recall(graph, truth), evaluation.false_discovery_rate(graph, truth)]
+            )
         row(f"nonlinear, {noise} noise, strength {strength}", *np.mean(found, axis=0))
 
 
 def rewiring(runs=10):
-    header("16 nodes rewired: average precision", "Before (0.98)", "After 200 rows (0.75)", "After 400 (0.93)")
+    header(
+        "16 nodes rewired: average precision",
+        "Before (0.98)",
+        "After 200 rows (0.75)",
+        "After 400 (0.93)",
+    )
     for name, options in (
         ("linear", {}),
         ("nonlinear", {"nonlinear": 1.0}),
@@ -66,7 +85,9 @@ def rewiring(runs=10):
             source = gs.open_source("svar", rows=1900, switches=1500, seed=seed, **options)
             graphs = {graph.info["rows"]: graph for graph in gs.track(source, every=100)}
             at = (graphs[rows] for rows in (1500, 1700, 1900))
-            found.append([evaluation.average_precision(graph, source.truth(graph.time)) for graph in at])
+            found.append(
+                [evaluation.average_precision(graph, source.truth(graph.time)) for graph in at]
+            )
         row(name, *np.mean(found, axis=0))
 
 
@@ -83,7 +104,9 @@ def hard_cases(runs=10):
         for seed in range(runs):
             source = gs.open_source(spec, seed=seed, **options)
             pair = learned(source.to_frame()), source.truth()
-            found.append([evaluation.recall(*pair, kind), evaluation.false_discovery_rate(*pair, kind)])
+            found.append(
+                [evaluation.recall(*pair, kind), evaluation.false_discovery_rate(*pair, kind)]
+            )
         row(name, kind, *np.mean(found, axis=0))
 
 
@@ -93,7 +116,11 @@ def structural_var(seed, nodes, rows, noise):
 
     def links(chance, low, high):
         shape = (nodes, nodes)
-        return (random.random(shape) < chance) * random.uniform(low, high, shape) * random.choice([-1, 1], shape)
+        return (
+            (random.random(shape) < chance)
+            * random.uniform(low, high, shape)
+            * random.choice([-1, 1], shape)
+        )
 
     order = random.permutation(nodes)
     present = np.triu(links(2.5 / nodes, 0.3, 0.9), 1)[np.ix_(order, order)]
@@ -127,12 +154,24 @@ def directions(runs=15):
                 frame, present, lagged = structural_var(seed, nodes, rows, noise)
                 edges = learned(frame, lags=1).edges()
                 ours, open_, past = (np.zeros((nodes, nodes), bool) for _ in range(3))
-                for found, kind in ((ours, "lag == 0 and directed"), (open_, "not directed"), (past, "lag > 0")):
+                for found, kind in (
+                    (ours, "lag == 0 and directed"),
+                    (open_, "not directed"),
+                    (past, "lag > 0"),
+                ):
                     found[tuple(edges.query(kind)[["source", "target"]].to_numpy(int).T)] = True
                 with warnings.catch_warnings(action="ignore"):
-                    theirs = VARLiNGAM(lags=1, criterion=None).fit(frame).adjacency_matrices_[0].T != 0
+                    theirs = (
+                        VARLiNGAM(lags=1, criterion=None).fit(frame).adjacency_matrices_[0].T != 0
+                    )
                 either = present | present.T
-                marks = [present, ours & present, theirs & present, ours & ~present, theirs & ~present]
+                marks = [
+                    present,
+                    ours & present,
+                    theirs & present,
+                    ours & ~present,
+                    theirs & ~present,
+                ]
                 marks += [
                     open_ & either,
                     open_ & ~either,
@@ -142,7 +181,13 @@ def directions(runs=15):
                 ]
                 counts.append([mark.sum() for mark in marks])
             total, *shares, false, hits, planted = np.sum(counts, axis=0)
-            row(name, f"{nodes}, {rows}", *np.divide(shares, total), false / max(false + hits, 1), hits / planted)
+            row(
+                name,
+                f"{nodes}, {rows}",
+                *np.divide(shares, total),
+                false / max(false + hits, 1),
+                hits / planted,
+            )
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from timing import header, once, row, seconds
 
 import graphstream as gs
 from graphstream import analysis
-from graphstream.graph import edge_table
+from graphstream.core.graph import edge_table
 
 STEPS = """async () => {
     const slider = Bokeh.documents[0].get_model_by_name("slider"), times = []
@@ -38,7 +38,12 @@ def large(tested, nodes=500, snapshots=1000, edges=3500):
         source, target = np.unique(np.sort(pairs), axis=0).T
         weight = rng.lognormal(-2, 1, len(source))
         more = (
-            {"q_value": 10 ** rng.uniform(-12, -2, len(source)), "nonlinear": rng.random(len(source))} if tested else {}
+            {
+                "q_value": 10 ** rng.uniform(-12, -2, len(source)),
+                "nonlinear": rng.random(len(source)),
+            }
+            if tested
+            else {}
         )
         curves = {"curve_grid": grid, "curves": np.tanh(np.outer(weight, grid))} if tested else {}
         table = edge_table(source, target, int(tested), weight, tested, **more)
@@ -46,14 +51,28 @@ def large(tested, nodes=500, snapshots=1000, edges=3500):
 
 
 def reports(folder):
-    header("500 nodes, 1,000 snapshots of 3,500 edges", "MB (target 25)", "Write, s", "Open, s", "Slider step, ms")
+    header(
+        "500 nodes, 1,000 snapshots of 3,500 edges",
+        "MB (target 25)",
+        "Write, s",
+        "Open, s",
+        "Slider step, ms",
+    )
     with sync_playwright() as playwright:
         flags = ["--disable-background-networking"]
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
-        for title, tested in {"Undirected": False, "Directed, with q-values and curves": True}.items():
-            path, page = folder / "large.html", browser.new_page(viewport={"width": 1440, "height": 1000})
+        for title, tested in {
+            "Undirected": False,
+            "Directed, with q-values and curves": True,
+        }.items():
+            path, page = (
+                folder / "large.html",
+                browser.new_page(viewport={"width": 1440, "height": 1000}),
+            )
             writing = once(partial(gs.History(large(tested)).export, path))
-            opening = once(partial(page.goto, path.as_uri())) + once(page.get_by_text("Latest changes").wait_for)
+            opening = once(partial(page.goto, path.as_uri())) + once(
+                page.get_by_text("Latest changes").wait_for
+            )
             row(title, path.stat().st_size / 1e6, writing, opening, float(page.evaluate(STEPS)))
             page.close()
 
@@ -63,14 +82,25 @@ def sinks(folder):
     for learner in (gs.KernelSVARM, gs.RollingLaplacian):
 
         def run(learner=learner, **options):
-            return gs.History(gs.track(gs.open_source(frame, values="signal"), learner(), every=21, **options))
+            return gs.History(
+                gs.track(gs.open_source(frame, values="signal"), learner(), every=21, **options)
+            )
 
         history, learning = run(), seconds(run)
-        header(f"{learner.__name__}, 64 nodes, {len(history)} snapshots", "Seconds", "Share of the run without it")
+        header(
+            f"{learner.__name__}, 64 nodes, {len(history)} snapshots",
+            "Seconds",
+            "Share of the run without it",
+        )
         works = {"events": history.events}
         for ending in ("csv", "parquet", "jsonl", "graphml", "gexf", "html", "png"):
             works[ending] = partial(history.export, folder / f"out.{ending}")
-        for measure in (analysis.connectedness, analysis.influence, analysis.turnover, analysis.algebraic_connectivity):
+        for measure in (
+            analysis.connectedness,
+            analysis.influence,
+            analysis.turnover,
+            analysis.algebraic_connectivity,
+        ):
             works[measure.__name__] = partial(measure, history)
         for name, work in works.items():
             cost = seconds(work, repeats=2)

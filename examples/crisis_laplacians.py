@@ -16,7 +16,9 @@ returns = market.to_frame()
 delta = gs.choose_consistency(returns[:start], window=CHUNK, step=CHUNK)
 estimates = {
     "independent": gs.smooth_laplacians(returns, CHUNK, consistency=0),
-    "causal": gs.History(gs.track(returns, gs.RollingLaplacian(CHUNK, CHUNK, consistency=delta), every=CHUNK)),
+    "causal": gs.History(
+        gs.track(returns, gs.RollingLaplacian(CHUNK, CHUNK, consistency=delta), every=CHUNK)
+    ),
     "joint (looks ahead)": gs.smooth_laplacians(returns, CHUNK, consistency=delta),
 }
 connectivity = pd.DataFrame(
@@ -25,7 +27,9 @@ connectivity = pd.DataFrame(
         for name, graphs in estimates.items()
     }
 )
-print(f"δ = {delta:g}. The crisis runs from {start:%Y-%m-%d} to {end:%Y-%m-%d}. Algebraic connectivity around it:")
+print(
+    f"δ = {delta:g}. The crisis runs from {start:%Y-%m-%d} to {end:%Y-%m-%d}. Algebraic connectivity around it:"
+)
 print(connectivity[start - pd.Timedelta(days=200) : end + pd.Timedelta(days=200)].round(2))
 
 calm = estimates["causal"][connectivity.index.searchsorted(start) - 1]

@@ -17,5 +17,8 @@ with tempfile.TemporaryDirectory(dir=".") as folder:
         *_, latest = gs.track(file, gs.KernelSVARM(lags=1), store=store)
         print(latest)
         if before:
-            print(f"  edges since {before.time.date()}:", latest.diff(before)["change"].value_counts().to_dict())
+            print(
+                f"  edges since {before.time.date()}:",
+                latest.diff(before)["change"].value_counts().to_dict(),
+            )
     print(gs.History.open(store, start="2018"))

@@ -22,8 +22,13 @@ def simulate(path, rate=128, seconds=60):
         x[t, 3] += 1.1 * x[t - 1, 3] - 0.82 * x[t - 2, 3]
         if t >= len(x) // 2:
             x[t, 2] += 0.2 * x[t - 1, 3]
-    signals = [edfio.EdfSignal(x[:, at], rate, label=name, physical_dimension="uV") for at, name in enumerate(labels)]
-    edfio.Edf(signals, annotations=[edfio.EdfAnnotation(seconds / 2, None, "eyes closed")]).write(path)
+    signals = [
+        edfio.EdfSignal(x[:, at], rate, label=name, physical_dimension="uV")
+        for at, name in enumerate(labels)
+    ]
+    edfio.Edf(signals, annotations=[edfio.EdfAnnotation(seconds / 2, None, "eyes closed")]).write(
+        path
+    )
     return path
 
 
@@ -38,7 +43,10 @@ for graph in history:
 for graph in (history[len(history) // 2 - 1], history[-1]):
     print(f"\nThe strongest lagged edges at {graph.time:.0f} s:")
     print(
-        graph.edges().query("lag > 0")[["source", "target", "lag", "weight", "q_value"]].head().to_string(index=False)
+        graph.edges()
+        .query("lag > 0")[["source", "target", "lag", "weight", "q_value"]]
+        .head()
+        .to_string(index=False)
     )
 
 print("\nPartial directed coherence in the alpha band, from row to column:")

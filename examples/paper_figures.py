@@ -12,7 +12,14 @@ from matplotlib.figure import Figure
 import graphstream as gs
 from graphstream.evaluation import tracking_error
 
-PAPER = {"expansion": "dictionary", "budget": 2000, "scale": False, "step": 0.01, "penalty": 0.01, "threshold": 0}
+PAPER = {
+    "expansion": "dictionary",
+    "budget": 2000,
+    "scale": False,
+    "step": 0.01,
+    "penalty": 0.01,
+    "threshold": 0,
+}
 TRACKERS = {
     "ℓ2, update (16)": gs.GradientSVARM(regularizer="l2", **PAPER),
     "ℓ1, update (17)": gs.GradientSVARM(regularizer="l1", **PAPER),
@@ -27,7 +34,10 @@ def errors(pattern, seed):
     frame = source.to_frame()
     runs = {name: gs.track(source, tracker.clone(), EVERY) for name, tracker in TRACKERS.items()}
     runs["batch (7)"] = (gs.fit_svarm(frame[:stop]) for stop in range(EVERY, len(frame) + 1, EVERY))
-    table = {name: {g.time + 1: tracking_error(g, source.truth(g.time)) for g in run} for name, run in runs.items()}
+    table = {
+        name: {g.time + 1: tracking_error(g, source.truth(g.time)) for g in run}
+        for name, run in runs.items()
+    }
     return pd.DataFrame(table)
 
 
@@ -40,7 +50,9 @@ for axes, (pattern, title) in zip(figure.subplots(1, 2), panels.items(), strict=
     axes.set(title=title, xlabel="rows", ylabel="mean squared error of the edges' functions")
     for change in gs.open_source("paper", pattern=pattern).changes:
         axes.axvline(change, color="grey", linestyle=":")
-    print(f"\n{title}, error × 10,000\n{(1e4 * mean.loc[[200, 800, 900, 1500, 1600, 2000]]).round(2).to_string()}")
+    print(
+        f"\n{title}, error × 10,000\n{(1e4 * mean.loc[[200, 800, 900, 1500, 1600, 2000]]).round(2).to_string()}"
+    )
 axes.legend()
 figure.savefig("paper_figures.png", dpi=150)
 print("\nWrote paper_figures.png")

@@ -19,8 +19,12 @@ with tempfile.TemporaryDirectory(dir=".") as name:
     folder = Path(name)
     newest_first = prices["ACME"][::-1].map("${:,.2f}".format).rename("Close/Last")
     newest_first.to_csv(folder / "ACME.csv", date_format="%m/%d/%Y")
-    prices["BOLT"].rename("Schlusskurs").to_csv(folder / "BOLT.csv", sep=";", decimal=",", date_format="%d.%m.%Y")
-    prices["CORE"][50:].to_frame("Adj Close").assign(Volume=1000).to_parquet(folder / "CORE.parquet")
+    prices["BOLT"].rename("Schlusskurs").to_csv(
+        folder / "BOLT.csv", sep=";", decimal=",", date_format="%d.%m.%Y"
+    )
+    prices["CORE"][50:].to_frame("Adj Close").assign(Volume=1000).to_parquet(
+        folder / "CORE.parquet"
+    )
 
     source = gs.open_source(folder, sectors={"ACME": "Tools", "BOLT": "Tools", "CORE": "Mining"})
     print(source.to_frame().tail(3))  # the clean-up is logged here, and kept in source.report

@@ -4,7 +4,9 @@ import graphstream as gs
 from graphstream.distributed import Workers, sweep
 
 source = gs.open_source("svar", nodes=128, nonlinear=True)
-runs = {kernel: (source, gs.GradientSVARM(kernel=kernel)) for kernel in ("linear", "gaussian", "matern")}
+runs = {
+    kernel: (source, gs.GradientSVARM(kernel=kernel)) for kernel in ("linear", "gaussian", "matern")
+}
 
 with Workers(2):  # one Ray for both calls; on its own, each would start and stop one
     for kernel, history in sweep(runs, every=500, workers=2).items():

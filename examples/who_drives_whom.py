@@ -14,7 +14,11 @@ outputs = ["report.html", "edges.csv", "events.jsonl"]
 history = gs.History(gs.track(market, gs.KernelSVARM(lags=1), out=outputs, on_event=alert))
 
 before, during = (history[history.times.searchsorted(time) - 1] for time, _ in market.annotations)
-print("\nThe largest net drivers late in the crisis", analysis.influence(during).head(3).round(2), sep="\n")
+print(
+    "\nThe largest net drivers late in the crisis",
+    analysis.influence(during).head(3).round(2),
+    sep="\n",
+)
 print("\nBy sector", analysis.influence(during, by="sector").round(2), sep="\n")
 print("\nWhat the crisis changed most", during.diff(before).head().round(2), sep="\n")
 

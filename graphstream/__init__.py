@@ -7,60 +7,76 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from graphstream.core.curves import CURVE_GRID as CURVE_GRID
+    from graphstream.core.graph import Edges as Edges
+    from graphstream.core.graph import Graph as Graph
+    from graphstream.core.graph import edge_table as edge_table
+    from graphstream.core.history import History as History
+    from graphstream.core.kernel import Kernel as Kernel
+    from graphstream.core.kernel import as_kernel as as_kernel
+    from graphstream.core.learner import Learner as Learner
+    from graphstream.core.regularizer import Regularizer as Regularizer
+    from graphstream.core.report import Report as Report
+    from graphstream.core.sink import FileSink as FileSink
+    from graphstream.core.sink import Sink as Sink
+    from graphstream.core.source import Block as Block
+    from graphstream.core.source import Source as Source
+    from graphstream.core.source import open_source as open_source
+    from graphstream.core.source import paced as paced
     from graphstream.errors import GraphstreamError as GraphstreamError
-    from graphstream.graph import Edges as Edges
-    from graphstream.graph import Graph as Graph
-    from graphstream.history import History as History
-    from graphstream.hookspecs import hookimpl as hookimpl
-    from graphstream.kernel import Kernel as Kernel
     from graphstream.laplacian.joint import smooth_laplacians as smooth_laplacians
     from graphstream.laplacian.rolling import RollingLaplacian as RollingLaplacian
     from graphstream.laplacian.selection import choose_consistency as choose_consistency
     from graphstream.laplacian.static import fit_laplacian as fit_laplacian
     from graphstream.laplacian.static import learn_laplacian as learn_laplacian
-    from graphstream.learner import Learner as Learner
-    from graphstream.loop import track as track
+    from graphstream.numeric.compiled import compiled as compiled
+    from graphstream.numeric.limits import MAX_NODES as MAX_NODES
+    from graphstream.numeric.limits import memory_room as memory_room
     from graphstream.registry import load_plugin as load_plugin
-    from graphstream.regularizer import Regularizer as Regularizer
-    from graphstream.report import Report as Report
-    from graphstream.sink import FileSink as FileSink
-    from graphstream.sink import Sink as Sink
-    from graphstream.source import Block as Block
-    from graphstream.source import Source as Source
-    from graphstream.source import open_source as open_source
-    from graphstream.state import load as load
-    from graphstream.svarm.batch import choose_lags as choose_lags
-    from graphstream.svarm.batch import fit_svarm as fit_svarm
-    from graphstream.svarm.gradient import GradientSVARM as GradientSVARM
-    from graphstream.svarm.tracker import KernelSVARM as KernelSVARM
+    from graphstream.registry.hookspecs import Register as Register
+    from graphstream.registry.hookspecs import hookimpl as hookimpl
+    from graphstream.runtime.loop import track as track
+    from graphstream.state.container import load as load
+    from graphstream.svarm.batch.estimator import choose_lags as choose_lags
+    from graphstream.svarm.batch.estimator import fit_svarm as fit_svarm
+    from graphstream.svarm.gradient.learner import GradientSVARM as GradientSVARM
+    from graphstream.svarm.tracker.learner import KernelSVARM as KernelSVARM
 
 _HOMES = {
-    "Block": "source",
-    "Edges": "graph",
-    "FileSink": "sink",
-    "GradientSVARM": "svarm.gradient",
-    "Graph": "graph",
+    "Block": "core.source",
+    "CURVE_GRID": "core.curves",
+    "Edges": "core.graph",
+    "FileSink": "core.sink",
+    "GradientSVARM": "svarm.gradient.learner",
+    "Graph": "core.graph",
     "GraphstreamError": "errors",
-    "History": "history",
-    "Kernel": "kernel",
-    "KernelSVARM": "svarm.tracker",
-    "Learner": "learner",
-    "Regularizer": "regularizer",
-    "Report": "report",
+    "History": "core.history",
+    "Kernel": "core.kernel",
+    "KernelSVARM": "svarm.tracker.learner",
+    "Learner": "core.learner",
+    "MAX_NODES": "numeric.limits",
+    "Register": "registry.hookspecs",
+    "Regularizer": "core.regularizer",
+    "Report": "core.report",
     "RollingLaplacian": "laplacian.rolling",
-    "Sink": "sink",
-    "Source": "source",
+    "Sink": "core.sink",
+    "Source": "core.source",
+    "as_kernel": "core.kernel",
     "choose_consistency": "laplacian.selection",
-    "choose_lags": "svarm.batch",
+    "choose_lags": "svarm.batch.estimator",
+    "compiled": "numeric.compiled",
+    "edge_table": "core.graph",
     "fit_laplacian": "laplacian.static",
-    "fit_svarm": "svarm.batch",
-    "hookimpl": "hookspecs",
+    "fit_svarm": "svarm.batch.estimator",
+    "hookimpl": "registry.hookspecs",
     "learn_laplacian": "laplacian.static",
-    "load": "state",
+    "load": "state.container",
     "load_plugin": "registry",
-    "open_source": "source",
+    "memory_room": "numeric.limits",
+    "open_source": "core.source",
+    "paced": "core.source",
     "smooth_laplacians": "laplacian.joint",
-    "track": "loop",
+    "track": "runtime.loop",
 }
 _MODULES = ("analysis", "distributed", "evaluation", "events", "testing")
 __all__ = list(_HOMES)

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphstream.arrays import Array
+from graphstream.core.graph import Graph
 from graphstream.errors import GraphstreamError, check_choice, check_number
-from graphstream.graph import Graph
+from graphstream.typing import Array
 
 _POINTS = np.linspace(-2, 2, 17)  # deviations of the source at which two curves are compared
 

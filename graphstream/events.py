@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from graphstream.analysis.changes import Links, align, pick
 from graphstream.analysis.regime import Regime
-from graphstream.arrays import Array
-from graphstream.graph import Graph
+from graphstream.core.changes import Links, align, pick
+from graphstream.core.graph import Graph
+from graphstream.state.schema import record
+from graphstream.typing import Array
 
 Event = dict[str, Any]
 """`type` and `time`; for an edge also `source`, `target`, `lag`, `weight`, `directed` and, if tested, `q_value`."""
@@ -22,6 +23,7 @@ _DOUBT = 0.05  # a tested edge with a p-value under this is not yet gone
 _COLUMNS = ("source", "target", "lag", "weight", "directed", "q_value")
 
 
+@record("events.detector")
 @dataclass
 class Watcher:
     """Turns a stream's snapshots into events. The first snapshot is the starting point, and has none.

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphstream.arrays import Array
+from graphstream.core.kernel import as_kernel
+from graphstream.core.regularizer import as_regularizer, check_prox
+from graphstream.core.source import Block, Source, open_source
 from graphstream.errors import GraphstreamError
-from graphstream.kernel import as_kernel
-from graphstream.regularizer import as_regularizer, check_prox
-from graphstream.source import Block, Source, open_source
-from graphstream.svarm import features
+from graphstream.svarm.features import table as features
+from graphstream.typing import Array
 
 _BLOCKS = 20  # how much of a source is read
 

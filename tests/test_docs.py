@@ -10,12 +10,18 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)  # a block fenced "py" needs the user's own data
+BLOCK = re.compile(
+    r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE
+)  # a block fenced "py" needs the user's own data
 
 
 def run(script, folder):
     done = subprocess.run(
-        [sys.executable, script], cwd=folder, env=os.environ | {"MPLBACKEND": "agg"}, capture_output=True, text=True
+        [sys.executable, script],
+        cwd=folder,
+        env=os.environ | {"MPLBACKEND": "agg"},
+        capture_output=True,
+        text=True,
     )
     assert done.returncode == 0, done.stderr
     return done.stdout

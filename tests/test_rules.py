@@ -17,11 +17,15 @@ import graphstream as gs
 
 LEARNERS = {
     "kernel": lambda **more: gs.KernelSVARM(**more),
-    "linear, forgetting": lambda **more: gs.KernelSVARM(kernel="linear", regularizer="l2", half_life=12, **more),
+    "linear, forgetting": lambda **more: gs.KernelSVARM(
+        kernel="linear", regularizer="l2", half_life=12, **more
+    ),
     "gradient": lambda **more: gs.GradientSVARM(**more),
     "dictionary": lambda **more: gs.GradientSVARM(expansion="dictionary", budget=30, **more),
     "laplacian": lambda **more: gs.RollingLaplacian(window=60, step=10, **more),
-    "consistent laplacian": lambda **more: gs.RollingLaplacian(window=60, step=10, consistency=20, **more),
+    "consistent laplacian": lambda **more: gs.RollingLaplacian(
+        window=60, step=10, consistency=20, **more
+    ),
 }
 seeds = st.integers(0, 10_000)
 few = settings(max_examples=6)
@@ -34,7 +38,9 @@ def make(request):
 
 def stream(seed, rows=330, holes=True):
     """A network that is rewired midway, with stray holes, a node that joins and one that leaves."""
-    frame = gs.open_source("svar", nodes=6, rows=rows, nonlinear=0.5, switches=rows // 2, seed=seed).to_frame()
+    frame = gs.open_source(
+        "svar", nodes=6, rows=rows, nonlinear=0.5, switches=rows // 2, seed=seed
+    ).to_frame()
     random = np.random.default_rng(seed)
     frame = frame.reset_index(drop=True) + random.standard_normal((rows, 1))
     if holes:
@@ -52,7 +58,9 @@ def fed(model, rows):
 def assert_same(first, second, tolerance=2e-3):
     assert first.nodes == second.nodes
     np.testing.assert_allclose(first.scores(), second.scores(), rtol=tolerance, atol=tolerance)
-    np.testing.assert_allclose(first.adjacency(), second.adjacency(), rtol=tolerance, atol=tolerance)
+    np.testing.assert_allclose(
+        first.adjacency(), second.adjacency(), rtol=tolerance, atol=tolerance
+    )
 
 
 def test_passes_rivers_checks(make):
@@ -64,7 +72,10 @@ def test_passes_rivers_checks(make):
 def test_a_graph_depends_on_no_later_row(make, seed, cut):
     frame = stream(seed)
     altered = pd.concat([frame[:cut], 50 * stream(seed + 1)[cut:]])
-    graphs = [next(gs.track(gs.open_source(f, values="signal"), make(), every=cut)) for f in (frame, altered)]
+    graphs = [
+        next(gs.track(gs.open_source(f, values="signal"), make(), every=cut))
+        for f in (frame, altered)
+    ]
     assert_same(*graphs, tolerance=1e-12)
 
 
@@ -74,7 +85,12 @@ def test_neither_looking_nor_the_size_of_blocks_changes_a_result(make, seed, cut
     frame, model = stream(seed), make(patience=40)
     for start, stop in zip([0, *sorted(cuts)], [*sorted(cuts), len(frame)], strict=True):
         model.learn_many(frame[start:stop])
-        model.graph(), model.forecast_one(), model.score_one({"x0": 9.0}), model.transform_one({"x1": -4.0, "new": 1})
+        (
+            model.graph(),
+            model.forecast_one(),
+            model.score_one({"x0": 9.0}),
+            model.transform_one({"x1": -4.0, "new": 1}),
+        )
     plain, x = fed(make(patience=40), frame), frame.iloc[5].to_dict()
     assert_same(model.graph(), plain.graph())
     assert model.graph().time == plain.graph().time
@@ -88,7 +104,10 @@ def test_neither_looking_nor_the_size_of_blocks_changes_a_result(make, seed, cut
 def test_the_order_of_keys_and_the_units_change_nothing(make, seed):
     frame, random = stream(seed), np.random.default_rng(seed)
     other = (frame + random.uniform(-100, 100, 6)) * 10.0 ** random.integers(-7, 7, 6)
-    rows = [{node: x[node] for node in random.permutation(list(x)).tolist()} for x in other.to_dict("records")]
+    rows = [
+        {node: x[node] for node in random.permutation(list(x)).tolist()}
+        for x in other.to_dict("records")
+    ]
     assert_same(fed(make(), frame).graph(), fed(make(), rows).graph())
 
 
@@ -96,7 +115,10 @@ def test_the_order_of_keys_and_the_units_change_nothing(make, seed):
 @given(seed=seeds, blank=st.sampled_from([None, math.inf, -math.inf, pd.NA, "absent"]))
 def test_every_spelling_of_a_missing_value_is_the_same(make, seed, blank):
     frame = stream(seed)
-    rows = [{node: blank if math.isnan(v) else v for node, v in x.items()} for x in frame.to_dict("records")]
+    rows = [
+        {node: blank if math.isnan(v) else v for node, v in x.items()}
+        for x in frame.to_dict("records")
+    ]
     rows = [{node: v for node, v in x.items() if not isinstance(v, str)} for x in rows]
     assert_same(fed(make(), frame).graph(), fed(make(), rows).graph(), tolerance=1e-12)
 
@@ -132,7 +154,9 @@ def test_the_state_does_not_grow_with_the_stream(make):
 @few
 @given(
     cells=st.lists(
-        st.dictionaries(st.sampled_from("abcd"), st.sampled_from([0.0, 1.0, -1e12, 1e-12, 3.5, 1e150, math.nan])),
+        st.dictionaries(
+            st.sampled_from("abcd"), st.sampled_from([0.0, 1.0, -1e12, 1e-12, 3.5, 1e150, math.nan])
+        ),
         min_size=1,
         max_size=12,
     ),
@@ -142,7 +166,11 @@ def test_every_number_stays_finite_on_hostile_rows(make, cells, at):
     rows = stream(0).set_axis(list("abcdef"), axis=1).to_dict("records")
     model = fed(make(), rows[:at] + 12 * cells + rows[at : at + 40])
     graph = model.graph()
-    looks = [*model.forecast_one().values(), *model.transform_one(cells[0]).values(), model.score_one(cells[0])]
+    looks = [
+        *model.forecast_one().values(),
+        *model.transform_one(cells[0]).values(),
+        model.score_one(cells[0]),
+    ]
     assert np.isfinite([*looks, *graph.scores().to_numpy().ravel(), *graph.edges().weight]).all()
 
 
@@ -158,7 +186,11 @@ def test_a_refused_row_leaves_the_learner_as_it_was(make):
 
 def test_a_learner_that_has_seen_nothing_answers(make):
     model = make()
-    assert (model.forecast_one(), model.transform_one({"a": 1}), model.score_one({"a": 1})) == ({}, {}, 0)
+    assert (model.forecast_one(), model.transform_one({"a": 1}), model.score_one({"a": 1})) == (
+        {},
+        {},
+        0,
+    )
     assert model.graph().edges().empty
 
 
@@ -189,7 +221,12 @@ def test_works_before_a_regressor_on_real_returns(make):
 
 
 def test_scores_let_a_drift_detector_see_a_shock(make):
-    frame, model, detector, alarms = stream(0, rows=800, holes=False)[:400], make(), drift.PageHinkley(threshold=10), []
+    frame, model, detector, alarms = (
+        stream(0, rows=800, holes=False)[:400],
+        make(),
+        drift.PageHinkley(threshold=10),
+        [],
+    )
     frame.iloc[300:] += 6 * np.random.default_rng(0).standard_normal((100, 6))
     for row, x in enumerate(frame.to_dict("records")):
         if row >= 200:

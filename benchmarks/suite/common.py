@@ -56,7 +56,9 @@ def whole(number):
 
 def peak_mb():
     """The most memory that this process has held, interpreter and libraries included."""
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
+        1e6 if sys.platform == "darwin" else 1e6 / 1024
+    )
 
 
 def apart(work, *arguments, cap=None):
@@ -64,7 +66,9 @@ def apart(work, *arguments, cap=None):
 
     A fork server makes the process, since a direct child would inherit this one's peak memory.
     """
-    with multiprocessing.get_context("forkserver").Pool(1, logging.disable, [logging.WARNING]) as pool:
+    with multiprocessing.get_context("forkserver").Pool(
+        1, logging.disable, [logging.WARNING]
+    ) as pool:
         try:
             return pool.apply_async(work, arguments).get(cap)
         except multiprocessing.TimeoutError:

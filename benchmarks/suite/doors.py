@@ -16,13 +16,20 @@ from suite.pipeline import predict_and_learn
 ROWS, EVERY = 1000, 250
 FORMS = {
     "svarm": [
-        *({"kernel": kernel} for kernel in ("linear", "gaussian", "laplacian", "matern", "polynomial")),
+        *(
+            {"kernel": kernel}
+            for kernel in ("linear", "gaussian", "laplacian", "matern", "polynomial")
+        ),
         *({"regularizer": regularizer} for regularizer in ("l2", "elastic_net", "mcp", "none")),
         {"half_life": 200},
         {"instantaneous": False},
         {"lags": 8},
     ],
-    "gradient": [{"expansion": "fourier"}, {"expansion": "dictionary", "budget": 100}, {"regularizer": "l2"}],
+    "gradient": [
+        {"expansion": "fourier"},
+        {"expansion": "dictionary", "budget": 100},
+        {"regularizer": "l2"},
+    ],
     "laplacian": [
         {"similarity": "pearson"},
         {"half_life": 100},
@@ -60,8 +67,21 @@ def doors(name, nodes, form, path):
     times = [
         once(lambda: by_frames(new(), frame)),
         once(lambda: by_rows(new(), rows)),
-        once(lambda: deque(gs.track(gs.open_source(frame, values="signal"), new(), EVERY), maxlen=0)),
-        once(partial(command.command, "track", path, "--learner", name, "--values=signal", f"--every={EVERY}", *flags)),
+        once(
+            lambda: deque(gs.track(gs.open_source(frame, values="signal"), new(), EVERY), maxlen=0)
+        ),
+        once(
+            partial(
+                command.command,
+                "track",
+                path,
+                "--learner",
+                name,
+                "--values=signal",
+                f"--every={EVERY}",
+                *flags,
+            )
+        ),
     ]
     piped, alone = predict_and_learn(new(), rows), latencies(new().learn_one, rows)
     rates = (whole(ROWS / time) for time in (*times, piped.sum()))
@@ -78,19 +98,29 @@ def batches():
         "smooth_laplacians": partial(gs.smooth_laplacians, chunk=EVERY),
     }
     for name, work in works.items():
-        frames = [suited("laplacian" if "laplacian" in name else "svarm", n, ROWS).to_frame() for n in (5, 20, 100)]
+        frames = [
+            suited("laplacian" if "laplacian" in name else "svarm", n, ROWS).to_frame()
+            for n in (5, 20, 100)
+        ]
         work(frames[1])
         row(name, *(whole(1e3 * once(partial(work, frame))) for frame in frames))
 
 
 def main():
-    print(f"\nRows a second over {ROWS:,} rows, with a graph every {EVERY}. The pipeline predicts on each row instead.")
+    print(
+        f"\nRows a second over {ROWS:,} rows, with a graph every {EVERY}. The pipeline predicts on each row instead."
+    )
     ways = "learn_many", "learn_one", "track", "Command", "Pipeline"
     header("Learner", "Form", "Nodes", *ways, "learn_one, p50 / p99 µs", "Pipeline, p50 / p99 µs")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "rows.csv"
         command.command("track", command.prices(folder, 10, 300))
         for name in LEARNERS:
-            for nodes, form in [(5, {}), (20, {}), (200, {}), *((20, form) for form in FORMS[name])]:
+            for nodes, form in [
+                (5, {}),
+                (20, {}),
+                (200, {}),
+                *((20, form) for form in FORMS[name]),
+            ]:
                 doors(name, nodes, form, path)
     batches()

@@ -18,7 +18,10 @@ def syrk_rate():
     """Single-precision operations a second, at the best of two shapes."""
 
     def rate(size, depth):
-        rows, gram = np.ones((size, depth), np.float32, order="F"), np.zeros((size, size), np.float32, order="F")
+        rows, gram = (
+            np.ones((size, depth), np.float32, order="F"),
+            np.zeros((size, size), np.float32, order="F"),
+        )
         return size**2 * depth / seconds(lambda: blas.ssyrk(1, rows, 1, gram, overwrite_c=True))
 
     return max(rate(2000, 2000), rate(4000, 512))
@@ -51,14 +54,28 @@ def main():
     square, (source, copy) = np.ones((2000, 2000), np.float32), np.ones((2, 1 << 25))
     syrk, gemm = syrk_rate(), 2 * 2000**3 / seconds(partial(np.matmul, square, square.copy()))
     bandwidth = source.nbytes / seconds(partial(np.copyto, copy, source))
-    kernels = {library.get("architecture", "?") for library in threadpool_info() if library["user_api"] == "blas"}
+    kernels = {
+        library.get("architecture", "?")
+        for library in threadpool_info()
+        if library["user_api"] == "blas"
+    }
     header("BLAS kernel", "ssyrk, GFLOP/s", "sgemm, GFLOP/s", "Copying memory, GB/s")
     row(", ".join(sorted(kernels)), syrk / 1e9, gemm / 1e9, bandwidth / 1e9)
     header("Hot loop", "Nodes", "Rate", "Share")
     for nodes in (100, 200):
         rate = tracker_rate(nodes)
-        row("`KernelSVARM.learn_many`", nodes, f"{whole(rate / 1e9)} GFLOP/s", f"{rate / syrk:.0%} of ssyrk")
+        row(
+            "`KernelSVARM.learn_many`",
+            nodes,
+            f"{whole(rate / 1e9)} GFLOP/s",
+            f"{rate / syrk:.0%} of ssyrk",
+        )
     for nodes in (100, 500):
-        row("`learn_laplacian`", nodes, f"One solve takes as long as {inversions(nodes):.0f} inversions", "")
+        row(
+            "`learn_laplacian`",
+            nodes,
+            f"One solve takes as long as {inversions(nodes):.0f} inversions",
+            "",
+        )
     rate = reading_rate()
     row("Reading a CSV file", 10, f"{whole(rate / 1e6)} MB/s", f"{rate / bandwidth:.1%} of copying")

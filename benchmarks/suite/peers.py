@@ -22,11 +22,16 @@ STEP = 21
 
 def var_tests(values):
     fit = VAR(values).fit(2)
-    return [fit.test_causality(*pair).pvalue for pair in itertools.permutations(range(values.shape[1]), 2)]
+    return [
+        fit.test_causality(*pair).pvalue
+        for pair in itertools.permutations(range(values.shape[1]), 2)
+    ]
 
 
 def pcmci(values):
-    return PCMCI(DataFrame(values), ParCorr(), verbosity=0).run_pcmci(tau_min=1, tau_max=2, pc_alpha=0.05)
+    return PCMCI(DataFrame(values), ParCorr(), verbosity=0).run_pcmci(
+        tau_min=1, tau_max=2, pc_alpha=0.05
+    )
 
 
 def lasso_precision(values):
@@ -38,7 +43,9 @@ def convex_laplacian(values):
     nodes = values.shape[1]
     found = cp.Variable((nodes, nodes), symmetric=True)
     cost = cp.trace(found @ np.corrcoef(values.T)) - cp.log_det(found + 1 / nodes)
-    return cp.Problem(cp.Minimize(cost), [cp.sum(found, 1) == 0, cp.upper_tri(found) <= 0]).solve("SCS")
+    return cp.Problem(cp.Minimize(cost), [cp.sum(found, 1) == 0, cp.upper_tri(found) <= 0]).solve(
+        "SCS"
+    )
 
 
 def quasi_newton(values):
@@ -73,14 +80,19 @@ def compare(name, peers, nodes, rows, **form):
     at_once(model, frame[:rows])
     parts = [frame[at : at + STEP] for at in range(rows, len(frame), STEP)]
     later = latencies(partial(at_once, model), parts).mean()
-    title = (
-        f"{nodes} nodes, {rows:,} rows: {type(model).__name__} takes {whole(1e3 * first)} ms, then {whole(1e3 * later)}"
-    )
+    title = f"{nodes} nodes, {rows:,} rows: {type(model).__name__} takes {whole(1e3 * first)} ms, then {whole(1e3 * later)}"
     header(title, "Seconds", "Times our first graph", f"Times our next, {STEP} rows on")
     values = frame[:rows].to_numpy()
     for label, peer in peers.items():
         time = apart(timed, peer, values, cap=CAP) if peer in SLOW else timed(peer, values)
-        row(label, *(map(whole, (time, time / first, time / later)) if time else (f"stopped at {CAP}", "", "")))
+        row(
+            label,
+            *(
+                map(whole, (time, time / first, time / later))
+                if time
+                else (f"stopped at {CAP}", "", "")
+            ),
+        )
 
 
 SLOW = var_tests, pcmci, convex_laplacian, DIRECTED["scikit-learn: `lasso_var`"]

@@ -24,17 +24,27 @@ class RiverParts(base.Transformer):
         if x is not self.seen:
             self.seen, self.scaled = x, self.scaler.transform_one(x)
             rows = [self.scaled, *self.past][: self.lags]
-            lagged = {(node, lag): value for lag, values in enumerate(rows) for node, value in values.items()}
+            lagged = {
+                (node, lag): value
+                for lag, values in enumerate(rows)
+                for node, value in values.items()
+            }
             self.next_features = self.sampler.transform_one(lagged)
-            self.next = {node: model.predict_one(self.next_features) for node, model in self.models.items()}
-        errors = {f"error_{node}": self.scaled[node] - guess for node, guess in self.forecasts.items()}
+            self.next = {
+                node: model.predict_one(self.next_features) for node, model in self.models.items()
+            }
+        errors = {
+            f"error_{node}": self.scaled[node] - guess for node, guess in self.forecasts.items()
+        }
         return {f"forecast_{node}": guess for node, guess in self.next.items()} | errors
 
     def learn_one(self, x):
         self.transform_one(x)
         for node, value in self.scaled.items():
             if node not in self.models:
-                self.models[node] = linear_model.LinearRegression(optim.SGD(0.1 / len(x) / self.components))
+                self.models[node] = linear_model.LinearRegression(
+                    optim.SGD(0.1 / len(x) / self.components)
+                )
             self.models[node].learn_one(self.features, value)
         self.scaler.learn_one(x)
         self.past.appendleft(self.scaled)

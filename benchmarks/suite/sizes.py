@@ -5,7 +5,17 @@ from collections import deque
 from timing import header, once, row
 
 import graphstream as gs
-from suite.common import LEARNERS, apart, at_once, create, latencies, peak_mb, percentiles, suited, whole
+from suite.common import (
+    LEARNERS,
+    apart,
+    at_once,
+    create,
+    latencies,
+    peak_mb,
+    percentiles,
+    suited,
+    whole,
+)
 
 CAP = 100  # seconds
 
@@ -25,7 +35,13 @@ def row_by_row(name, nodes, rows):
     warm(name)
     model = create(name)
     times = latencies(model.learn_one, suited(name, nodes, rows))
-    return rows / times.sum(), *percentiles(times, 1e6), 1e3 * times.max(), 1e3 * once(model.graph), peak_mb()
+    return (
+        rows / times.sum(),
+        *percentiles(times, 1e6),
+        1e3 * times.max(),
+        1e3 * once(model.graph),
+        peak_mb(),
+    )
 
 
 def main():
@@ -35,7 +51,12 @@ def main():
         warm(name)
         for nodes, rows in ((5, 8192), (50, 8192), (500, 2048), (2000, 512)):
             found = apart(row_by_row, name, nodes, rows, cap=CAP)
-            row(name, f"{nodes:,}", f"{rows:,}", *(map(whole, found) if found else [f"stopped at {CAP} s", *[""] * 5]))
+            row(
+                name,
+                f"{nodes:,}",
+                f"{rows:,}",
+                *(map(whole, found) if found else [f"stopped at {CAP} s", *[""] * 5]),
+            )
     lengths = 8000, 80_000
     columns = (f"{unit}, {rows:,} rows" for unit in ("µs a row", "Peak MB") for rows in lengths)
     header("track, 30 nodes, a graph every 500 rows", *columns)

@@ -37,8 +37,13 @@ def files(folder):
     eeg.write(folder / "signal.edf", NODES, 20)
     eeg.write(folder / "signal.bdf", NODES, 20)
     text = (folder / "wide.csv").read_bytes()
-    opening = {path.name: lambda path=path: gs.open_source(path) for path in sorted(folder.iterdir())}
-    return opening | {"DataFrame": lambda: gs.open_source(frame), "pipe": lambda: gs.open_source(io.BytesIO(text))}
+    opening = {
+        path.name: lambda path=path: gs.open_source(path) for path in sorted(folder.iterdir())
+    }
+    return opening | {
+        "DataFrame": lambda: gs.open_source(frame),
+        "pipe": lambda: gs.open_source(io.BytesIO(text)),
+    }
 
 
 def yahoo():
@@ -48,8 +53,14 @@ def yahoo():
 
 
 def lsl():
-    values, stamps = np.random.default_rng(0).normal(size=(ROWS + 10, 3)), np.arange(ROWS + 10) / 100
-    chunks = ((values[at : at + 10].tolist(), stamps[at : at + 10].tolist()) for at in range(0, ROWS + 10, 10))
+    values, stamps = (
+        np.random.default_rng(0).normal(size=(ROWS + 10, 3)),
+        np.arange(ROWS + 10) / 100,
+    )
+    chunks = (
+        (values[at : at + 10].tolist(), stamps[at : at + 10].tolist())
+        for at in range(0, ROWS + 10, 10)
+    )
     sys.modules["pylsl"] = SimpleNamespace(
         resolve_streams=lambda wait_time: [test_lsl.Stream(chunks)],
         StreamInlet=lambda stream, **options: stream,
@@ -61,16 +72,29 @@ def lsl():
 
 def report(name, opening):
     rows, nodes = opening().to_frame().shape
-    ways = lambda: sum(map(len, opening().blocks())), lambda: opening().to_frame(), lambda: sum(1 for _ in opening())
+    ways = (
+        lambda: sum(map(len, opening().blocks())),
+        lambda: opening().to_frame(),
+        lambda: sum(1 for _ in opening()),
+    )
     row(name, nodes, f"{rows:,}", *(whole(rows / seconds(way, 1)) for way in ways))
 
 
 def main():
-    header("Source, with its opening", "Nodes", "Rows", "blocks(), rows/s", "to_frame(), rows/s", "Dicts, rows/s")
+    header(
+        "Source, with its opening",
+        "Nodes",
+        "Rows",
+        "blocks(), rows/s",
+        "to_frame(), rows/s",
+        "Dicts, rows/s",
+    )
     with tempfile.TemporaryDirectory() as folder:
         sources = files(Path(folder))
         yfinance.set_tz_cache_location(str(Path(folder) / "yfinance"))
         for name in ("market", "svar", "paper", "lorenz96"):
             sources[name] = lambda name=name: gs.open_source(name, nodes=NODES, rows=ROWS)
-        for name, opening in (sources | {"yahoo, stand-in": yahoo, "lsl, stand-in, 10 rows a chunk": lsl}).items():
+        for name, opening in (
+            sources | {"yahoo, stand-in": yahoo, "lsl, stand-in, 10 rows a chunk": lsl}
+        ).items():
             report(name, opening)

@@ -22,7 +22,14 @@ NOISE = 0.05  # what "flat" and "never slower" allow for
 def judge(work, ours, against, figure, least=None, most=None, unit="x"):
     met = figure >= least if most is None else figure <= most
     target = f"≥ {least:g}" if most is None else f"≤ {most:g}"
-    row(work, ours, against, f"{whole(figure)}{unit}", f"{target}{unit}", "met" if met else "**missed**")
+    row(
+        work,
+        ours,
+        against,
+        f"{whole(figure)}{unit}",
+        f"{target}{unit}",
+        "met" if met else "**missed**",
+    )
 
 
 def span(time):
@@ -49,23 +56,57 @@ def tracker(nodes):
         model.graph()
 
     descent = partial(baselines.feature_gradient, frame[:402].to_numpy(), 2)
-    base, many, one = command.best(descent, lambda: at_once(gs.KernelSVARM(), frame), one_by_one, repeats=2)
+    base, many, one = command.best(
+        descent, lambda: at_once(gs.KernelSVARM(), frame), one_by_one, repeats=2
+    )
     for door, time, least in (("learn_many", many, 20), ("learn_one", one, 10)):
-        faster(f"`KernelSVARM.{door}`, {nodes} nodes, a row", time / 8000, "`feature_gradient`", base / 400, least)
+        faster(
+            f"`KernelSVARM.{door}`, {nodes} nodes, a row",
+            time / 8000,
+            "`feature_gradient`",
+            base / 400,
+            least,
+        )
     if nodes == 100:
         model.learn_many(frame[:-9])
         refresh = np.median(latencies(lambda x: (model.learn_one(x), model.graph()), rows[-9:]))
-        within("`KernelSVARM.graph()`, 100 nodes", refresh, "one row of `feature_gradient`", base / 400, 50)
+        within(
+            "`KernelSVARM.graph()`, 100 nodes",
+            refresh,
+            "one row of `feature_gradient`",
+            base / 400,
+            50,
+        )
 
 
 def large_tracker():
     rate = machine.tracker_rate(500)
     share = 100 * rate / machine.syrk_rate()
-    judge("`KernelSVARM`, 500 nodes", f"{rate / 1e9:.0f} GFLOP/s", "Share of `ssyrk`", share, least=50, unit="%")
+    judge(
+        "`KernelSVARM`, 500 nodes",
+        f"{rate / 1e9:.0f} GFLOP/s",
+        "Share of `ssyrk`",
+        share,
+        least=50,
+        unit="%",
+    )
     _, peak = apart(sizes.stream, "svarm", 500, 8000, 8000)
-    judge("`KernelSVARM`, 500 nodes, 8,000 rows and a graph", "", "Peak of the process", peak, most=1000, unit=" MB")
+    judge(
+        "`KernelSVARM`, 500 nodes, 8,000 rows and a graph",
+        "",
+        "Peak of the process",
+        peak,
+        most=1000,
+        unit=" MB",
+    )
     short, long = (apart(sizes.stream, "svarm", 100, rows, 4000)[1] for rows in (8000, 80_000))
-    judge("`KernelSVARM`, 100 nodes, 80,000 rows", f"{long:.0f} MB", "Peak against 8,000", long / short, most=1 + NOISE)
+    judge(
+        "`KernelSVARM`, 100 nodes, 80,000 rows",
+        f"{long:.0f} MB",
+        "Peak against 8,000",
+        long / short,
+        most=1 + NOISE,
+    )
 
 
 def pipelines():
@@ -85,12 +126,17 @@ def laplacians():
 
     for nodes in (100, 471):
         similarity = real.window(nodes).corr()
-        works = partial(gs.learn_laplacian, similarity), partial(baselines.laplacian_lbfgs, similarity.to_numpy())
+        works = (
+            partial(gs.learn_laplacian, similarity),
+            partial(baselines.laplacian_lbfgs, similarity.to_numpy()),
+        )
         ours, theirs = command.best(*works, repeats=2)
         faster(f"`learn_laplacian`, {nodes} stocks", ours, "`laplacian_lbfgs`", theirs, 5)
     for nodes, days in ((100, 20), (471, 2)):
         ours, theirs = real.our_step(nodes, 1000, days), real.their_step(nodes, 1000, days)
-        faster(f"`RollingLaplacian`, {nodes} stocks, a day", ours, "warm `laplacian_lbfgs`", theirs, 15)
+        faster(
+            f"`RollingLaplacian`, {nodes} stocks, a day", ours, "warm `laplacian_lbfgs`", theirs, 15
+        )
     return None
 
 
@@ -110,10 +156,25 @@ def commands(folder):
         path = command.prices(folder, nodes, rows)
         frame = gs.open_source(path).to_frame()
         for name in LEARNERS:
-            line = ["track", path, "--learner", name, "--every", command.EVERY, "--out", Path(folder) / "edges.csv"]
+            line = [
+                "track",
+                path,
+                "--learner",
+                name,
+                "--every",
+                command.EVERY,
+                "--out",
+                Path(folder) / "edges.csv",
+            ]
             works = partial(command.command, *line), partial(command.by_hand, frame, name)
             ours, theirs = command.best(*works, repeats=2)
-            within(f"The command beyond start-up, {name}, {nodes} nodes", ours, "`learn_many`", theirs, 1.3)
+            within(
+                f"The command beyond start-up, {name}, {nodes} nodes",
+                ours,
+                "`learn_many`",
+                theirs,
+                1.3,
+            )
 
 
 def cores():
@@ -124,8 +185,16 @@ def cores():
     for nodes, rows, repeats in ((16, 4000, 7), (200, 4000, 2), (500, 2000, 1)):
         for name in LEARNERS:
             frame = suited(name, nodes, rows).to_frame()
-            one, two = command.best(*(partial(run, name, frame, threads) for threads in (1, 2)), repeats=repeats)
-            faster(f"Two cores, {name}, {nodes} nodes", two, "one core", one, 1.6 if nodes >= 200 else 1 - NOISE)
+            one, two = command.best(
+                *(partial(run, name, frame, threads) for threads in (1, 2)), repeats=repeats
+            )
+            faster(
+                f"Two cores, {name}, {nodes} nodes",
+                two,
+                "one core",
+                one,
+                1.6 if nodes >= 200 else 1 - NOISE,
+            )
 
 
 def main():

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from graphstream.analysis.over import over_time
-from graphstream.arrays import Array
+from graphstream.core.graph import Graph
 from graphstream.errors import GraphstreamError, check_number
-from graphstream.graph import Graph
+from graphstream.typing import Array
 
 BANDS = {"delta": (1.0, 4.0), "theta": (4.0, 8.0), "alpha": (8.0, 13.0), "beta": (13.0, 30.0), "gamma": (30.0, 45.0)}
 _POINTS = 16  # frequencies averaged in a band

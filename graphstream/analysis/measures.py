@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import pandas as pd
 
-from graphstream.analysis.changes import Links, moved
 from graphstream.analysis.over import over_time
-from graphstream.arrays import Array
+from graphstream.core.changes import Links, moved
+from graphstream.core.graph import Graph
+from graphstream.core.history import History
 from graphstream.errors import GraphstreamError, check_choice
-from graphstream.graph import Graph
-from graphstream.history import History
+from graphstream.typing import Array
 
 Matrix = Callable[[Graph], pd.DataFrame]
 _CENTRALITIES = ("degree", "strength", "pagerank", "eigenvector", "closeness", "betweenness")

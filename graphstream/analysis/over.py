@@ -6,9 +6,9 @@ from typing import Any, Concatenate, ParamSpec
 
 import pandas as pd
 
+from graphstream.core.graph import Graph
+from graphstream.core.history import History
 from graphstream.errors import GraphstreamError
-from graphstream.graph import Graph
-from graphstream.history import History
 
 Options = ParamSpec("Options")
 

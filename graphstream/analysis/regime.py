@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 import river
 
-from graphstream.analysis.changes import Links, moved
 from graphstream.analysis.measures import connectedness
-from graphstream.arrays import Array
-from graphstream.graph import Graph
+from graphstream.core.changes import Links, moved
+from graphstream.core.graph import Graph
+from graphstream.state.schema import record
+from graphstream.typing import Array
 
 _SETTINGS = {  # values that show the usual level; deviations of rise that count as calm; their sum that alerts
     "misfit": {"min_instances": 30, "delta": 0.5, "threshold": 14.0},
@@ -25,6 +26,7 @@ _QUIET = 150  # rows after an alert that belong to the same change
 _SPACING = 20  # rows, at least, between the graphs that are compared
 
 
+@record("events.regime")
 @dataclass
 class Regime:
     """Watches the learner's misfit row by row or, if it gives none, how fast its graph moves."""

@@ -5,11 +5,12 @@ import os
 from pathlib import Path
 from typing import Any
 
-from graphstream import evaluation, loop
+from graphstream import evaluation
 from graphstream.cli import console, running, summary
-from graphstream.graph import Graph
-from graphstream.history import History
-from graphstream.source import open_source
+from graphstream.core.graph import Graph
+from graphstream.core.history import History
+from graphstream.core.source import open_source
+from graphstream.runtime import loop
 
 _SPEED = 40  # days a second, when the market is played live
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from graphstream import analysis, events
-from graphstream.graph import Graph
+from graphstream.core.graph import Graph
 
 _EDGES = 15
 _NODES = 5

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import graphstream
-from graphstream import loop, registry
+from graphstream import registry
 from graphstream.cli import arguments, console, running, summary
+from graphstream.core.graph import Graph
+from graphstream.core.source import Source, open_source
 from graphstream.errors import GraphstreamError, unknown
-from graphstream.graph import Graph
-from graphstream.outputs import Outputs, check_writable
-from graphstream.source import Source, open_source
+from graphstream.runtime import loop
+from graphstream.runtime.outputs import Outputs, check_writable
 
 
 def track(sources: tuple[str, ...], plugin: tuple[str, ...], learner: str | None, joint: bool, **flags: Any) -> None:

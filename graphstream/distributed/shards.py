@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import ray
 
-from graphstream import limits
-from graphstream.arrays import Array
 from graphstream.distributed.parcel import Parcel, fetch
 from graphstream.errors import GraphstreamError
-from graphstream.svarm.bank import Bank, Crew
-from graphstream.svarm.expansion import Rule
-from graphstream.svarm.feature_map import TILE
+from graphstream.numeric import limits
+from graphstream.svarm.gradient.bank import Bank, Crew
+from graphstream.svarm.gradient.expansion import Rule
+from graphstream.svarm.gradient.feature_map import TILE
+from graphstream.typing import Array
 
 CHECKPOINT_EVERY = 32  # calls that change a shard; with blocks of 32 rows, about a thousand rows
 _ATTEMPTS = 3

@@ -5,12 +5,12 @@ import copy
 from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
+from graphstream.core.graph import Graph
+from graphstream.core.history import History
+from graphstream.core.source import Block, Source, open_source
 from graphstream.distributed.workers import Workers
 from graphstream.errors import GraphstreamError
-from graphstream.graph import Graph
-from graphstream.history import History
-from graphstream.loop import track
-from graphstream.source import Block, Source, open_source
+from graphstream.runtime.loop import track
 
 
 def sweep(

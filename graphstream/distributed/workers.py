@@ -6,12 +6,12 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any, Self
 
+from graphstream.core.graph import Graph
+from graphstream.core.learner import Learner
 from graphstream.distributed import cluster
 from graphstream.distributed.parcel import Parcel, fetch
 from graphstream.errors import GraphstreamError, check_number
-from graphstream.graph import Graph
-from graphstream.learner import Learner
-from graphstream.svarm.gradient import GradientSVARM
+from graphstream.svarm.gradient.learner import GradientSVARM
 
 
 class Workers:

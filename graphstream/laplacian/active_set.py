@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from graphstream.arrays import Array
-from graphstream.compiled import compiled
 from graphstream.laplacian import conjugate
 from graphstream.laplacian.curvature import Model, multiply
 from graphstream.laplacian.pairs import dot
 from graphstream.laplacian.preconditioner import Factors, factorise, precondition
+from graphstream.numeric.compiled import compiled
+from graphstream.typing import Array
 
 _MAX_ROUNDS = 40
 

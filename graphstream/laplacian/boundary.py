@@ -6,8 +6,8 @@ the number of steps would grow with the chain. So they are held back one by one 
 
 import numpy as np
 
-from graphstream.arrays import Array
-from graphstream.compiled import compiled
+from graphstream.numeric.compiled import compiled
+from graphstream.typing import Array
 
 FIRST_BARRIER = 0.02
 _HELD_BACK = 0.03  # the share of the numbers that may be

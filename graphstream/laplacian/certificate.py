@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
-from graphstream.arrays import Array
-from graphstream.compiled import compiled
+from graphstream.numeric.compiled import compiled
+from graphstream.typing import Array
 
 CERTIFIED = 5e-5  # the largest duality gap, for each row of data, at which a graph counts as solved
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from graphstream.arrays import Array
+from graphstream.core.regularizer import Regularizer
 from graphstream.laplacian.certificate import CERTIFIED, tolerance
 from graphstream.laplacian.changes import Changes
 from graphstream.laplacian.costs import gaussian_costs
@@ -16,8 +16,8 @@ from graphstream.laplacian.point import Point
 from graphstream.laplacian.similarity import Sample
 from graphstream.laplacian.solve import STRONGEST, Solution, solve
 from graphstream.laplacian.start import FORBIDDEN, averaging, find_groups, first_guess, in_company
-from graphstream.laplacian.threads import cores_for_chain
-from graphstream.regularizer import Regularizer
+from graphstream.numeric.threads import cores_for_chain
+from graphstream.typing import Array
 
 _STIFFNESS = 1e4
 _SIZES = np.geomspace(1e-4, 1e4, 9)  # where the shape of a regularizer is probed

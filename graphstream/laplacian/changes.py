@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from graphstream.arrays import Array
-from graphstream.compiled import compiled
 from graphstream.laplacian import pairs
 from graphstream.laplacian.pairs import dot
+from graphstream.numeric.compiled import compiled
+from graphstream.typing import Array
 
 
 class Changes:

@@ -1,8 +1,8 @@
 """The two moves of conjugate gradients."""
 
-from graphstream.arrays import Array
-from graphstream.compiled import compiled
 from graphstream.laplacian.pairs import dot
+from graphstream.numeric.compiled import compiled
+from graphstream.typing import Array
 
 MAX_PRODUCTS = 200
 

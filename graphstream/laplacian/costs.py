@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from graphstream.arrays import Array
 from graphstream.laplacian import pairs
 from graphstream.laplacian.form import Form
 from graphstream.laplacian.similarity import Sample, second_moments
 from graphstream.laplacian.start import FORBIDDEN
+from graphstream.typing import Array
 
 Rest = Callable[[float], float]
 _PROBE = 1e-4

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphstream.arrays import Array
-from graphstream.compiled import compiled
+from graphstream.numeric.compiled import compiled
+from graphstream.typing import Array
 
 _LANES = 16  # single-precision numbers in a cache line
 

@@ -5,12 +5,12 @@ The preconditioner ties each edge to itself in the graphs beside it, and so is t
 
 import numpy as np
 
-from graphstream.arrays import Array
-from graphstream.compiled import compiled
 from graphstream.laplacian import pairs
 from graphstream.laplacian.changes import Changes
 from graphstream.laplacian.conjugate import MAX_PRODUCTS, advance, turn
 from graphstream.laplacian.point import Point
+from graphstream.numeric.compiled import compiled
+from graphstream.typing import Array
 
 _PIECE = 2**25  # multiplications that a core takes on at a time
 

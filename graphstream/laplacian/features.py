@@ -5,12 +5,12 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 from scipy.linalg import eigh
 
-from graphstream.arrays import Array
 from graphstream.laplacian import pairs
 from graphstream.laplacian.costs import roughness
 from graphstream.laplacian.similarity import Sample
 from graphstream.laplacian.solve import Solution
-from graphstream.laplacian.threads import cores_for
+from graphstream.numeric.threads import cores_for
+from graphstream.typing import Array
 
 _FAR = 1e6  # in deviations; it keeps features finite
 

@@ -7,10 +7,10 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from graphstream.arrays import Array
+from graphstream.core.regularizer import Regularizer, as_regularizer
 from graphstream.errors import GraphstreamError, check_number
 from graphstream.laplacian import pairs
-from graphstream.regularizer import Regularizer, as_regularizer
+from graphstream.typing import Array
 
 Degree = float | Mapping[Any, float] | None
 Mask: TypeAlias = pd.DataFrame | Mapping[Any, Any] | Iterable[Sequence[Any]] | None

@@ -9,7 +9,6 @@ import itertools
 
 import numpy as np
 
-from graphstream.arrays import Array
 from graphstream.laplacian import pairs
 from graphstream.laplacian.boundary import FIRST_BARRIER, held, step_length
 from graphstream.laplacian.certificate import CERTIFIED, duality_gap
@@ -20,6 +19,7 @@ from graphstream.laplacian.pairs import dot
 from graphstream.laplacian.penalty import Consistency, Degrees, Penalty
 from graphstream.laplacian.point import Point
 from graphstream.laplacian.start import FORBIDDEN
+from graphstream.typing import Array
 
 _MAX_STEPS = 200
 

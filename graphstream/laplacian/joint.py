@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from graphstream.core.history import History
+from graphstream.core.regularizer import Regularizer
 from graphstream.errors import GraphstreamError, check_choice, check_number
-from graphstream.history import History
 from graphstream.laplacian.chain import solve_chain
 from graphstream.laplacian.form import Degree, Mask, check_consistency, fixed_form
 from graphstream.laplacian.result import to_graph
 from graphstream.laplacian.similarity import SIMILARITIES, summarise
 from graphstream.laplacian.static import check_fits, read_rows
-from graphstream.laplacian.threads import cores_for
-from graphstream.regularizer import Regularizer
+from graphstream.numeric.threads import cores_for
 
 _SHORTEST = 3
 

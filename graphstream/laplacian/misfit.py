@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from graphstream.arrays import Array
-from graphstream.compiled import compiled
-from graphstream.rows import carry
+from graphstream.core.rows import carry
+from graphstream.numeric.compiled import compiled
+from graphstream.state.schema import record
+from graphstream.typing import Array
 
 _KEPT = 512
 _PARTNERS = 8  # each node's correlations with the next few nodes stand for all of them
@@ -14,6 +15,7 @@ _FAST, _SLOW = 0.04, 0.004
 _SETTLED = 30  # rows before a running figure is used
 
 
+@record("laplacian.misfit")
 @dataclass
 class Misfit:
     """Two levels in their own deviations, summed.

@@ -4,8 +4,6 @@ import math
 
 import numpy as np
 
-from graphstream.arrays import Array
-from graphstream.compiled import compiled
 from graphstream.laplacian import pairs
 from graphstream.laplacian.active_set import descend
 from graphstream.laplacian.certificate import duality_gap
@@ -13,6 +11,8 @@ from graphstream.laplacian.curvature import Model
 from graphstream.laplacian.pairs import dot
 from graphstream.laplacian.penalty import Penalty
 from graphstream.laplacian.point import Point
+from graphstream.numeric.compiled import compiled
+from graphstream.typing import Array
 
 _MAX_STEPS = 100
 _ENTERING = 2  # edges a node that may enter in one step

@@ -3,7 +3,6 @@
 import numpy as np
 from scipy.linalg import eigh
 
-from graphstream.arrays import Array
 from graphstream.laplacian import pairs
 from graphstream.laplacian.certificate import CERTIFIED
 from graphstream.laplacian.costs import sparsity_costs, sparsity_value, student_costs
@@ -13,6 +12,7 @@ from graphstream.laplacian.penalty import Penalty
 from graphstream.laplacian.point import Point
 from graphstream.laplacian.similarity import Sample
 from graphstream.laplacian.start import FORBIDDEN, averaging, find_groups, in_company
+from graphstream.typing import Array
 
 _ROUGH = 0.1  # the tolerance of a first solve, whose problem is about to change
 

@@ -4,8 +4,8 @@ import functools
 
 import numpy as np
 
-from graphstream.arrays import Array
-from graphstream.compiled import compiled
+from graphstream.numeric.compiled import compiled
+from graphstream.typing import Array
 
 
 @functools.lru_cache(maxsize=4)

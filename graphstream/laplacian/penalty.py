@@ -7,10 +7,10 @@ Each term's `move_to` returns its value at some weights, to which its other meth
 
 import numpy as np
 
-from graphstream.arrays import Array
+from graphstream.core.regularizer import Regularizer
 from graphstream.laplacian import pairs
 from graphstream.laplacian.changes import Changes
-from graphstream.regularizer import Regularizer
+from graphstream.typing import Array
 
 _STIFFEST = 2e4
 _NOTHING = np.zeros(0)

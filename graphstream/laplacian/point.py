@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotri
 
-from graphstream.arrays import Array
-from graphstream.compiled import compiled
 from graphstream.laplacian import pairs
 from graphstream.laplacian.curvature import padded
 from graphstream.laplacian.pairs import dot
+from graphstream.numeric.compiled import compiled
+from graphstream.typing import Array
 
 Map = Callable[..., Iterator[Any]]
 

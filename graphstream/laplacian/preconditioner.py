@@ -6,10 +6,10 @@ of lower degree alone, which costs O(edges), unless a penalty makes degrees so s
 
 import numpy as np
 
-from graphstream.arrays import Array
-from graphstream.compiled import compiled
 from graphstream.laplacian.curvature import Model
 from graphstream.laplacian.pairs import dot
+from graphstream.numeric.compiled import compiled
+from graphstream.typing import Array
 
 Factors = tuple[Array, Array]  # the inverse pivots, and the diagonal or the Cholesky factor of the nodes' matrix
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from graphstream.graph import Graph, edge_table
+from graphstream.core.graph import Graph, edge_table
 from graphstream.laplacian import pairs
 from graphstream.laplacian.form import Form
 from graphstream.laplacian.similarity import Sample

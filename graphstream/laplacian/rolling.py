@@ -3,24 +3,33 @@
 import functools
 import math
 from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 
-from graphstream import rows
-from graphstream.arrays import Array
+from graphstream.core import rows
+from graphstream.core.graph import Graph, edge_table
+from graphstream.core.learner import Learner
+from graphstream.core.regularizer import Regularizer
 from graphstream.errors import check_choice, check_number
-from graphstream.graph import Graph, edge_table
 from graphstream.laplacian import pairs
 from graphstream.laplacian.features import Features
-from graphstream.laplacian.form import Degree, Form, Mask, check_consistency, check_form, plain_mask, resolve_form
+from graphstream.laplacian.form import (
+    Degree,
+    Form,
+    Mask,
+    check_consistency,
+    check_form,
+    plain_mask,
+    resolve_form,
+)
 from graphstream.laplacian.misfit import Misfit
 from graphstream.laplacian.result import to_graph
 from graphstream.laplacian.similarity import SIMILARITIES, Sample, summarise
 from graphstream.laplacian.solve import Solution, solve
 from graphstream.laplacian.static import bytes_needed
-from graphstream.laplacian.threads import cores_for
-from graphstream.learner import Learner
-from graphstream.regularizer import Regularizer
+from graphstream.numeric.threads import cores_for
+from graphstream.typing import Array
 
 _HALF_LIVES = 20  # older rows weigh under a millionth, and are dropped
 _NEAR = 5  # without consistency, a solve starts from an earlier one only if that is at most this many rows old
@@ -71,6 +80,8 @@ class RollingLaplacian(Learner):
     ----------
     Cardoso and Palomar (2020). Learning undirected graphs in financial markets.
     """
+
+    _saved: ClassVar[dict[str, str]] = {"ring": "_ring", "misfit": "_misfit", "due": "_due", "previous": "_previous"}
 
     def __init__(
         self,

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphstream import rows
-from graphstream.arrays import Array
+from graphstream.core import rows
+from graphstream.core.graph import Graph
+from graphstream.core.source import Block
 from graphstream.errors import GraphstreamError, check_number
-from graphstream.graph import Graph
 from graphstream.laplacian import pairs
 from graphstream.laplacian.costs import gaussian_costs
 from graphstream.laplacian.form import Form
@@ -18,8 +18,8 @@ from graphstream.laplacian.rolling import RollingLaplacian
 from graphstream.laplacian.similarity import summarise
 from graphstream.laplacian.start import FORBIDDEN, averaging, find_groups
 from graphstream.laplacian.static import read_rows
-from graphstream.laplacian.threads import cores_for
-from graphstream.source import Block
+from graphstream.numeric.threads import cores_for
+from graphstream.typing import Array
 
 _LEAST_AHEAD = 20  # rows that judge a graph, if `step` has fewer
 _PER_ROW = (0, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30)

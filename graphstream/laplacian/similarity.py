@@ -7,8 +7,8 @@ from scipy.linalg import eigh
 from scipy.linalg.blas import dsyrk
 from scipy.linalg.lapack import dpotrf
 
-from graphstream.arrays import Array
-from graphstream.compiled import compiled
+from graphstream.numeric.compiled import compiled
+from graphstream.typing import Array
 
 SIMILARITIES = ("robust", "pearson")
 _RECENT = 1 / 16  # a row of less weight does not count towards the observations that a node needs

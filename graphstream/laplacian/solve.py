@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphstream.arrays import Array
+from graphstream.core.regularizer import Regularizer
 from graphstream.laplacian import outer, pairs
 from graphstream.laplacian.certificate import CERTIFIED, tolerance
 from graphstream.laplacian.changes import Changes
@@ -14,11 +14,13 @@ from graphstream.laplacian.penalty import Consistency, Degrees, Penalty, kink
 from graphstream.laplacian.point import Point
 from graphstream.laplacian.similarity import Sample
 from graphstream.laplacian.start import FORBIDDEN, averaging, find_groups, first_guess, in_company
-from graphstream.regularizer import Regularizer
+from graphstream.state.schema import record
+from graphstream.typing import Array
 
 STRONGEST = 1e8  # δ for each row, beyond which the graphs agree to within the tolerance anyway
 
 
+@record("laplacian.solution")
 @dataclass
 class Solution:
     """One graph, and how well it was solved.

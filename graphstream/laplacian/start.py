@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from graphstream.arrays import Array
-from graphstream.compiled import compiled
 from graphstream.laplacian import pairs
+from graphstream.numeric.compiled import compiled
+from graphstream.typing import Array
 
 FORBIDDEN = 1e30  # the cost of an edge that is not allowed
 _NEIGHBOURS = 6

@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphstream import limits, rows
-from graphstream.arrays import Array
+from graphstream.core import rows
+from graphstream.core.graph import Graph
+from graphstream.core.source import Block
 from graphstream.errors import GraphstreamError, check_choice
-from graphstream.graph import Graph
 from graphstream.laplacian.form import Degree, Mask, fixed_form
 from graphstream.laplacian.result import to_graph
 from graphstream.laplacian.similarity import SIMILARITIES, Sample, is_definite, summarise
 from graphstream.laplacian.solve import solve
-from graphstream.laplacian.threads import cores_for
-from graphstream.source import Block
+from graphstream.numeric import limits
+from graphstream.numeric.threads import cores_for
+from graphstream.typing import Array
 
 
 def learn_laplacian(

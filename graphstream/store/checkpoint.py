@@ -5,10 +5,10 @@ import time
 from pathlib import Path
 from typing import Any
 
-from graphstream import codec
-from graphstream.arrays import Array
-from graphstream.learner import Learner
+from graphstream.core.learner import Learner
+from graphstream.state import codec
 from graphstream.store import database
+from graphstream.typing import Array
 
 SECONDS = 10.0  # the least time between two checkpoints of a run
 _SHARE = 0.02  # of a run's time, at the most, goes to checkpoints

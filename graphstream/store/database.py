@@ -7,8 +7,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from graphstream import state
 from graphstream.errors import GraphstreamError
+from graphstream.state import container as state
 
 _APPLICATION = int.from_bytes(b"grst")
 _PAGE = 8192

@@ -8,8 +8,8 @@ from typing import Any, overload
 
 import pandas as pd
 
+from graphstream.core.graph import Graph
 from graphstream.errors import GraphstreamError, check_date
-from graphstream.graph import Graph
 from graphstream.store import database
 
 

@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphstream import codec
+from graphstream.core.kernel import Kernel
+from graphstream.core.learner import Learner
+from graphstream.core.regularizer import Regularizer
+from graphstream.core.source import Block, Source
 from graphstream.errors import GraphstreamError
-from graphstream.kernel import Kernel
-from graphstream.learner import Learner
-from graphstream.regularizer import Regularizer
-from graphstream.source import Block, Source
+from graphstream.state import codec
 
 OVERLAP = 2048  # the latest rows that are compared with the source
 _CLOSE = 0.1  # in deviations of the series: rounding after a vendor's re-adjustment stays under this

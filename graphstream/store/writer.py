@@ -13,12 +13,12 @@ import filelock
 import numpy as np
 import pandas as pd
 
-from graphstream import state
+from graphstream.core.graph import Graph
+from graphstream.core.learner import Learner
+from graphstream.core.source import Block, Source
 from graphstream.errors import GraphstreamError, check_number
 from graphstream.events import Watcher
-from graphstream.graph import Graph
-from graphstream.learner import Learner
-from graphstream.source import Block, Source
+from graphstream.state import container as state
 from graphstream.store import checkpoint, database, resume
 from graphstream.store.reader import Snapshots
 

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from graphstream.arrays import Array
-from graphstream.graph import Graph
-from graphstream.svarm.features import REACH
-from graphstream.svarm.scaling import standardize
+from graphstream.core.graph import Graph
+from graphstream.svarm.features.scaling import standardize
+from graphstream.svarm.features.table import REACH
+from graphstream.typing import Array
 
 if TYPE_CHECKING:
-    from graphstream.svarm.window import Window
+    from graphstream.svarm.tracker.window import Window
 
 _EXACT = 1e-6  # the share of variance under which a series is a combination of the others
 _ROUNDED = 1e-3  # the same, for values that were rounded afterwards

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphstream.arrays import Array
-from graphstream.graph import Graph, edge_table
-from graphstream.svarm.curves import CURVE_GRID
+from graphstream.core.curves import CURVE_GRID
+from graphstream.core.graph import Graph, edge_table
+from graphstream.typing import Array
 
 
 @dataclass(frozen=True)

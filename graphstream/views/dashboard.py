@@ -17,10 +17,10 @@ from bokeh.server.server import BaseServer
 from bokeh.server.tornado import BokehTornado
 from tornado import httpserver, httputil, ioloop, netutil, web
 
+from graphstream.core.graph import Graph
+from graphstream.core.sink import Sink
+from graphstream.core.source import Source
 from graphstream.errors import GraphstreamError, check_number
-from graphstream.graph import Graph
-from graphstream.sink import Sink
-from graphstream.source import Source
 from graphstream.views.page import View
 from graphstream.views.recording import Recording
 

@@ -16,8 +16,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 
+from graphstream.core.graph import Graph
 from graphstream.errors import GraphstreamError
-from graphstream.graph import Graph
 from graphstream.views import theme
 from graphstream.views.frames import Frame, strongest
 from graphstream.views.layout import Layout, arrange

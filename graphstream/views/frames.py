@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from graphstream.analysis.changes import Links
 from graphstream.analysis.measures import connectedness
-from graphstream.arrays import Array
+from graphstream.core.changes import Links
+from graphstream.core.graph import Edges, Graph
 from graphstream.events import describe
-from graphstream.graph import Edges, Graph
+from graphstream.typing import Array
 
 MOST_EDGES = 10_000
 MOST_CHANGES = 12

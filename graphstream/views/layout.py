@@ -7,8 +7,8 @@ import pandas as pd
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
-from graphstream.arrays import Array
-from graphstream.graph import Graph, edge_table
+from graphstream.core.graph import Graph, edge_table
+from graphstream.typing import Array
 from graphstream.views import theme
 from graphstream.views.recording import Recording
 from graphstream.views.scalp import electrodes

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphstream.analysis.changes import Links
-from graphstream.arrays import Array
+from graphstream.core.changes import Links
+from graphstream.typing import Array
 from graphstream.views.frames import MOST_EDGES, Frame, strongest
 from graphstream.views.recording import Recording
 

@@ -10,10 +10,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from graphstream.arrays import Array
+from graphstream.core.graph import Graph
+from graphstream.core.rows import positions
 from graphstream.events import watched
-from graphstream.graph import Graph
-from graphstream.rows import positions
+from graphstream.typing import Array
 from graphstream.views.frames import MOST_CHANGES, Frame
 
 _MOST_MARKS = 2_000

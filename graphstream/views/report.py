@@ -7,7 +7,7 @@ from bokeh.document import Document
 from bokeh.embed import file_html
 from bokeh.resources import Resources
 
-from graphstream.history import History
+from graphstream.core.history import History
 from graphstream.views.page import TITLE, View
 from graphstream.views.recording import Recording
 

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from graphstream.arrays import Array
+from graphstream.typing import Array
 
 _ROWS = {"FP": 4, "AF": 3, "F": 2, "FC": 1, "FT": 1, "C": 0, "T": 0, "CP": -1, "TP": -1, "P": -2, "PO": -3, "O": -4}
 _OLDER = {"T3": "T7", "T4": "T8", "T5": "P7", "T6": "P8"}

@@ -1,7 +1,7 @@
 """The built-in learners, by the names that the command knows."""
 
 import graphstream as gs
-from graphstream.hookspecs import Register
+from graphstream import Register
 
 
 @gs.hookimpl

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import graphstream as gs
-from graphstream.graph import edge_table
+from graphstream.core.graph import edge_table
 
 
 def graph(*edges, nodes="abc", directed=True, time=0, **fields):
@@ -13,7 +13,9 @@ def graph(*edges, nodes="abc", directed=True, time=0, **fields):
     source, target = ([nodes.index(edge[end]) for edge in edges] for end in (0, 1))
     lag, weight = ([edge[at] for edge in edges] for at in (2, 3))
     arrows = [edge[4] if len(edge) > 4 else edge[2] > 0 for edge in edges]
-    return gs.Graph(nodes, edge_table(source, target, lag, weight, arrows), directed, time, **fields)
+    return gs.Graph(
+        nodes, edge_table(source, target, lag, weight, arrows), directed, time, **fields
+    )
 
 
 def random_graph(seed, nodes=7, edges=14):

@@ -36,7 +36,9 @@ def alerts(source, learner):
     events = []
     history = gs.History(gs.track(source, learner, every=21, on_event=events.append))
     assert len(history.events()) == len(events)
-    return [g.info["rows"] for g in history for event in g.events if event["type"] == "regime_changed"]
+    return [
+        g.info["rows"] for g in history for event in g.events if event["type"] == "regime_changed"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -66,14 +68,19 @@ def test_a_faint_untested_edge_is_not_news():
 
 
 def test_a_change_of_lag_or_orientation_is_no_event():
-    first, second = graph(LINK, ("b", "c", 0, 1, True)), graph(("a", "b", 2, 0.5), ("c", "b", 0, 1, True))
+    first, second = (
+        graph(LINK, ("b", "c", 0, 1, True)),
+        graph(("a", "b", 2, 0.5), ("c", "b", 0, 1, True)),
+    )
     assert story([first, *[second] * 4]) == []
 
 
 def test_the_edges_of_a_node_that_leaves_vanish_at_once_and_others_keep_their_names():
     graphs = [graph(LINK, ("b", "c", 1, 1)), *[graph(("b", "c", 1, 1), nodes="bcd", time=1)] * 4]
     events = gs.History(graphs).events()
-    assert events[["time", "type", "source", "target"]].to_numpy().tolist() == [[1, "edge_vanished", "a", "b"]]
+    assert events[["time", "type", "source", "target"]].to_numpy().tolist() == [
+        [1, "edge_vanished", "a", "b"]
+    ]
 
 
 @given(st.integers(0, 1000), st.integers(1, 19))
@@ -115,18 +122,22 @@ def test_without_misfit_a_lasting_rise_in_connectedness_gives_an_alert():
 
 
 def test_a_calm_network_has_at_most_one_false_alert_in_5000_rows():
-    assert len(alerts(gs.open_source("svar", rows=5000, nonlinear=0.5, seed=1), gs.KernelSVARM())) <= 1
+    assert (
+        len(alerts(gs.open_source("svar", rows=5000, nonlinear=0.5, seed=1), gs.KernelSVARM())) <= 1
+    )
 
 
 def test_a_rewiring_of_16_nodes_is_flagged_within_100_rows():
-    rows = alerts(gs.open_source("svar", rows=1700, switches=1500, nonlinear=0.5, seed=2), gs.KernelSVARM())
+    rows = alerts(
+        gs.open_source("svar", rows=1700, switches=1500, nonlinear=0.5, seed=2), gs.KernelSVARM()
+    )
     assert any(1500 < row <= 1600 for row in rows)
 
 
 def test_a_calm_stream_does_not_import_rivers_detectors():
     script = """if True:
         import sys, numpy, graphstream as gs
-        from graphstream.graph import edge_table
+        from graphstream.core.graph import edge_table
         misfit = {"misfit": numpy.random.default_rng(0).normal(size=500)}
         gs.History([gs.Graph([], edge_table([], [], 0, [], True), True, 0, {"rows": 500}, misfit)]).events()
         assert "river.drift" not in sys.modules"""
@@ -149,4 +160,6 @@ def test_frequent_snapshots_do_not_make_an_edge_vanish_sooner_than_60_rows():
 
 
 def test_the_detector_that_is_loaded_alone_is_rivers():
-    assert inspect.getsourcefile(regime._page_hinkley().update) == inspect.getsourcefile(drift.PageHinkley.update)
+    assert inspect.getsourcefile(regime._page_hinkley().update) == inspect.getsourcefile(
+        drift.PageHinkley.update
+    )

@@ -29,11 +29,15 @@ def test_diebold_yilmaz_matches_the_formula_on_statsmodels_responses(lags, horiz
 
 def test_the_total_index_is_the_mean_share_from_others():
     table = analysis.diebold_yilmaz(model())
-    assert analysis.connectedness(model(), analysis.diebold_yilmaz) == pytest.approx(100 - np.diag(table).mean())
+    assert analysis.connectedness(model(), analysis.diebold_yilmaz) == pytest.approx(
+        100 - np.diag(table).mean()
+    )
 
 
 def test_a_constant_series_owes_nothing_to_others():
-    made = graph(nodes="ab", arrays={"coefficients": np.zeros((1, 2, 2)), "covariance": np.diag([1.0, 0])})
+    made = graph(
+        nodes="ab", arrays={"coefficients": np.zeros((1, 2, 2)), "covariance": np.diag([1.0, 0])}
+    )
     np.testing.assert_array_equal(analysis.diebold_yilmaz(made), 100 * np.eye(2))
 
 
@@ -41,7 +45,8 @@ def test_a_constant_series_owes_nothing_to_others():
 def test_coherence_matches_the_formula(generalized):
     made = model()
     a = np.eye(4) - sum(
-        c.T * np.exp(-2j * np.pi * 10 / 128 * lag) for lag, c in enumerate(made.arrays["coefficients"], 1)
+        c.T * np.exp(-2j * np.pi * 10 / 128 * lag)
+        for lag, c in enumerate(made.arrays["coefficients"], 1)
     )
     a = np.abs(a) / (np.sqrt(np.diag(made.arrays["covariance"]))[:, None] if generalized else 1)
     found = analysis.partial_directed_coherence(made, {"ten": (10, 10)}, generalized=generalized)

@@ -16,7 +16,9 @@ CHAIN = graph(("a", "b", 1, 0.5), ("a", "b", 2, 0.25), ("b", "c", 0, 0.3), ("c",
 def test_influence_runs_from_source_to_target_and_leaves_out_self_loops():
     table = analysis.influence(CHAIN)
     assert list(table.index) == ["a", "c", "b"]
-    np.testing.assert_allclose(table[["to", "from", "net"]], [[0.75, 0, 0.75], [0.3, 0.3, 0], [0.3, 1.05, -0.75]])
+    np.testing.assert_allclose(
+        table[["to", "from", "net"]], [[0.75, 0, 0.75], [0.3, 0.3, 0], [0.3, 1.05, -0.75]]
+    )
 
 
 def test_influence_by_sector_keeps_the_weight_within_apart():
@@ -37,7 +39,9 @@ def test_connectedness_is_the_mean_weight_from_others(seed):
 @given(seeds)
 def test_networkx_gets_the_adjacency(seed):
     made = random_graph(seed)
-    np.testing.assert_allclose(networkx.to_numpy_array(made.to_networkx(), made.nodes), made.adjacency())
+    np.testing.assert_allclose(
+        networkx.to_numpy_array(made.to_networkx(), made.nodes), made.adjacency()
+    )
 
 
 def test_an_undirected_learner_gives_networkx_one_edge_a_pair():
@@ -81,7 +85,9 @@ def test_algebraic_connectivity_matches_networkx_and_is_zero_in_pieces():
 
 
 def test_turnover_counts_edges_or_weight():
-    history = gs.History([graph(("a", "b", 1, 1), ("b", "c", 1, 1)), graph(("a", "b", 2, 2), time=1), graph(time=2)])
+    history = gs.History(
+        [graph(("a", "b", 1, 1), ("b", "c", 1, 1)), graph(("a", "b", 2, 2), time=1), graph(time=2)]
+    )
     assert analysis.turnover(history).to_dict() == {1: 0.5, 2: 1}
     assert analysis.turnover(history, weighted=True).to_dict() == {1: 0.5, 2: 1}
     assert analysis.turnover(gs.History([CHAIN, CHAIN])).tolist() == [0]
@@ -89,7 +95,9 @@ def test_turnover_counts_edges_or_weight():
 
 def test_a_history_adds_the_level_time():
     history = gs.History(random_graph(seed) for seed in range(3))
-    assert analysis.connectedness(history).to_dict() == {g.time: analysis.connectedness(g) for g in history}
+    assert analysis.connectedness(history).to_dict() == {
+        g.time: analysis.connectedness(g) for g in history
+    }
     table = analysis.influence(history)
     assert table.index.names == ["time", "node"]
     pd.testing.assert_frame_equal(table.loc[2], analysis.influence(history[2]))
@@ -99,7 +107,9 @@ def test_a_history_adds_the_level_time():
 def test_every_measure_takes_a_graph_without_edges(nodes):
     empty = graph(nodes=nodes)
     assert analysis.connectedness(empty) == analysis.algebraic_connectivity(empty) == 0
-    assert len(analysis.influence(empty)) == len(analysis.centralities(empty).dropna()) == len(nodes)
+    assert (
+        len(analysis.influence(empty)) == len(analysis.centralities(empty).dropna()) == len(nodes)
+    )
     assert empty.diff(empty).empty
 
 
@@ -112,8 +122,16 @@ def test_the_array_is_time_by_source_by_target_with_nan_for_absent_nodes():
 
 
 def test_diff_names_each_change_across_different_nodes():
-    earlier = graph(("b", "c", 1, 0.5), ("c", "d", 1, 0.4), ("c", "b", 0, 0.2, True), ("c", "b", 1, 1), nodes="bcd")
-    later = graph(("a", "b", 1, 0.9), ("b", "c", 2, 0.6), ("b", "c", 0, 0.2, True), ("c", "b", 1, 1))
+    earlier = graph(
+        ("b", "c", 1, 0.5),
+        ("c", "d", 1, 0.4),
+        ("c", "b", 0, 0.2, True),
+        ("c", "b", 1, 1),
+        nodes="bcd",
+    )
+    later = graph(
+        ("a", "b", 1, 0.9), ("b", "c", 2, 0.6), ("b", "c", 0, 0.2, True), ("c", "b", 1, 1)
+    )
     assert later.diff(earlier).drop(columns="directed").to_numpy().tolist() == [
         ["a", "b", 1, "appeared", 0, 0.9],
         ["c", "d", 1, "vanished", 0.4, 0],

@@ -9,7 +9,9 @@ from graphstream import cli
 
 @pytest.fixture(scope="session")
 def prices():
-    return 50 * np.exp(gs.open_source("market", nodes=8, rows=700).to_frame().cumsum()).rename_axis("Date")
+    return 50 * np.exp(gs.open_source("market", nodes=8, rows=700).to_frame().cumsum()).rename_axis(
+        "Date"
+    )
 
 
 @pytest.fixture(autouse=True)
@@ -26,7 +28,9 @@ def command(capsys):
         with pytest.raises(SystemExit) as ending:
             cli.main(line.split())
         out, err = capsys.readouterr()
-        err = "".join(line for line in err.splitlines(keepends=True) if not line.startswith("Compiling"))
+        err = "".join(
+            line for line in err.splitlines(keepends=True) if not line.startswith("Compiling")
+        )
         return SimpleNamespace(status=ending.value.code, out=out, err=err)
 
     return run

@@ -28,8 +28,12 @@ def register_sinks(register):
 
 def test_the_csv_holds_the_edges_of_every_snapshot(command):
     done = command(f"{LAPLACIAN} --every 50 --param similarity=pearson --out edges.csv")
-    expected = gs.History(gs.track("prices.csv", gs.RollingLaplacian(100, similarity="pearson"), 50)).edges()
-    pd.testing.assert_frame_equal(pd.read_csv("edges.csv", parse_dates=["time"]), expected, check_dtype=False)
+    expected = gs.History(
+        gs.track("prices.csv", gs.RollingLaplacian(100, similarity="pearson"), 50)
+    ).edges()
+    pd.testing.assert_frame_equal(
+        pd.read_csv("edges.csv", parse_dates=["time"]), expected, check_dtype=False
+    )
     assert (done.status, done.out) == (0, "")
     assert "log returns" in done.err
     assert "Wrote edges.csv" in done.err
@@ -127,11 +131,18 @@ def test_a_daily_job_reports_what_changed_and_its_output_is_whole(command, price
     prices[:500].to_csv("prices.csv")
     command(f"{LAPLACIAN} --store run.db")
     prices.to_csv("prices.csv")
-    assert f"Since {prices.index[499].date()} (200 new rows)" in command(f"{LAPLACIAN} --store run.db").out
+    assert (
+        f"Since {prices.index[499].date()} (200 new rows)"
+        in command(f"{LAPLACIAN} --store run.db").out
+    )
     assert "No new rows" in command(f"{LAPLACIAN} --store run.db --out resumed.csv").out
     command("show run.db --out shown.csv")
     command(f"{LAPLACIAN} --out whole.csv")
-    assert Path("resumed.csv").read_text() == Path("shown.csv").read_text() == Path("whole.csv").read_text()
+    assert (
+        Path("resumed.csv").read_text()
+        == Path("shown.csv").read_text()
+        == Path("whole.csv").read_text()
+    )
 
 
 def test_show_summarises_a_range_of_a_store_that_is_being_written(command):
@@ -140,7 +151,10 @@ def test_show_summarises_a_range_of_a_store_that_is_being_written(command):
     shown = command("show run.db").out
     assert "400 rows learned" in shown
     assert "window=100" in shown
-    assert f"2 snapshots, from {graphs[2].time.date()}" in command(f"show run.db --start {graphs[2].time.date()}").out
+    assert (
+        f"2 snapshots, from {graphs[2].time.date()}"
+        in command(f"show run.db --start {graphs[2].time.date()}").out
+    )
     assert "no snapshot in this range" in command("show run.db --start 2040").err
     assert "would overwrite" in command("show run.db --out prices.csv").err
     assert len(list(run)) == 3
@@ -155,14 +169,27 @@ def test_the_joint_estimate_is_that_of_the_library_and_says_that_it_looks_ahead(
 
 def test_plugins_lists_every_kind(command):
     shown = command("plugins").out
-    for word in ("Sources", "yahoo", "Kernels", "gaussian", "Regularizers", "l1", "Learners", "svarm", "Sinks", "csv"):
+    for word in (
+        "Sources",
+        "yahoo",
+        "Kernels",
+        "gaussian",
+        "Regularizers",
+        "l1",
+        "Learners",
+        "svarm",
+        "Sinks",
+        "csv",
+    ):
         assert word in shown
 
 
 def test_the_demo_finds_what_was_planted_and_overwrites_no_file(command):
     Path("graphstream-demo.html").write_text("mine")
     done = command("demo")
-    found, planted, false = map(int, re.search(r"Found (\d+) of the (\d+) planted links, and (\d+)", done.out).groups())
+    found, planted, false = map(
+        int, re.search(r"Found (\d+) of the (\d+) planted links, and (\d+)", done.out).groups()
+    )
     assert found >= 0.75 * planted
     assert false <= 3
     assert "Crisis begins" in done.out

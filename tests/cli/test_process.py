@@ -21,7 +21,9 @@ LAPLACIAN = "track prices.csv --learner laplacian --window 30"
 @contextlib.contextmanager
 def started(line, *flags, **options):
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
-    with subprocess.Popen([sys.executable, *flags, "-m", "graphstream", *line.split()], **options) as process:
+    with subprocess.Popen(
+        [sys.executable, *flags, "-m", "graphstream", *line.split()], **options
+    ) as process:
         try:
             yield process
         finally:
@@ -30,7 +32,10 @@ def started(line, *flags, **options):
 
 @pytest.mark.parametrize(
     ("line", "absent"),
-    [("--help", {"pandas", "numpy"}), (LAPLACIAN, {"bokeh", "matplotlib", "networkx", "yfinance", "scipy.stats"})],
+    [
+        ("--help", {"pandas", "numpy"}),
+        (LAPLACIAN, {"bokeh", "matplotlib", "networkx", "yfinance", "scipy.stats"}),
+    ],
 )
 def test_nothing_heavy_is_imported_before_it_is_needed(line, absent):
     with started(line, "-X", "importtime") as process:
@@ -62,7 +67,9 @@ def test_a_disk_that_fills_up_gives_one_line_and_destroys_nothing(output, comman
     earlier = Path(output.split()[-1])
     earlier.write_text("earlier")
     line = f"{LAPLACIAN} --every 1 {output}"
-    with started(line, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))) as process:
+    with started(
+        line, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))
+    ) as process:
         _, errors = process.communicate()
     assert (process.returncode, "Traceback" in errors) == (1, False)
     assert "Free some space" in errors.splitlines()[-1]

@@ -34,11 +34,17 @@ def frame():
 
 def assert_same(first, second, tolerance=0.0):
     for ours, theirs in zip(first, second, strict=True):
-        assert (ours.time, ours.sectors, ours.annotations) == (theirs.time, theirs.sectors, theirs.annotations)
+        assert (ours.time, ours.sectors, ours.annotations) == (
+            theirs.time,
+            theirs.sectors,
+            theirs.annotations,
+        )
         exactness = {"atol": tolerance} if tolerance else {"check_exact": True}
         pd.testing.assert_frame_equal(ours.edges(), theirs.edges(), **exactness)
         for name, array in theirs.arrays.items():
-            np.testing.assert_allclose(ours.arrays[name], array, rtol=0, atol=tolerance, err_msg=name)
+            np.testing.assert_allclose(
+                ours.arrays[name], array, rtol=0, atol=tolerance, err_msg=name
+            )
     assert len(theirs.edges())
 
 
@@ -53,7 +59,12 @@ def test_a_local_ray_stays_on_loopback_and_has_no_server_that_reports(pool):
     ends, words = [], []
     for process in (psutil.Process(), *psutil.Process().children(recursive=True)):
         with contextlib.suppress(psutil.NoSuchProcess):
-            ends += [end.ip for link in process.net_connections() for end in (link.laddr, link.raddr) if end]
+            ends += [
+                end.ip
+                for link in process.net_connections()
+                for end in (link.laddr, link.raddr)
+                if end
+            ]
             words += process.cmdline()
     assert len(ends) > 10
     assert all(ipaddress.ip_address(ip.removeprefix("::ffff:")).is_loopback for ip in ends)
@@ -74,7 +85,9 @@ def test_a_killed_worker_is_restored_and_nothing_is_lost(pool, frame, caplog):
     alone.learn_many(frame)
     with pool.shard(sharded) as crew:
         for member, rows in zip(crew.members, (frame[:300], frame[300:1200]), strict=True):
-            sharded.learn_many(rows)  # the first dies before any checkpoint, and the second after one
+            sharded.learn_many(
+                rows
+            )  # the first dies before any checkpoint, and the second after one
             kill(member)
         sharded.learn_many(frame[1200:])
         assert max(len(member.log) for member in crew.members) < 10
@@ -82,7 +95,9 @@ def test_a_killed_worker_is_restored_and_nothing_is_lost(pool, frame, caplog):
     assert caplog.text.count("A worker has died") == 2
 
 
-@pytest.mark.parametrize("settings", [{"kernel": ["linear", "gaussian"]}, {"expansion": "dictionary", "budget": 8}])
+@pytest.mark.parametrize(
+    "settings", [{"kernel": ["linear", "gaussian"]}, {"expansion": "dictionary", "budget": 8}]
+)
 def test_nodes_come_and_go_on_shards(settings, pool, frame, tmp_path):
     ragged = frame.iloc[:150, :70].copy()
     ragged.iloc[:70, 3:9] = ragged.iloc[60:, 20:30] = np.nan
@@ -104,7 +119,9 @@ def test_a_back_fill_gives_the_graphs_of_one_process(learner, pool):
 
 
 def test_plugin_files_and_local_classes_reach_the_workers(pool, monkeypatch):
-    monkeypatch.setattr(registry, "_plugins", functools.cache(registry._plugins.__wrapped__))
+    monkeypatch.setattr(
+        registry.lookup, "_plugins", functools.cache(registry.lookup._plugins.__wrapped__)
+    )
     gs.load_plugin(PLUGIN)
 
     class Local(gs.Kernel):
@@ -136,4 +153,6 @@ def test_the_command_joins_a_cluster_and_resumes_a_store_there(pool, tmp_path):
     line = f"track svar:nodes=70,rows=1000 --learner gradient --every 250 --store run.db --ray-address {address}"
     command = [sys.executable, "-c", "from graphstream.cli import main; main()", *line.split()]
     subprocess.run(command, cwd=tmp_path, check=True, timeout=200)
-    assert_same(gs.History(tmp_path / "run.db"), gs.track("svar:nodes=70,rows=1000", "gradient", 250), 1e-3)
+    assert_same(
+        gs.History(tmp_path / "run.db"), gs.track("svar:nodes=70,rows=1000", "gradient", 250), 1e-3
+    )

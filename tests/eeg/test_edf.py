@@ -30,13 +30,20 @@ def test_rows_are_the_stored_samples_with_times_in_seconds(write_edf, monkeypatc
     np.testing.assert_allclose(frame, np.transpose(data))
     np.testing.assert_array_equal(np.vstack([block.values for block in source.blocks()]), frame)
     np.testing.assert_array_equal(frame.index, np.arange(400) / 100)
-    assert (list(frame), source.every, source.rate, source.length) == (["C3", "C4", "Cz"], 100, 100, 400)
+    assert (list(frame), source.every, source.rate, source.length) == (
+        ["C3", "C4", "Cz"],
+        100,
+        100,
+        400,
+    )
     assert (source.report.lines(), gap_times(source), source.files) == ([], [], [path])
 
 
 def test_the_format_is_told_by_the_header_and_not_the_ending(write_edf, tmp_path):
     path, data = write_edf(name="a.bdf")
-    np.testing.assert_allclose(gs.open_source(f"eeg:{path.rename(tmp_path / 'a.rec')}").to_frame()["C3"], data[0])
+    np.testing.assert_allclose(
+        gs.open_source(f"eeg:{path.rename(tmp_path / 'a.rec')}").to_frame()["C3"], data[0]
+    )
 
 
 def test_channels_with_one_label_are_both_kept_and_renamed_visibly(write_edf):
@@ -48,7 +55,18 @@ def test_channels_with_one_label_are_both_kept_and_renamed_visibly(write_edf):
 
 
 def test_only_signal_channels_of_the_scalp_rate_become_nodes_and_the_rest_are_named(write_edf):
-    labels = ["Snore", "SpO2", "Pulse", "Temp", "EEG Fpz-Cz", "Pz-Oz", "EOG", "Status", "TRIGGER", "Event marker"]
+    labels = [
+        "Snore",
+        "SpO2",
+        "Pulse",
+        "Temp",
+        "EEG Fpz-Cz",
+        "Pz-Oz",
+        "EOG",
+        "Status",
+        "TRIGGER",
+        "Event marker",
+    ]
     source = gs.open_source(write_edf(labels, [1000, 1, 1, 1] + [100] * 6)[0])
     assert list(source.to_frame()) == labels[4:7]
     assert all(label in notes(source) for label in labels[:4] + labels[7:])
@@ -91,17 +109,25 @@ def test_a_wrong_option_is_refused_with_its_mend(write_edf, options, message):
 
 
 def test_a_time_range_keeps_true_times_and_its_own_annotations(write_edf):
-    path, data = write_edf(marks=[(0.1, None, "early"), (1.5, 0.5, "yeux fermés"), (3, None, "late")])
+    path, data = write_edf(
+        marks=[(0.1, None, "early"), (1.5, 0.5, "yeux fermés"), (3, None, "late")]
+    )
     source = gs.open_source(path, start=1.1, end=2.3)
     frame = source.to_frame()
     np.testing.assert_allclose(frame["C4"], data[1][110:230])
-    assert (frame.index[0], source.annotations, gap_times(source)) == (1.1, [(1.5, "yeux fermés")], [])
+    assert (frame.index[0], source.annotations, gap_times(source)) == (
+        1.1,
+        [(1.5, "yeux fermés")],
+        [],
+    )
 
 
 def test_annotations_count_from_the_first_sample_when_it_falls_within_a_second(tmp_path):
     marks = [edfio.EdfAnnotation(0, None, "start"), edfio.EdfAnnotation(1.25, None, "go")]
     signal = edfio.EdfSignal(np.arange(300.0), 100, label="C3")
-    edfio.Edf([signal], starttime=datetime.time(1, 2, 3, 400_000), annotations=marks).write(tmp_path / "a.edf")
+    edfio.Edf([signal], starttime=datetime.time(1, 2, 3, 400_000), annotations=marks).write(
+        tmp_path / "a.edf"
+    )
     source = gs.open_source(tmp_path / "a.edf")
     assert (source.annotations, source.to_frame().index[0]) == ([(0, "start"), (1.25, "go")], 0)
 
@@ -121,7 +147,9 @@ def test_a_discontinuous_file_has_true_times_and_a_gap(write_edf):
     np.testing.assert_allclose(frame.index, np.r_[0:200, 800:1000] / 100)
     np.testing.assert_allclose(frame["C3"], data[0])
     assert gap_times(source) == [8]
-    np.testing.assert_allclose(gs.open_source(path, start=5, end=9).to_frame()["C3"], data[0][200:300])
+    np.testing.assert_allclose(
+        gs.open_source(path, start=5, end=9).to_frame()["C3"], data[0][200:300]
+    )
 
 
 def test_records_that_go_back_in_time_are_refused(write_edf):
@@ -130,7 +158,12 @@ def test_records_that_go_back_in_time_are_refused(write_edf):
 
 
 def test_bad_spans_are_left_out_with_a_gap_after_each(write_edf):
-    marks = [(0.5, 0.25, "BAD_blink"), (0.6, 0.4, "bad muscle"), (2, None, "boundary"), (3, 1, "badminton")]
+    marks = [
+        (0.5, 0.25, "BAD_blink"),
+        (0.6, 0.4, "bad muscle"),
+        (2, None, "boundary"),
+        (3, 1, "badminton"),
+    ]
     source = gs.open_source(write_edf(marks=marks)[0])
     np.testing.assert_allclose(source.to_frame().index, np.r_[0:50, 100:400] / 100)
     assert (gap_times(source), source.length) == ([1, 2], 350)
@@ -156,7 +189,9 @@ def test_a_file_cut_short_gives_its_whole_records_with_a_note(write_edf, name):
     assert "3 whole records of 4" in notes(source)
 
 
-@pytest.mark.parametrize(("size", "message"), [(0, "not EDF"), (600, "not EDF"), (1100, "first whole record")])
+@pytest.mark.parametrize(
+    ("size", "message"), [(0, "not EDF"), (600, "not EDF"), (1100, "first whole record")]
+)
 def test_a_file_without_one_whole_record_is_refused(write_edf, size, message):
     path, _ = write_edf()
     path.write_bytes(path.read_bytes()[:size])
@@ -168,7 +203,11 @@ def test_a_damaged_header_gives_rows_or_a_clear_error(write_edf):
     path, _ = write_edf(marks=[(1, None, "go")])
     whole, rng, refused = path.read_bytes(), np.random.default_rng(0), 0
     for at in range(0, 1280, 8):
-        path.write_bytes(whole[:at] + rng.choice([b"x", b"-1", b"0", b"99999999", b"nan"]).ljust(8) + whole[at + 8 :])
+        path.write_bytes(
+            whole[:at]
+            + rng.choice([b"x", b"-1", b"0", b"99999999", b"nan"]).ljust(8)
+            + whole[at + 8 :]
+        )
         try:
             assert np.isfinite(gs.open_source(path).to_frame().to_numpy()).all()
         except gs.GraphstreamError:
@@ -177,7 +216,9 @@ def test_a_damaged_header_gives_rows_or_a_clear_error(write_edf):
 
 
 def test_a_hypnogram_a_missing_file_and_two_files_are_refused(tmp_path):
-    edfio.Edf([], annotations=[edfio.EdfAnnotation(0, 30, "Sleep stage W")]).write(tmp_path / "a.edf")
+    edfio.Edf([], annotations=[edfio.EdfAnnotation(0, 30, "Sleep stage W")]).write(
+        tmp_path / "a.edf"
+    )
     for spec, message in [
         (tmp_path / "a.edf", "no signal"),
         (tmp_path / "b.edf", "no file"),

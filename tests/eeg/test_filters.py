@@ -25,8 +25,14 @@ def rows(blocks):
 @given(st.lists(st.integers(0, 300), max_size=5))
 def test_blocks_of_any_size_match_one_forward_pass_from_rest(cuts):
     expected = NOISE
-    for b, a in [signal.butter(4, 5, "highpass", fs=200), signal.iirnotch(50, 30, fs=200), signal.butter(8, 0.8 / 3)]:
-        expected = signal.lfilter(b, a, expected, axis=0, zi=np.outer(signal.lfilter_zi(b, a), expected[0]))[0]
+    for b, a in [
+        signal.butter(4, 5, "highpass", fs=200),
+        signal.iirnotch(50, 30, fs=200),
+        signal.butter(8, 0.8 / 3),
+    ]:
+        expected = signal.lfilter(
+            b, a, expected, axis=0, zi=np.outer(signal.lfilter_zi(b, a), expected[0])
+        )[0]
     found = rows(run(NOISE, cuts, highpass=5, notch=50, decimate=3))
     np.testing.assert_allclose(found, expected[::3], atol=1e-6)
     np.testing.assert_array_equal(found.index, np.arange(0, 300, 3) / 200)
@@ -44,12 +50,16 @@ def test_a_missing_sample_stays_missing_and_spoils_no_other():
     values[:12, 0], values[100, 1] = np.nan, np.inf
     found = rows(run(values, [5, 100], lowpass=20))
     np.testing.assert_array_equal(found.isna(), ~np.isfinite(values))
-    np.testing.assert_allclose(found.to_numpy()[200:], rows(run(NOISE, lowpass=20)).to_numpy()[200:], atol=1e-6)
+    np.testing.assert_allclose(
+        found.to_numpy()[200:], rows(run(NOISE, lowpass=20)).to_numpy()[200:], atol=1e-6
+    )
 
 
 def test_decimating_a_recording_lowers_its_rate_and_lets_no_fast_wave_alias(write_edf):
     t = np.arange(1000) / 100
-    path, _ = write_edf(["slow", "fast"], data=[np.sin(2 * np.pi * 3 * t), np.sin(2 * np.pi * 22 * t)])
+    path, _ = write_edf(
+        ["slow", "fast"], data=[np.sin(2 * np.pi * 3 * t), np.sin(2 * np.pi * 22 * t)]
+    )
     source = gs.open_source(path, decimate=4)
     frame = source.to_frame()
     assert (source.rate, source.every, source.length, len(frame)) == (25, 25, 250, 250)

@@ -35,9 +35,15 @@ class Stream:
 
     def __init__(self, chunks=(), name="Amp", kind="EEG", rate=100.0, labels=("C3", "C4", "Aux")):
         self.chunks, self.closed = iter(chunks), False
-        channels = [{"label": label, "type": "Trigger" if label == "Aux" else "EEG"} for label in labels]
+        channels = [
+            {"label": label, "type": "Trigger" if label == "Aux" else "EEG"} for label in labels
+        ]
         self.name, self.type, self.nominal_srate = lambda: name, lambda: kind, lambda: rate
-        self.channel_count, self.channel_format, self.desc = lambda: 3, lambda: 1, lambda: Entry(channels)
+        self.channel_count, self.channel_format, self.desc = (
+            lambda: 3,
+            lambda: 1,
+            lambda: Entry(channels),
+        )
 
     def info(self, timeout):
         return self
@@ -78,7 +84,12 @@ def test_every_sample_is_a_row_and_only_a_real_hole_is_a_gap(network):
     assert [[row["C3"], row["C4"]] for row in rows] == DATA[np.r_[0:60, 200:250], :2].tolist()
     assert (np.diff([row.time for row in rows]) > 0).all()
     assert [row.time for row in rows if row.gap] == [2]
-    assert (source.live, source.every, list(rows[0]), network[1].closed) == (True, 100, ["C3", "C4"], True)
+    assert (source.live, source.every, list(rows[0]), network[1].closed) == (
+        True,
+        100,
+        ["C3", "C4"],
+        True,
+    )
 
 
 def test_it_yields_empty_blocks_while_it_waits_and_says_when_it_is_behind(network):
@@ -97,7 +108,10 @@ def test_a_lost_stream_is_found_again_with_a_gap(network):
     source = gs.open_source("lsl:Amp")
     blocks = source.blocks()
     network.clear()
-    assert ([len(next(blocks)) for _ in range(3)], source.status) == ([10, 0, 0], "reconnecting to Amp")
+    assert ([len(next(blocks)) for _ in range(3)], source.status) == (
+        [10, 0, 0],
+        "reconnecting to Amp",
+    )
     network.append(Stream([chunk(500, 510), LostError()]))
     block = next(blocks)
     assert (block.times[0], block.gaps[0]) == (5, True)

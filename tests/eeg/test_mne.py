@@ -23,7 +23,9 @@ def gap_times(source):
 
 def trials(raw, samples, **options):
     events = np.array([[250 + sample, 0, 1] for sample in samples])
-    return mne.Epochs(raw, events, {"tone": 1}, -0.1, 0.39, baseline=None, verbose="error", **options)
+    return mne.Epochs(
+        raw, events, {"tone": 1}, -0.1, 0.39, baseline=None, verbose="error", **options
+    )
 
 
 @pytest.mark.parametrize("name", [None, "a.fif", "a_raw.fif.gz"])
@@ -70,7 +72,9 @@ def test_rejected_trials_are_skipped_and_the_users_epochs_are_unchanged(raw):
 
 
 def test_trials_without_real_times_are_laid_end_to_end(raw):
-    source = gs.open_source(mne.EpochsArray(DATA.reshape(4, 5, 200).swapaxes(0, 1), raw.info, verbose="error"))
+    source = gs.open_source(
+        mne.EpochsArray(DATA.reshape(4, 5, 200).swapaxes(0, 1), raw.info, verbose="error")
+    )
     np.testing.assert_allclose(source.to_frame(), DATA[:3].T)
     assert gap_times(source) == pytest.approx([2, 4, 6, 8])
     assert "end to end" in source.report.lines()[0]
@@ -98,7 +102,11 @@ def test_brainvision_opens_by_any_of_its_files_and_a_new_segment_is_a_gap(tmp_pa
 
 
 def write_eeglab(folder, count):
-    events = [("boundary", 300.5, 0, 1)] if count == 1 else [("tone", 1 + 500 * at, 0, 1 + at) for at in range(count)]
+    events = (
+        [("boundary", 300.5, 0, 1)]
+        if count == 1
+        else [("tone", 1 + 500 * at, 0, 1 + at) for at in range(count)]
+    )
     fields = {
         "data": "a.fdt",
         "nbchan": 2,
@@ -108,8 +116,12 @@ def write_eeglab(folder, count):
         "xmin": 0.0,
         "xmax": (1000 // count - 1) / 100,
         "chanlocs": np.array([("C3",), ("C4",)], [("labels", "O")]),
-        "event": np.array(events, [(name, "O") for name in ("type", "latency", "duration", "epoch")]),
-        "epoch": np.array([(1 + at, "tone") for at in range(count)], [("event", "O"), ("eventtype", "O")]),
+        "event": np.array(
+            events, [(name, "O") for name in ("type", "latency", "duration", "epoch")]
+        ),
+        "epoch": np.array(
+            [(1 + at, "tone") for at in range(count)], [("event", "O"), ("eventtype", "O")]
+        ),
     }
     scipy.io.savemat(folder / "a.set", {"EEG": fields})
     (1e6 * DATA[:2].T).astype("<f4").tofile(folder / "a.fdt")

@@ -30,7 +30,9 @@ def test_volts_and_microvolts_give_the_same_graph(write_edf):
 
 
 @pytest.mark.parametrize("others", [0, 2])
-def test_an_average_reference_alone_makes_no_lag_0_edge_even_when_rounded_as_amplifiers_store_it(write_edf, others):
+def test_an_average_reference_alone_makes_no_lag_0_edge_even_when_rounded_as_amplifiers_store_it(
+    write_edf, others
+):
     data = np.random.default_rng(2).normal(0, 20, (len(LABELS) + others, 3000))
     data[: len(LABELS)] -= data[: len(LABELS)].mean(0)
     path, _ = write_edf(LABELS + ["EOG", "ECG"][:others], data=np.round(2 * data) / 2)
@@ -50,4 +52,7 @@ def test_there_is_a_graph_each_second_and_annotations_reach_the_history(write_ed
     path, _ = write_edf(LABELS, data=linked(400), marks=[(0, None, "start"), (2.5, None, "tone")])
     history = gs.History(gs.track(path))
     assert history.times.tolist() == pytest.approx([0.99, 1.99, 2.99, 3.99])
-    assert (history.annotations, history[2].annotations) == ([(0, "start"), (2.5, "tone")], [(2.5, "tone")])
+    assert (history.annotations, history[2].annotations) == (
+        [(0, "start"), (2.5, "tone")],
+        [(2.5, "tone")],
+    )

@@ -11,7 +11,11 @@ import graphstream as gs
 def prices():
     steps = np.random.default_rng(7).normal(0, 0.012, (60, 3))
     days = pd.bdate_range("2023-01-02", periods=60, name="Date")
-    return pd.DataFrame((np.array([48, 990, 2400]) * np.exp(steps.cumsum(0))).round(2), days, ["ACME", "BOLT", "CORE"])
+    return pd.DataFrame(
+        (np.array([48, 990, 2400]) * np.exp(steps.cumsum(0))).round(2),
+        days,
+        ["ACME", "BOLT", "CORE"],
+    )
 
 
 @pytest.fixture

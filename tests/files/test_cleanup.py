@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import graphstream as gs
-from graphstream.graph import edge_table
+from graphstream.core.graph import edge_table
 from graphstream_plugins.cleanup import Cleaner
 
 
@@ -49,11 +49,14 @@ def test_the_size_of_blocks_changes_neither_rows_nor_report(seed, cuts):
 
 @given(st.integers(0, 99), st.integers(2, 140))
 def test_no_row_depends_on_a_later_one(seed, rows):
-    pd.testing.assert_frame_equal(in_blocks(messy(seed)[:rows], [])[0], in_blocks(messy(seed), [])[0][: rows - 1])
+    pd.testing.assert_frame_equal(
+        in_blocks(messy(seed)[:rows], [])[0], in_blocks(messy(seed), [])[0][: rows - 1]
+    )
 
 
 @pytest.mark.parametrize(
-    "prices", [[400, 404, 101, 102], [500, 505, 5.02, 5.03], [50, 51, 25.7, 26], [2, 2.02, 20.3, 20]]
+    "prices",
+    [[400, 404, 101, 102], [500, 505, 5.02, 5.03], [50, 51, 25.7, 26], [2, 2.02, 20.3, 20]],
 )
 def test_a_split_or_a_change_of_unit_is_named_and_missing(prices):
     frame, report = cleaned(pd.DataFrame({"XYZ": prices}, pd.bdate_range("2024-01-01", periods=4)))
@@ -72,7 +75,8 @@ def test_a_split_or_a_bad_tick_leaves_the_correlation(factor, rows):
 
 
 @pytest.mark.parametrize(
-    "falls", [[0.78] * 6, [0.5, 0.9, 0.88, 0.93, 0.85, 0.9], [0.62, 1, 1, 1, 1, 1], [0.4, 1, 1, 1, 1, 1]]
+    "falls",
+    [[0.78] * 6, [0.5, 0.9, 0.88, 0.93, 0.85, 0.9], [0.62, 1, 1, 1, 1, 1], [0.4, 1, 1, 1, 1, 1]],
 )
 def test_a_real_crash_is_kept(falls, assert_returns):
     prices = market()
@@ -102,7 +106,12 @@ def test_listings_holidays_and_blank_columns_cost_the_others_nothing(assert_retu
     prices.iloc[:150, 0] = prices.iloc[200:, 1] = prices.iloc[:, 2] = prices.iloc[20, 3] = np.nan
     frame, report = cleaned(prices)
     assert_returns(frame, prices)
-    for said in ("join then (1): A on 2021-08-02", "last row (1): B", "left out (1): C", "end at (1): D on 2021-02-02"):
+    for said in (
+        "join then (1): A on 2021-08-02",
+        "last row (1): B",
+        "left out (1): C",
+        "end at (1): D on 2021-02-02",
+    ):
         assert said in report
 
 
@@ -113,13 +122,17 @@ def test_twins_and_constants_are_named():
         assert said in report
 
 
-@pytest.mark.parametrize("learner", [lambda: gs.KernelSVARM(lags=1), lambda: gs.RollingLaplacian(window=100)])
+@pytest.mark.parametrize(
+    "learner", [lambda: gs.KernelSVARM(lags=1), lambda: gs.RollingLaplacian(window=100)]
+)
 def test_twins_and_constants_give_a_finite_graph_with_no_lag_between_the_twins(learner):
     prices = market().assign(twin=lambda p: p.A, flat=4.0)
     *_, graph = gs.track(prices, learner(), every=1000)
     edges = graph.edges()
     assert np.isfinite(graph.scores().to_numpy()).all()
-    assert edges[edges.source.isin(["A", "twin"]) & edges.target.isin(["A", "twin"]) & (edges.lag > 0)].empty
+    assert edges[
+        edges.source.isin(["A", "twin"]) & edges.target.isin(["A", "twin"]) & (edges.lag > 0)
+    ].empty
 
 
 def test_a_night_is_a_gap_and_a_weekend_between_days_is_not():
@@ -145,7 +158,9 @@ def test_volatility_is_the_size_of_each_return():
 
 def test_only_a_lag_of_one_from_a_later_close_is_clock_overlap():
     closes = {"A": "16:00 America/New_York", "B": "17:30 Europe/Berlin", "C": "16:30 Europe/London"}
-    table = edge_table([0, 1, 0, 1, 0], [1, 0, 1, 2, 3], np.array([1, 1, 2, 1, 1]), np.ones(5), True)
+    table = edge_table(
+        [0, 1, 0, 1, 0], [1, 0, 1, 2, 3], np.array([1, 1, 2, 1, 1]), np.ones(5), True
+    )
     graph = gs.Graph(list("ABCD"), table, directed=True, time=pd.Timestamp("2021-06-01"))
     gs.open_source(market(), closes=closes).mark(graph)
     assert graph.edges().clock_overlap.tolist() == [True, False, False, False, False]

@@ -15,17 +15,28 @@ def long(prices, names=("date", "ticker", "price")):
 
 def bars(close):
     wobble = np.random.default_rng(1).uniform(-0.004, 0.004, len(close))
-    fields = {"Open": close * (1 + wobble), "High": close * 1.006, "Low": close * 0.994, "Close": close + 0.25}
-    return pd.DataFrame(fields | {"Adj Close": close, "Volume": np.arange(len(close)) * 977 + 10**6}).round(2)
+    fields = {
+        "Open": close * (1 + wobble),
+        "High": close * 1.006,
+        "Low": close * 0.994,
+        "Close": close + 0.25,
+    }
+    return pd.DataFrame(
+        fields | {"Adj Close": close, "Volume": np.arange(len(close)) * 977 + 10**6}
+    ).round(2)
 
 
 def download(prices):
-    return pd.concat({name: bars(prices[name]) for name in prices}, axis=1, names=["Ticker", "Price"])
+    return pd.concat(
+        {name: bars(prices[name]) for name in prices}, axis=1, names=["Ticker", "Price"]
+    )
 
 
 def flattened(prices, pattern):
     frame = download(prices)
-    return frame.set_axis([pattern.format(ticker, field) for ticker, field in frame], axis=1).to_csv()
+    return frame.set_axis(
+        [pattern.format(ticker, field) for ticker, field in frame], axis=1
+    ).to_csv()
 
 
 def dressed(prices, pattern, **options):
@@ -84,8 +95,12 @@ def test_every_form_of_a_table_gives_the_same_rows(form, prices, read, assert_re
     assert_returns(read(TEXTS[form](prices)), prices)
 
 
-@pytest.mark.parametrize("form", ["wide", "long", "long by ticker", "newest first", "semicolons", "title", "footer"])
-def test_a_table_read_in_small_pieces_gives_the_same_rows(form, prices, tmp_path, small_pieces, assert_returns):
+@pytest.mark.parametrize(
+    "form", ["wide", "long", "long by ticker", "newest first", "semicolons", "title", "footer"]
+)
+def test_a_table_read_in_small_pieces_gives_the_same_rows(
+    form, prices, tmp_path, small_pieces, assert_returns
+):
     path = tmp_path / "prices.csv"
     path.write_text(TEXTS[form](prices), "utf-8")
     assert_returns(pd.concat(block.to_frame() for block in gs.open_source(path).blocks()), prices)
@@ -170,7 +185,8 @@ def test_bars_are_one_node_and_the_field_is_named(prices, read, assert_returns):
 
 
 @pytest.mark.parametrize(
-    "names", [["LOW", "OPEN", "LAST"], ["T", "DAY", "NA"], ["7203", "6758", "9984"], ["ID", "N", "TS"]]
+    "names",
+    [["LOW", "OPEN", "LAST"], ["T", "DAY", "NA"], ["7203", "6758", "9984"], ["ID", "N", "TS"]],
 )
 def test_tickers_that_read_as_something_else_stay_tickers(names, prices, read, assert_returns):
     prices.columns = names
@@ -184,7 +200,11 @@ def test_an_accent_survives_a_windows_encoding(prices, read):
 
 def test_rows_without_a_time_are_numbered(read):
     signal = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 3)).round(3))
-    for text in (signal.to_csv(), signal.to_csv(index=False), signal.to_csv(index=False, header=False)):
+    for text in (
+        signal.to_csv(),
+        signal.to_csv(index=False),
+        signal.to_csv(index=False, header=False),
+    ):
         frame = read(text)
         assert list(frame.index) == list(range(40))
         np.testing.assert_array_equal(frame, signal)
@@ -212,15 +232,24 @@ def test_sectors_come_from_a_file_and_reach_the_graph(prices, tmp_path):
 
 
 REFUSALS = {
-    "commas twice over": (lambda p: dressed(p, german, sep=";").replace(";", ","), "line 2: 7 cells under 4"),
+    "commas twice over": (
+        lambda p: dressed(p, german, sep=";").replace(";", ","),
+        "line 2: 7 cells under 4",
+    ),
     "a late extra cell": (lambda p: p.to_csv() + "2023-04-03,48,1,990,2400\n", "line 62"),
     "text among numbers": (
         lambda p: p.to_csv() + "2023-04-03,48,halted,2400\n",
         "line 62: column 'BOLT' holds 'halted'",
     ),
-    "text on the first row": (lambda p: "a,b\noops,1.5\n0.5,-1\n2,3\n1,1\n", "line 2: column 'a' holds 'oops'"),
+    "text on the first row": (
+        lambda p: "a,b\noops,1.5\n0.5,-1\n2,3\n1,1\n",
+        "line 2: column 'a' holds 'oops'",
+    ),
     "a wrong date": (lambda p: p.to_csv() + "2023-13-03,48,990,2400\n", "line 62: '2023-13-03'"),
-    "a digit too few": (lambda p: p.to_csv(date_format="%Y%m%d").replace("20230111", "2023111"), "line 9"),
+    "a digit too few": (
+        lambda p: p.to_csv(date_format="%Y%m%d").replace("20230111", "2023111"),
+        "line 9",
+    ),
     "no date": (lambda p: p.to_csv() + ",48,990,2400\n", "line 62: these values have no time"),
     "an open quote": (lambda p: p.to_csv().replace("2023-03-01,", '2023-03-01,"'), "quote"),
     "thousands or decimals": (lambda p: dressed(p + 1000, "{:,.0f}".format), "decimal="),
@@ -229,12 +258,24 @@ REFUSALS = {
         "'bid', 'ask'.*price=",
     ),
     "no close": (lambda p: bars(p.ACME).drop(columns=["Close", "Adj Close"]).to_csv(), "price="),
-    "bars in other words": (lambda p: bars(p.BOLT).set_axis(list("abcdef"), axis=1).to_csv(), "price="),
-    "codes for tickers": (lambda p: long(p.set_axis([1, 2, 3], axis=1), ("date", "k", "v")).to_csv(), "'k'.*ticker="),
+    "bars in other words": (
+        lambda p: bars(p.BOLT).set_axis(list("abcdef"), axis=1).to_csv(),
+        "price=",
+    ),
+    "codes for tickers": (
+        lambda p: long(p.set_axis([1, 2, 3], axis=1), ("date", "k", "v")).to_csv(),
+        "'k'.*ticker=",
+    ),
     "no tickers": (lambda p: long(p).drop(columns="ticker").to_csv(index=False), "ticker="),
     "tickers but no time": (lambda p: long(p).drop(columns="date").to_csv(index=False), "time="),
-    "side by side": (lambda p: pd.concat([p.reset_index()] * 2, axis=1).to_csv(index=False), "side by side"),
-    "tickers without fields": (lambda p: download(p).droplevel(1, axis=1).to_csv(), "labels repeat"),
+    "side by side": (
+        lambda p: pd.concat([p.reset_index()] * 2, axis=1).to_csv(index=False),
+        "side by side",
+    ),
+    "tickers without fields": (
+        lambda p: download(p).droplevel(1, axis=1).to_csv(),
+        "labels repeat",
+    ),
     "transposed": (lambda p: p.T.to_csv(), "Transpose"),
     "a clock past midnight": (lambda p: "time,a\n23:58,-1\n23:59,2\n00:00,-3\n", "no date"),
     "empty": (lambda p: "", "empty"),
@@ -264,7 +305,14 @@ def test_a_damaged_file_is_refused(name, read):
 
 @pytest.mark.parametrize(
     "option",
-    [{"vlaues": "prices"}, {"values": "cost"}, {"time": "when"}, {"columns": "ZED"}, {"start": "soon"}, {"speed": 0}],
+    [
+        {"vlaues": "prices"},
+        {"values": "cost"},
+        {"time": "when"},
+        {"columns": "ZED"},
+        {"start": "soon"},
+        {"speed": 0},
+    ],
 )
 def test_a_wrong_option_is_refused(option, prices, read):
     with pytest.raises(gs.GraphstreamError):
@@ -309,14 +357,18 @@ def test_a_table_of_volumes_alone_is_tracked(prices, read):
 )
 def test_each_vendors_bars_give_one_node_a_file(header, prices, tmp_path, assert_returns):
     for name in prices:
-        bars(prices[name]).drop(columns="Close").to_csv(tmp_path / f"{name}.csv", header=header.split(","))
+        bars(prices[name]).drop(columns="Close").to_csv(
+            tmp_path / f"{name}.csv", header=header.split(",")
+        )
     assert_returns(gs.open_source(tmp_path / "ACME.csv").to_frame(), prices[["ACME"]])
     assert_returns(gs.open_source(tmp_path).to_frame(), prices)
 
 
 def test_lettered_bars_may_end_with_their_time(prices, read, assert_returns):
     close, times = prices.ACME, prices.index.as_unit("ms").asi8
-    table = pd.DataFrame({"v": 900, "vw": close + 1, "o": close - 1, "c": close, "h": close + 2, "l": close - 2})
+    table = pd.DataFrame(
+        {"v": 900, "vw": close + 1, "o": close - 1, "c": close, "h": close + 2, "l": close - 2}
+    )
     assert_returns(read(table.assign(t=times, n=7).to_csv(index=False)), prices[["ACME"]])
 
 
@@ -329,7 +381,9 @@ def test_a_ticker_in_brackets_names_its_node(prices, read, assert_returns):
     assert_returns(read(prices.rename(columns="Close ({})".format).to_csv()), prices)
 
 
-@pytest.mark.parametrize(("name", "mend"), [("p.zip", "Unpack"), ("p.csv.xz", "Unpack"), ("p.feather", "Parquet")])
+@pytest.mark.parametrize(
+    ("name", "mend"), [("p.zip", "Unpack"), ("p.csv.xz", "Unpack"), ("p.feather", "Parquet")]
+)
 def test_a_format_that_is_not_read_is_not_blamed_on_its_encoding(name, mend, read):
     with pytest.raises(gs.GraphstreamError, match=mend):
         read(bytes(range(256)), name)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import graphstream as gs
-from graphstream.source import paced
+from graphstream.core.source import paced
 
 
 @pytest.fixture(autouse=True)
@@ -31,7 +31,9 @@ def long(prices):
 
 
 @pytest.mark.parametrize("write", [pd.DataFrame.to_csv, long])
-def test_a_followed_file_gives_each_row_once_and_no_half_line(write, prices, tmp_path, assert_returns):
+def test_a_followed_file_gives_each_row_once_and_no_half_line(
+    write, prices, tmp_path, assert_returns
+):
     path, text = tmp_path / "prices.csv", write(prices)
     path.touch()
     blocks = gs.open_source(path, follow=True).blocks()
@@ -51,7 +53,9 @@ def test_a_followed_file_gives_each_row_once_and_no_half_line(write, prices, tmp
         ("a.pq", pd.DataFrame.to_parquet),
     ],
 )
-def test_a_followed_file_may_be_written_anew_and_readjusted(name, save, prices, tmp_path, assert_returns):
+def test_a_followed_file_may_be_written_anew_and_readjusted(
+    name, save, prices, tmp_path, assert_returns
+):
     save(prices[:40], tmp_path / name)
     blocks = gs.open_source(tmp_path / name, follow=True).blocks()
     frames = until_quiet(blocks)
@@ -62,7 +66,10 @@ def test_a_followed_file_may_be_written_anew_and_readjusted(name, save, prices, 
 def test_a_followed_bar_of_today_waits(prices, tmp_path, assert_returns):
     prices.index = pd.date_range(end=pd.Timestamp.now().normalize(), periods=60)
     prices.to_csv(tmp_path / "a.csv")
-    assert_returns(pd.concat(until_quiet(gs.open_source(tmp_path / "a.csv", follow=True).blocks())), prices[:-1])
+    assert_returns(
+        pd.concat(until_quiet(gs.open_source(tmp_path / "a.csv", follow=True).blocks())),
+        prices[:-1],
+    )
 
 
 @pytest.fixture
@@ -125,7 +132,7 @@ def test_replay_spaces_the_rows_evenly(prices, monkeypatch):
         def sleep(self, seconds):
             self.now += seconds
 
-    monkeypatch.setattr("graphstream.source.time", clock := Clock())
+    monkeypatch.setattr("graphstream.core.source.time", clock := Clock())
     assert [clock.now for _ in gs.open_source(prices, speed=4)] == [at / 4 for at in range(59)]
     slow = paced([gs.Block(prices.index[:2], tuple(prices), prices[:2].to_numpy())], 0.25)
     assert [len(block) for block in slow] == [1, 0, 0, 0, 1]
@@ -151,7 +158,12 @@ def test_the_length_is_known_by_the_first_block(prices, tmp_path, request, layou
     if streams:
         request.getfixturevalue("small_pieces")
     long = prices.stack().rename_axis(["Date", "Ticker"]).rename("Close")
-    tables = {"wide": prices, "reversed": prices[::-1], "long": long, "by ticker": long.sort_index(level="Ticker")}
+    tables = {
+        "wide": prices,
+        "reversed": prices[::-1],
+        "long": long,
+        "by ticker": long.sort_index(level="Ticker"),
+    }
     for name, table in prices.items() if layout == "folder" else [("all", tables[layout])]:
         table.to_csv(tmp_path / f"{name}.csv")
     source = gs.open_source(tmp_path)

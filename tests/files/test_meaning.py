@@ -19,7 +19,9 @@ def recurring(seed, *weights):
 
 
 def timed(values, step):
-    return pd.DataFrame(values, pd.date_range("2021-01-04", periods=len(values), freq=step) if step else None)
+    return pd.DataFrame(
+        values, pd.date_range("2021-01-04", periods=len(values), freq=step) if step else None
+    )
 
 
 PRICES = {
@@ -68,11 +70,17 @@ def test_prices_become_returns_and_the_user_is_told(kind, caplog):
 def test_other_series_are_left_as_they_are(kind):
     make, step = OTHERS[kind]
     for seed in range(10):
-        np.testing.assert_array_equal(gs.open_source(timed(make(seed), step)).to_frame(), make(seed))
+        np.testing.assert_array_equal(
+            gs.open_source(timed(make(seed), step)).to_frame(), make(seed)
+        )
 
 
 @pytest.mark.parametrize(
-    "frame", [timed(np.column_stack([80 * walk(0, 0.01), noise(0)[:, 0]]), "B"), timed(80 * walk(0, 0.01, 9), None)]
+    "frame",
+    [
+        timed(np.column_stack([80 * walk(0, 0.01), noise(0)[:, 0]]), "B"),
+        timed(80 * walk(0, 0.01, 9), None),
+    ],
 )
 def test_an_unclear_table_names_the_option_that_settles_it(frame):
     with pytest.raises(gs.GraphstreamError, match=r"values=prices.*values=signal"):

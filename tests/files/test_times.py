@@ -4,7 +4,16 @@ import pytest
 
 import graphstream as gs
 
-FORMATS = ["%Y%m%d", "%Y.%m.%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%d-%b-%y", "%b %d, %Y", "%a, %d %B %Y"]
+FORMATS = [
+    "%Y%m%d",
+    "%Y.%m.%d",
+    "%d/%m/%Y",
+    "%m/%d/%Y",
+    "%d.%m.%y",
+    "%d-%b-%y",
+    "%b %d, %Y",
+    "%a, %d %B %Y",
+]
 
 
 @pytest.mark.parametrize("form", [*FORMATS, "%m/%d/%Y 16:00:00", "%Y-%m-%dT00:00:00.000Z"])
@@ -15,18 +24,27 @@ def test_dates_are_read_as_they_are_written(form, prices, read, assert_returns):
 @pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
 @pytest.mark.parametrize("label", ["timestamp", "when"])
 def test_epoch_times_are_never_1970(unit, label, prices, read, assert_returns):
-    assert_returns(read(prices.set_axis(prices.index.as_unit(unit).asi8).to_csv(index_label=label)), prices)
+    assert_returns(
+        read(prices.set_axis(prices.index.as_unit(unit).asi8).to_csv(index_label=label)), prices
+    )
 
 
 def test_spreadsheet_day_numbers_and_split_dates_are_dates(prices, read, assert_returns):
     days = prices.index
     assert_returns(read(prices.set_axis((days - pd.Timestamp("1899-12-30")).days).to_csv()), prices)
     assert_returns(
-        read(prices.set_axis([days.year, days.month, days.day]).to_csv(index_label=["year", "month", "day"])), prices
+        read(
+            prices.set_axis([days.year, days.month, days.day]).to_csv(
+                index_label=["year", "month", "day"]
+            )
+        ),
+        prices,
     )
 
 
-@pytest.mark.parametrize("form", ["%Y-%m-%d,%H:%M", "%Y%m%d,%H%M%S", "%m/%d/%Y,%I:%M:%S %p", "%Y%m%d,%H%M"])
+@pytest.mark.parametrize(
+    "form", ["%Y-%m-%d,%H:%M", "%Y%m%d,%H%M%S", "%m/%d/%Y,%I:%M:%S %p", "%Y%m%d,%H%M"]
+)
 def test_a_date_and_a_clock_make_one_time(form, prices, read, assert_returns):
     prices.index = pd.date_range("2023-03-20 22:00", periods=60, freq="15min")
     text = prices.to_csv(date_format=form, index_label="Date,Time").replace('"', "")
@@ -61,21 +79,31 @@ def test_a_short_year_in_front_needs_a_format(prices, read, assert_returns):
 
 @pytest.mark.parametrize("in_utc", [False, True])
 @pytest.mark.parametrize("long", [False, True])
-def test_daily_bars_align_on_the_local_date(in_utc, long, prices, read, assert_returns, small_pieces):
+def test_daily_bars_align_on_the_local_date(
+    in_utc, long, prices, read, assert_returns, small_pieces
+):
     zones = {"ACME": "America/New_York", "BOLT": "Europe/London", "CORE": "Asia/Tokyo"}
     parts = []
     for name, zone in zones.items():
         stamps = prices.index.tz_localize(zone)
         stamps = (stamps.tz_convert("UTC") if in_utc else stamps).astype("str")
-        parts.append(pd.DataFrame({"Date": stamps, "ticker": name, "close": prices[name].to_numpy()}))
+        parts.append(
+            pd.DataFrame({"Date": stamps, "ticker": name, "close": prices[name].to_numpy()})
+        )
     table = pd.concat(parts).set_index("Date")
-    assert_returns(read((table if long else table.pivot(columns="ticker", values="close")).to_csv()), prices)
+    assert_returns(
+        read((table if long else table.pivot(columns="ticker", values="close")).to_csv()), prices
+    )
 
 
 def test_intraday_bars_align_on_utc_across_daylight_saving(prices, read, assert_returns):
     prices.index = pd.date_range("2023-03-11", periods=60, freq="h", tz="UTC", name="Date")
     zones = {"ACME": "America/New_York", "BOLT": "UTC", "CORE": "Asia/Kolkata"}
-    lines = [f"{t},{name},{x}" for name, zone in zones.items() for t, x in prices[name].tz_convert(zone).items()]
+    lines = [
+        f"{t},{name},{x}"
+        for name, zone in zones.items()
+        for t, x in prices[name].tz_convert(zone).items()
+    ]
     assert_returns(read("\n".join(["time,symbol,close", *lines])), prices)
 
 
@@ -88,13 +116,17 @@ def test_ticks_that_share_no_times_are_refused(prices):
 
 def test_daily_and_intraday_files_are_not_joined(prices, tmp_path):
     prices.ACME.to_csv(tmp_path / "a.csv")
-    prices.BOLT.set_axis(pd.date_range("2023-01-02", periods=60, freq="h")).to_csv(tmp_path / "b.csv")
+    prices.BOLT.set_axis(pd.date_range("2023-01-02", periods=60, freq="h")).to_csv(
+        tmp_path / "b.csv"
+    )
     with pytest.raises(gs.GraphstreamError, match="daily bars"):
         gs.open_source(tmp_path).to_frame()
 
 
 def test_seconds_give_the_rate_and_a_snapshot_each_second(tmp_path):
-    signal = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 2)), np.arange(600) / 128, ["Fz", "Cz"])
+    signal = pd.DataFrame(
+        np.random.default_rng(0).normal(size=(600, 2)), np.arange(600) / 128, ["Fz", "Cz"]
+    )
     signal.to_csv(tmp_path / "eeg.csv", index_label="time")
     source = gs.open_source(tmp_path / "eeg.csv")
     assert (source.rate, source.every) == (128, 128)
@@ -102,8 +134,14 @@ def test_seconds_give_the_rate_and_a_snapshot_each_second(tmp_path):
 
 
 def test_a_repeated_time_is_learned_once_with_its_last_value(prices, read, assert_returns):
-    revised = pd.concat([prices[:21] * np.where(np.arange(21) == 20, 1.01, 1)[:, None], prices[20:]])
-    for table in (revised, revised[::-1], revised.stack().rename_axis(["date", "ticker"]).rename("close")):
+    revised = pd.concat(
+        [prices[:21] * np.where(np.arange(21) == 20, 1.01, 1)[:, None], prices[20:]]
+    )
+    for table in (
+        revised,
+        revised[::-1],
+        revised.stack().rename_axis(["date", "ticker"]).rename("close"),
+    ):
         frame = read(table.to_csv())
         assert_returns(frame, prices)
         assert "repeat a time were dropped, and the last one kept (3)" in frame.attrs["report"]
@@ -118,7 +156,10 @@ def test_todays_bar_waits_until_it_is_final(prices, read, assert_returns):
 
 
 def test_blank_rows_at_the_end_and_on_closed_weekends_are_no_steps(prices, read, assert_returns):
-    assert_returns(read(prices.reindex(pd.date_range("2022-12-30", "2023-03-28", name="Date")).to_csv()), prices)
+    assert_returns(
+        read(prices.reindex(pd.date_range("2022-12-30", "2023-03-28", name="Date")).to_csv()),
+        prices,
+    )
 
 
 def test_null_is_missing_and_no_return_spans_it(prices, read, assert_returns):
@@ -128,7 +169,9 @@ def test_null_is_missing_and_no_return_spans_it(prices, read, assert_returns):
 
 @pytest.mark.parametrize("form", ["%d%m%Y", "%m%d%Y", "%y%m%d", "%d%m%y"])
 @pytest.mark.parametrize("written", [str, int])
-def test_digits_in_an_unknown_order_are_refused_until_it_is_given(form, written, prices, read, assert_returns):
+def test_digits_in_an_unknown_order_are_refused_until_it_is_given(
+    form, written, prices, read, assert_returns
+):
     text = prices.set_axis(prices.index.strftime(form).map(written)).to_csv()
     with pytest.raises(gs.GraphstreamError, match="date_format="):
         read(text)
@@ -138,7 +181,10 @@ def test_digits_in_an_unknown_order_are_refused_until_it_is_given(form, written,
 def test_under_another_label_only_digits_that_end_in_a_year_are_refused(prices, read):
     with pytest.raises(gs.GraphstreamError, match="date_format="):
         read(prices.to_csv(date_format="%d%m%Y", index_label="Time"))
-    assert read(prices.set_axis(range(10**6, 10**6 + 60)).to_csv(index_label="Time")).index[0] == 10**6 + 1
+    assert (
+        read(prices.set_axis(range(10**6, 10**6 + 60)).to_csv(index_label="Time")).index[0]
+        == 10**6 + 1
+    )
 
 
 @pytest.mark.parametrize("form", ["%d%b%Y", "%d%b%y"])

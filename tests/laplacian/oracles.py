@@ -22,7 +22,9 @@ def matrix(graph):
 
 def likelihood(laplacian, similarity):
     """tr(LS) − log gdet L, for a connected graph."""
-    return (laplacian * np.asarray(similarity)).sum() - np.log(np.linalg.eigvalsh(laplacian)[1:]).sum()
+    return (laplacian * np.asarray(similarity)).sum() - np.log(
+        np.linalg.eigvalsh(laplacian)[1:]
+    ).sum()
 
 
 DISTANCES = {
@@ -41,7 +43,9 @@ def objective(laplacians, similarities, sizes, consistency=0, distance="l2", pre
         for own, similarity, size in zip(laplacians, similarities, sizes, strict=True)
     )
     chain = list(laplacians) if previous is None else [previous, *laplacians]
-    return (total + consistency * sum(DISTANCES[distance](b - a) for a, b in itertools.pairwise(chain))) / sum(sizes)
+    return (
+        total + consistency * sum(DISTANCES[distance](b - a) for a, b in itertools.pairwise(chain))
+    ) / sum(sizes)
 
 
 def optimum(similarities, sizes, degree=None, allowed=None, **penalty):
@@ -49,7 +53,9 @@ def optimum(similarities, sizes, degree=None, allowed=None, **penalty):
     nodes = len(similarities[0])
     laplacians = [cp.Variable((nodes, nodes), symmetric=True) for _ in similarities]
     apart = 1 - np.eye(nodes)
-    rules = [rule for own in laplacians for rule in (cp.sum(own, 1) == 0, cp.multiply(own, apart) <= 0)]
+    rules = [
+        rule for own in laplacians for rule in (cp.sum(own, 1) == 0, cp.multiply(own, apart) <= 0)
+    ]
     if degree is not None:
         rules += [cp.diag(own) == degree for own in laplacians]
     if allowed is not None:

@@ -4,12 +4,14 @@ from laplacian.oracles import market
 from sklearn.metrics import adjusted_rand_score
 
 import graphstream as gs
-from graphstream.graph import edge_table
+from graphstream.core.graph import edge_table
 
 
 def made(nodes, links, directed=False):
     source, target = np.array(links, int).reshape(-1, 2).T
-    return gs.Graph(range(nodes), edge_table(source, target, 0, np.ones(len(source)), directed), directed)
+    return gs.Graph(
+        range(nodes), edge_table(source, target, 0, np.ones(len(source)), directed), directed
+    )
 
 
 @pytest.mark.parametrize("sectors", [2, 3, 6])

@@ -31,7 +31,10 @@ SIDE = np.arange(6) % 2
 FORMS = {
     "free": ({}, {}),
     "degree": ({"degree": 1}, {"degree": 1}),
-    "mask": ({"mask": {f"s{at}": side for at, side in enumerate(SIDE)}}, {"allowed": SIDE[:, None] != SIDE}),
+    "mask": (
+        {"mask": {f"s{at}": side for at, side in enumerate(SIDE)}},
+        {"allowed": SIDE[:, None] != SIDE},
+    ),
 }
 CASES = [
     *itertools.product(["l2", "l1"], [1, 10], FORMS),
@@ -50,7 +53,9 @@ def rolling(frame, window, **options):
 @pytest.mark.parametrize(("distance", "consistency", "form"), CASES)
 def test_the_joint_estimate_reaches_cvxpys_optimum_on_unequal_chunks(distance, consistency, form):
     frame, sizes, (ours, theirs) = market(120, 6), [30, 50, 15, 25], FORMS[form]
-    history = gs.smooth_laplacians(frame, sizes, consistency, REGULARIZERS[distance], "pearson", **ours)
+    history = gs.smooth_laplacians(
+        frame, sizes, consistency, REGULARIZERS[distance], "pearson", **ours
+    )
     similarities = [frame[a:b].corr() for a, b in itertools.pairwise([0, *np.cumsum(sizes)])]
     penalty = {"consistency": consistency, "distance": distance}
     found = objective([matrix(graph) for graph in history], similarities, sizes, **penalty).value
@@ -62,10 +67,14 @@ def test_the_joint_estimate_reaches_cvxpys_optimum_on_unequal_chunks(distance, c
 @pytest.mark.parametrize(("distance", "consistency", "form"), CASES)
 def test_a_causal_step_reaches_cvxpys_optimum(distance, consistency, form):
     frame, (ours, theirs) = market(80, 6), FORMS[form]
-    before, after = rolling(frame, 40, consistency=consistency, regularizer=REGULARIZERS[distance], **ours)
+    before, after = rolling(
+        frame, 40, consistency=consistency, regularizer=REGULARIZERS[distance], **ours
+    )
     penalty = {"consistency": consistency, "distance": distance, "previous": matrix(before)}
     found = objective([matrix(after)], [frame[40:].corr()], [40], **penalty).value
-    assert found == pytest.approx(optimum([frame[40:].corr()], [40], **theirs, **penalty)[0], abs=1e-4)
+    assert found == pytest.approx(
+        optimum([frame[40:].corr()], [40], **theirs, **penalty)[0], abs=1e-4
+    )
     assert after.info["certified"]
 
 
@@ -91,7 +100,9 @@ def test_a_huge_consistency_gives_jointly_the_graph_of_the_weighted_mean(regular
 def test_a_huge_consistency_gives_causally_the_first_graph_for_ever(regularizer, consistency):
     frame = market(300)
     for graph in rolling(frame, 50, consistency=consistency, regularizer=regularizer):
-        np.testing.assert_allclose(matrix(graph), matrix(gs.learn_laplacian(frame[:50].corr())), atol=1e-4)
+        np.testing.assert_allclose(
+            matrix(graph), matrix(gs.learn_laplacian(frame[:50].corr())), atol=1e-4
+        )
         assert graph.info["certified"]
 
 
@@ -114,7 +125,9 @@ def test_nodes_join_and_leave_across_a_firm_tie(regularizer):
         first, last = graphs[0].adjacency(), graphs[-1].adjacency()
         assert last["s0"].sum() > 0.3
         assert "s7" not in set(graphs[-1].edges()[["source", "target"]].to_numpy().ravel())
-        np.testing.assert_allclose(last.loc["s1":"s6", "s1":"s6"], first.loc["s1":"s6", "s1":"s6"], atol=1e-3)
+        np.testing.assert_allclose(
+            last.loc["s1":"s6", "s1":"s6"], first.loc["s1":"s6", "s1":"s6"], atol=1e-3
+        )
         assert all(graph.info["certified"] for graph in graphs)
 
 
@@ -139,10 +152,18 @@ def test_the_chosen_consistency_lowers_error_and_turnover_on_a_switching_graph(r
     chosen = gs.choose_consistency(frame, 30, 30, regularizer=regularizer, similarity="pearson")
 
     def faults(consistency):
-        found = [matrix(graph) for graph in rolling(frame, 30, consistency=consistency, regularizer=regularizer)]
+        found = [
+            matrix(graph)
+            for graph in rolling(frame, 30, consistency=consistency, regularizer=regularizer)
+        ]
         error = np.mean([np.linalg.norm(own - truths[at // 10]) for at, own in enumerate(found)])
         return np.array(
-            [error, np.mean([turnover(-np.triu(a, 1), -np.triu(b, 1)) for a, b in itertools.pairwise(found)])]
+            [
+                error,
+                np.mean(
+                    [turnover(-np.triu(a, 1), -np.triu(b, 1)) for a, b in itertools.pairwise(found)]
+                ),
+            ]
         )
 
     assert (faults(chosen) < 0.9 * faults(0)).all()

@@ -30,7 +30,9 @@ def similarity(frame, kind="pearson"):
 
 
 def test_rivers_checks_pass_with_a_tie_and_exponential_weights():
-    checks.check_estimator(gs.RollingLaplacian(window=20, step=10, consistency=5, regularizer="l1", half_life=10))
+    checks.check_estimator(
+        gs.RollingLaplacian(window=20, step=10, consistency=5, regularizer="l1", half_life=10)
+    )
 
 
 @pytest.mark.parametrize("step", [1, 7])
@@ -47,7 +49,9 @@ def test_every_days_graph_is_that_of_its_window(step):
 def test_each_form_rolls_to_its_static_graph(form):
     frame = market(152)
     expected = matrix(gs.fit_laplacian(frame[-60:], **form))
-    np.testing.assert_allclose(matrix(fed(frame, window=60, step=10, **form).graph()), expected, atol=5e-3)
+    np.testing.assert_allclose(
+        matrix(fed(frame, window=60, step=10, **form).graph()), expected, atol=5e-3
+    )
 
 
 @pytest.mark.parametrize("consistency", [0, 10])
@@ -115,11 +119,15 @@ def test_one_bad_tick_hardly_moves_the_default_graph(jump):
 @pytest.mark.parametrize("unit", [1e-6, 1e-200, 1e150])
 def test_units_change_nothing(kind, unit):
     frame = market()
-    graphs = [fed(rows, window=100, similarity=kind).graph() for rows in (frame, (frame + 1) * unit)]
+    graphs = [
+        fed(rows, window=100, similarity=kind).graph() for rows in (frame, (frame + 1) * unit)
+    ]
     np.testing.assert_allclose(*map(matrix, graphs), atol=1e-6)
 
 
-@pytest.mark.parametrize("options", [{}, {"similarity": "pearson"}, {"consistency": 5, "regularizer": "l1"}])
+@pytest.mark.parametrize(
+    "options", [{}, {"similarity": "pearson"}, {"consistency": 5, "regularizer": "l1"}]
+)
 def test_twins_constants_and_rare_series_are_named_and_the_graph_is_finite(options):
     frame = market().assign(twin=lambda rows: 2 * rows.s0 + 1, flat=0.1, rare=np.nan)
     frame.loc[198:, "rare"] = [1, 2]
@@ -132,7 +140,9 @@ def test_twins_constants_and_rare_series_are_named_and_the_graph_is_finite(optio
 
 
 def test_a_correlation_matrix_with_a_constant_and_twins_names_them():
-    notes = gs.learn_laplacian(market().assign(twin=lambda rows: rows.s0, flat=1.0).corr()).info["notes"]
+    notes = gs.learn_laplacian(market().assign(twin=lambda rows: rows.s0, flat=1.0).corr()).info[
+        "notes"
+    ]
     assert "s0 and twin" in notes[0]
     assert "flat" in notes[1]
 
@@ -153,14 +163,18 @@ def test_features_describe_the_last_scheduled_graph():
 def test_a_row_against_the_graph_or_far_out_scores_higher():
     frame = market(400)
     model = fed(frame[:252])
-    assert np.mean([model.score_one(row) for row in frame[252:].to_dict("records")]) == pytest.approx(1, abs=0.4)
+    assert np.mean(
+        [model.score_one(row) for row in frame[252:].to_dict("records")]
+    ) == pytest.approx(1, abs=0.4)
     assert model.score_one(dict(zip(frame, [0.02, -0.02] * 4, strict=True))) > 3
     assert model.score_one(dict.fromkeys(frame, 0.2)) > 3
 
 
 def test_it_works_between_other_steps_of_a_pipeline():
     pipeline = (
-        preprocessing.StandardScaler() | gs.RollingLaplacian(window=50, step=10) | linear_model.LinearRegression()
+        preprocessing.StandardScaler()
+        | gs.RollingLaplacian(window=50, step=10)
+        | linear_model.LinearRegression()
     )
     errors = []
     for row in market(600).to_dict("records"):
@@ -204,6 +218,9 @@ def test_the_misfit_is_standard_while_calm_and_rises_with_volatility_or_new_corr
     assert len(calm) == 512
     assert abs(calm.mean()) < 0.2
     assert calm.std() == pytest.approx(1, abs=0.2)
-    for later in (2 * frame[1000:].to_numpy(), frame.iloc[1000:, np.random.default_rng(0).permutation(16)].to_numpy()):
+    for later in (
+        2 * frame[1000:].to_numpy(),
+        frame.iloc[1000:, np.random.default_rng(0).permutation(16)].to_numpy(),
+    ):
         changed = pd.DataFrame(np.vstack([frame[:1000], later]))
         assert fed(changed).graph().arrays["misfit"][-60:].mean() > 0.6

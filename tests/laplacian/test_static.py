@@ -61,13 +61,17 @@ def test_a_solve_that_is_cut_short_says_so(monkeypatch):
 def test_a_covariance_of_tiny_returns_scales_the_weights():
     covariance = market().cov() * 1e4
     np.testing.assert_allclose(
-        matrix(gs.learn_laplacian(covariance * 1e-12)) * 1e-12, matrix(gs.learn_laplacian(covariance)), atol=1e-6
+        matrix(gs.learn_laplacian(covariance * 1e-12)) * 1e-12,
+        matrix(gs.learn_laplacian(covariance)),
+        atol=1e-6,
     )
 
 
 def test_rows_are_matched_to_columns_by_label():
     similarity = market().corr()
-    np.testing.assert_allclose(matrix(gs.learn_laplacian(similarity[::-1])), matrix(gs.learn_laplacian(similarity)))
+    np.testing.assert_allclose(
+        matrix(gs.learn_laplacian(similarity[::-1])), matrix(gs.learn_laplacian(similarity))
+    )
 
 
 @pytest.mark.parametrize("degree", [0.3, 1, np.linspace(1, 2, 8)])
@@ -76,7 +80,9 @@ def test_fixed_degrees_reach_cvxpys_optimum(degree):
     asked = dict(zip(similarity, degree, strict=True)) if np.ndim(degree) else degree
     laplacian = matrix(gs.learn_laplacian(similarity, degree=asked))
     np.testing.assert_allclose(laplacian.diagonal(), degree, rtol=1e-4)
-    assert likelihood(laplacian, similarity) == pytest.approx(optimum([similarity], [1], degree)[0], abs=1e-4)
+    assert likelihood(laplacian, similarity) == pytest.approx(
+        optimum([similarity], [1], degree)[0], abs=1e-4
+    )
 
 
 def test_a_mask_in_any_form_reaches_cvxpys_optimum():
@@ -85,7 +91,11 @@ def test_a_mask_in_any_form_reaches_cvxpys_optimum():
     allowed = side[:, None] != side
     lowest = optimum([similarity], [1], allowed=allowed)[0]
     listed = [(f"s{i}", f"s{j}") for i, j in zip(*np.nonzero(np.triu(allowed)), strict=True)]
-    for mask in (pd.DataFrame(allowed, similarity.index, similarity.index), listed, pd.Series(side, similarity.index)):
+    for mask in (
+        pd.DataFrame(allowed, similarity.index, similarity.index),
+        listed,
+        pd.Series(side, similarity.index),
+    ):
         laplacian = matrix(gs.learn_laplacian(similarity, mask=mask))
         assert likelihood(laplacian, similarity) == pytest.approx(lowest, abs=1e-6)
         assert not np.triu(laplacian, 1)[~allowed].any()
@@ -94,13 +104,19 @@ def test_a_mask_in_any_form_reaches_cvxpys_optimum():
 def test_a_mask_that_splits_the_nodes_gives_each_part_its_own_graph():
     similarity = market().corr()
     half = np.arange(8) < 4
-    graph = gs.learn_laplacian(similarity, mask=pd.DataFrame(half[:, None] == half, similarity.index, similarity.index))
-    np.testing.assert_allclose(matrix(graph)[:4, :4], matrix(gs.learn_laplacian(similarity.iloc[:4, :4])), atol=1e-4)
+    graph = gs.learn_laplacian(
+        similarity, mask=pd.DataFrame(half[:, None] == half, similarity.index, similarity.index)
+    )
+    np.testing.assert_allclose(
+        matrix(graph)[:4, :4], matrix(gs.learn_laplacian(similarity.iloc[:4, :4])), atol=1e-4
+    )
 
 
 def test_degrees_that_the_mask_cannot_give_are_reported():
     similarity = market().corr()
-    graph = gs.learn_laplacian(similarity, degree=1, mask={name: name == "s0" for name in similarity})
+    graph = gs.learn_laplacian(
+        similarity, degree=1, mask={name: name == "s0" for name in similarity}
+    )
     assert not graph.info["certified"]
     assert "these degrees" in graph.info["notes"][0]
 
@@ -108,7 +124,10 @@ def test_degrees_that_the_mask_cannot_give_are_reported():
 @pytest.mark.parametrize("nu", [None, 4])
 def test_components_are_the_planted_sectors(nu):
     graph = gs.fit_laplacian(market(400, 24, 4), components=4, nu=nu)
-    assert connected_components(graph.adjacency().to_numpy())[1].tolist() == np.repeat(range(4), 6).tolist()
+    assert (
+        connected_components(graph.adjacency().to_numpy())[1].tolist()
+        == np.repeat(range(4), 6).tolist()
+    )
     np.testing.assert_allclose(matrix(graph).diagonal(), 1, atol=1e-4)
     assert graph.info["certified"]
 
@@ -119,7 +138,9 @@ def test_more_components_than_pairs_of_nodes_are_reported():
 
 def test_sparsity_removes_edges_and_stops_at_a_stationary_point():
     similarity = market(nodes=30).corr()
-    found = [matrix(gs.learn_laplacian(similarity, sparsity=strength)) for strength in (0, 0.01, 0.1)]
+    found = [
+        matrix(gs.learn_laplacian(similarity, sparsity=strength)) for strength in (0, 0.01, 0.1)
+    ]
     counts = [np.count_nonzero(laplacian < 0) for laplacian in found]
     assert counts[0] > counts[1] > counts[2] >= 2 * 29
     edges = found[1] < 0
@@ -133,7 +154,9 @@ def test_student_t_is_the_fixed_point_of_reweighting_rows():
     for _ in range(80):
         laplacian = matrix(gs.learn_laplacian(rows.T * weights @ rows / 300))
         weights = (8 + 4) / (4 + np.einsum("ti,ij,tj->t", rows, laplacian, rows))
-    np.testing.assert_allclose(matrix(gs.fit_laplacian(frame, "pearson", nu=4)), laplacian, atol=2e-3)
+    np.testing.assert_allclose(
+        matrix(gs.fit_laplacian(frame, "pearson", nu=4)), laplacian, atol=2e-3
+    )
 
 
 @pytest.mark.parametrize(

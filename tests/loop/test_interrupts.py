@@ -5,7 +5,7 @@ import pytest
 from loop.toys import Products, Recorder, Rows, assert_same, noise
 
 import graphstream as gs
-from graphstream import interrupts
+from graphstream.runtime import interrupts
 
 
 @pytest.fixture(autouse=True)

@@ -56,14 +56,25 @@ def test_a_learner_that_is_behind_skips_snapshots_and_no_rows():
 def test_each_annotation_reaches_one_snapshot():
     source = Rows(noise(25))
     days = source.frame.index
-    source.annotations = [(days[0], "first"), (days[9], "on it"), (days[10], "after"), (days[24], "last")]
+    source.annotations = [
+        (days[0], "first"),
+        (days[9], "on it"),
+        (days[10], "after"),
+        (days[24], "last"),
+    ]
     marks = [[text for _, text in graph.annotations] for graph in gs.track(source, Products())]
     assert marks == [["first", "on it"], ["after"], ["last"]]
 
 
 def test_callbacks_get_every_graph_event_and_count():
     graphs, events, counts = [], [], []
-    run = gs.track(Rows(noise(300)), Products(), on_graph=graphs.append, on_event=events.append, progress=counts.append)
+    run = gs.track(
+        Rows(noise(300)),
+        Products(),
+        on_graph=graphs.append,
+        on_event=events.append,
+        progress=counts.append,
+    )
     assert list(run) == graphs
     assert events == [event for graph in graphs for event in graph.events]
     assert {"edge_appeared", "edge_vanished"} <= {event["type"] for event in events}
@@ -122,7 +133,11 @@ def test_a_failed_run_leaves_an_earlier_output_as_it_was(tmp_path):
     (tmp_path / "old.csv").write_text("earlier")
     source, sink = Rows(noise()), Recorder()
     with pytest.raises(RuntimeError, match="toy broke"):
-        list(gs.track(source, Products(fail_at=50), out=[tmp_path / "old.csv", tmp_path / "new.csv", sink]))
+        list(
+            gs.track(
+                source, Products(fail_at=50), out=[tmp_path / "old.csv", tmp_path / "new.csv", sink]
+            )
+        )
     assert os.listdir(tmp_path) == ["old.csv"]
     assert (tmp_path / "old.csv").read_text() == "earlier"
     assert (sink.ending, source.closed) == ("aborted", True)
@@ -131,7 +146,9 @@ def test_a_failed_run_leaves_an_earlier_output_as_it_was(tmp_path):
 def test_a_failed_live_run_keeps_what_it_has_written(tmp_path):
     with pytest.raises(RuntimeError):
         list(gs.track(Rows(noise(), live=True), Products(fail_at=55), out=tmp_path / "edges.csv"))
-    assert pd.read_csv(tmp_path / "edges.csv", parse_dates=["time"])["time"].max() == noise().index[49]
+    assert (
+        pd.read_csv(tmp_path / "edges.csv", parse_dates=["time"])["time"].max() == noise().index[49]
+    )
 
 
 def test_one_sink_that_cannot_close_does_not_stop_the_others():

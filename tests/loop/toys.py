@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 import graphstream as gs
-from graphstream.graph import edge_table
-from graphstream.rows import carry
+from graphstream.core.graph import edge_table
+from graphstream.core.rows import carry
 
 
 class Products(gs.Learner):
@@ -19,7 +19,10 @@ class Products(gs.Learner):
         self.sums, self.previous = np.zeros((0, 0)), np.zeros(0)
 
     def _reindex(self, origin):
-        self.sums, self.previous = carry(carry(self.sums, origin), origin, 1), carry(self.previous, origin)
+        self.sums, self.previous = (
+            carry(carry(self.sums, origin), origin, 1),
+            carry(self.previous, origin),
+        )
 
     def _learn(self, values):
         for at, row in enumerate(np.nan_to_num(values)):
@@ -91,7 +94,11 @@ def assert_same(graphs, expected, tolerance=0):
     graphs, expected = list(graphs), list(expected)
     assert [graph.time for graph in graphs] == [graph.time for graph in expected]
     for graph, other in zip(graphs, expected, strict=True):
-        assert (graph.nodes, graph.annotations, graph.sectors) == (other.nodes, other.annotations, other.sectors)
+        assert (graph.nodes, graph.annotations, graph.sectors) == (
+            other.nodes,
+            other.annotations,
+            other.sectors,
+        )
         pd.testing.assert_frame_equal(graph.edges(), other.edges(), rtol=tolerance, atol=tolerance)
         np.testing.assert_allclose(graph.scores(), other.scores(), rtol=tolerance, atol=tolerance)
 

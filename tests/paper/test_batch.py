@@ -6,10 +6,14 @@ from statsmodels.tsa.api import VAR
 
 import graphstream as gs
 from graphstream import evaluation
-from graphstream.kernel import as_kernel
-from graphstream.svarm.batch import choose_lags
+from graphstream.core.kernel import as_kernel
+from graphstream.svarm.batch.estimator import choose_lags
 
-PENALTIES = {"l1": cp.norm, "l2": cp.sum_squares, "elastic_net": lambda b: (cp.norm(b) + cp.sum_squares(b)) / 2}
+PENALTIES = {
+    "l1": cp.norm,
+    "l2": cp.sum_squares,
+    "elastic_net": lambda b: (cp.norm(b) + cp.sum_squares(b)) / 2,
+}
 
 
 def equation_7(y, kernel, omega, penalty):
@@ -25,7 +29,9 @@ def equation_7(y, kernel, omega, penalty):
     for j in nodes:
         beta = {term: cp.Variable(len(y) - 1) for term in roots if term != (0, j)}
         misfit = cp.sum_squares(y[1:, j] - sum(roots[term] @ b for term, b in beta.items())) / 2
-        cp.Problem(cp.Minimize(misfit + penalty * sum(omega(b) for b in beta.values()))).solve(cp.CLARABEL)
+        cp.Problem(cp.Minimize(misfit + penalty * sum(omega(b) for b in beta.values()))).solve(
+            cp.CLARABEL
+        )
         for term, b in beta.items():
             norms[*term, j] = np.linalg.norm(b.value)
     return norms
@@ -63,13 +69,17 @@ def test_by_default_it_finds_the_edges_and_few_others(spec):
 
 
 def test_noise_has_no_edges():
-    assert len(gs.fit_svarm(gs.open_source("svar", parents=0, noise="student", rows=600)).edges()) <= 1
+    assert (
+        len(gs.fit_svarm(gs.open_source("svar", parents=0, noise="student", rows=600)).edges()) <= 1
+    )
 
 
 def test_units_the_order_of_columns_and_idle_columns_change_nothing():
     frame = gs.open_source("svar", nodes=4, rows=400).to_frame()
     other = (frame * [1e-5, 1, 1e5, 2] + 3).iloc[:, ::-1].assign(empty=np.nan)
-    np.testing.assert_allclose(gs.fit_svarm(frame).scores(), gs.fit_svarm(other).scores(), atol=1e-4)
+    np.testing.assert_allclose(
+        gs.fit_svarm(frame).scores(), gs.fit_svarm(other).scores(), atol=1e-4
+    )
     assert "still" not in gs.fit_svarm(frame.assign(still=1.0)).edges(self_loops=True).to_numpy()
 
 
@@ -81,13 +91,20 @@ def test_no_lag_reaches_across_a_gap_of_the_source():
         def blocks(self):
             yield gs.Block(pd.RangeIndex(600), ("a", "b"), values, np.arange(600) % 2 == 0)
 
-    assert [len(gs.fit_svarm(given, 1).edges()) for given in (Pairs(), Pairs().to_frame())] == [0, 1]
+    assert [len(gs.fit_svarm(given, 1).edges()) for given in (Pairs(), Pairs().to_frame())] == [
+        0,
+        1,
+    ]
 
 
 @pytest.mark.parametrize("lags", [1, 2, 4])
 def test_bic_finds_the_order_of_a_linear_network_as_statsmodels_does(lags):
     frame = gs.open_source("svar", nodes=5, lags=lags, seed=3).to_frame()
-    assert choose_lags(frame, 6, "linear").idxmin() == VAR(frame.to_numpy()).select_order(6).bic == lags
+    assert (
+        choose_lags(frame, 6, "linear").idxmin()
+        == VAR(frame.to_numpy()).select_order(6).bic
+        == lags
+    )
 
 
 def test_bic_finds_a_lag_that_only_a_curve_reveals():
@@ -100,7 +117,12 @@ def test_bic_finds_a_lag_that_only_a_curve_reveals():
 
 @pytest.mark.parametrize(
     ("rows", "settings", "cause"),
-    [(5, {}, "more rows"), (0, {}, "more rows"), (50, {"lags": "aic"}, "bic"), (50, {"penalty": -1}, "penalty")],
+    [
+        (5, {}, "more rows"),
+        (0, {}, "more rows"),
+        (50, {"lags": "aic"}, "bic"),
+        (50, {"penalty": -1}, "penalty"),
+    ],
 )
 def test_bad_input_is_named(rows, settings, cause):
     with pytest.raises(gs.GraphstreamError, match=cause):

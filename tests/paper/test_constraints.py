@@ -43,7 +43,9 @@ def test_an_average_reference_links_no_channels_and_spares_other_series(fit):
 
 def test_the_search_for_twins_finds_what_comparing_every_pair_does():
     random = np.random.default_rng(0)
-    series = random.normal(size=(1500, 100))[random.integers(1500, size=2000)] * random.choice([-1, 1], (2000, 1))
+    series = random.normal(size=(1500, 100))[random.integers(1500, size=2000)] * random.choice(
+        [-1, 1], (2000, 1)
+    )
     series += random.normal(size=series.shape) * random.uniform(0, 1.5e-3, (2000, 1))
     series /= np.linalg.norm(series, axis=1, keepdims=True)
     expected = np.argwhere(np.triu(np.abs(series @ series.T) > 1 - 5e-7, 1))

@@ -14,7 +14,13 @@ def gaussian(x, y):
 def algorithm_1(y, lags, update, step, penalty, budget=10**6, first_lag=0):
     """Updates (14), (16) and (17), one function at a time. Gives each pair's norm, and the functions."""
     nodes = range(y.shape[1])
-    terms = [(i, j, lag) for i in nodes for j in nodes for lag in range(first_lag, lags + 1) if lag or i != j]
+    terms = [
+        (i, j, lag)
+        for i in nodes
+        for j in nodes
+        for lag in range(first_lag, lags + 1)
+        if lag or i != j
+    ]
     alpha, samples = ({term: np.zeros(0) for term in terms} for _ in range(2))
 
     def f(term, x):
@@ -24,7 +30,10 @@ def algorithm_1(y, lags, update, step, penalty, budget=10**6, first_lag=0):
         return np.sqrt(max(alpha[term] @ f(term, samples[term]), 0))
 
     for t in range(lags, len(y)):
-        error = [y[t, j] - sum(f((i, k, lag), y[t - lag, i]) for i, k, lag in terms if k == j) for j in nodes]
+        error = [
+            y[t, j] - sum(f((i, k, lag), y[t - lag, i]) for i, k, lag in terms if k == j)
+            for j in nodes
+        ]
         for term in terms:
             i, j, lag = term
             kept = 1 - step * penalty if update == "l2" else 1
@@ -54,12 +63,21 @@ def test_the_updates_are_those_of_the_paper(update, budget):
     np.testing.assert_allclose(model.graph().scores(), expected, rtol=0, atol=1e-9)
 
 
-@given(st.integers(0, 999), st.integers(1, 3), st.floats(0.001, 0.1), st.floats(0, 1), st.integers(2, 30))
+@given(
+    st.integers(0, 999),
+    st.integers(1, 3),
+    st.floats(0.001, 0.1),
+    st.floats(0, 1),
+    st.integers(2, 30),
+)
 def test_forecasts_are_those_of_the_paper(seed, lags, step, penalty, budget):
     y = np.random.default_rng(seed).normal(size=(25, 2))
     model = learned(y, lags=lags, step=step, penalty=penalty, budget=budget, instantaneous=False)
     _, f = algorithm_1(y, lags, "l1", step, penalty, budget, first_lag=1)
-    expected = [sum(f((i, j, lag), y[-lag, i]) for i in range(2) for lag in range(1, lags + 1)) for j in range(2)]
+    expected = [
+        sum(f((i, j, lag), y[-lag, i]) for i in range(2) for lag in range(1, lags + 1))
+        for j in range(2)
+    ]
     np.testing.assert_allclose(list(model.forecast_one().values()), expected, rtol=0, atol=1e-9)
 
 
@@ -73,6 +91,8 @@ def test_a_curve_is_the_function_up_to_a_constant():
 def test_a_dictionary_ranks_the_edges_of_a_nonlinear_network():
     source = gs.open_source("svar", nonlinear=True, seed=11)
     assert (
-        gs.evaluation.auroc(gs.History(gs.track(source, "gradient:expansion=dictionary", 1500))[-1], source.truth())
+        gs.evaluation.auroc(
+            gs.History(gs.track(source, "gradient:expansion=dictionary", 1500))[-1], source.truth()
+        )
         > 0.85
     )

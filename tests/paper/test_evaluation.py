@@ -6,12 +6,14 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 import graphstream as gs
 from graphstream import evaluation
-from graphstream.graph import edge_table
+from graphstream.core.graph import edge_table
 
 
 def graph(nodes, *edges, **arrays):
     source, target, lag = np.array(edges, int).reshape(-1, 3).T
-    return gs.Graph(nodes, edge_table(source, target, lag, np.ones(len(lag)), lag > 0), True, arrays=arrays)
+    return gs.Graph(
+        nodes, edge_table(source, target, lag, np.ones(len(lag)), lag > 0), True, arrays=arrays
+    )
 
 
 @given(st.integers(0, 999), st.integers(1, 50))
@@ -23,7 +25,9 @@ def test_rankings_agree_with_scikit_learn_through_ties_and_any_order_of_nodes(se
     pairs = ~np.eye(7, dtype=bool)
     given = truth.adjacency().to_numpy()[pairs] > 0, scores[pairs]
     assert evaluation.auroc(learned, truth) == pytest.approx(roc_auc_score(*given))
-    assert evaluation.average_precision(learned, truth) == pytest.approx(average_precision_score(*given))
+    assert evaluation.average_precision(learned, truth) == pytest.approx(
+        average_precision_score(*given)
+    )
 
 
 def test_lagged_links_have_a_direction_and_instantaneous_ones_have_none():
@@ -51,12 +55,21 @@ def test_the_tracking_error_compares_functions_whatever_their_scales():
 
     def line(slope, centre, spread):
         curves = slope * spread[0] * grid[None] / spread[1]
-        return graph("ab", (0, 1, 1), curves=curves, curve_grid=grid, centre=np.array(centre), spread=np.array(spread))
+        return graph(
+            "ab",
+            (0, 1, 1),
+            curves=curves,
+            curve_grid=grid,
+            centre=np.array(centre),
+            spread=np.array(spread),
+        )
 
     truth, x = line(2, [0, 0], [1, 1]), np.linspace(-2, 2, 17)
     assert evaluation.tracking_error(line(2, [1, 5], [3, 7]), truth) == pytest.approx(0, abs=1e-20)
     variance = np.average(x**2, weights=np.exp(-(x**2) / 2))
-    assert evaluation.tracking_error(line(5, [1, 5], [3, 7]), truth) == pytest.approx(9 * variance / 2)
+    assert evaluation.tracking_error(line(5, [1, 5], [3, 7]), truth) == pytest.approx(
+        9 * variance / 2
+    )
 
 
 def test_a_run_is_judged_against_the_truth_of_each_time():

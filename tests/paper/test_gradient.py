@@ -9,10 +9,10 @@ from threadpoolctl import threadpool_limits
 
 import graphstream as gs
 from graphstream import evaluation
-from graphstream.kernel import as_kernel
-from graphstream.svarm.feature_map import FeatureMap
-from graphstream.svarm.features import GRID, tabulate
-from graphstream.svarm.fourier import tabulate_fourier
+from graphstream.core.kernel import as_kernel
+from graphstream.svarm.features.fourier import tabulate_fourier
+from graphstream.svarm.features.table import GRID, tabulate
+from graphstream.svarm.gradient.feature_map import FeatureMap
 
 FORMS = [
     {},
@@ -58,7 +58,9 @@ def test_a_block_of_steps_is_one_step_after_another(step):
         weights[range(nodes), 0, :, range(nodes)] = 0
         length += eta
     norms = np.linalg.norm(weights, axis=2, keepdims=True)
-    np.testing.assert_allclose(state.weights, weights * np.maximum(1 - length * 0.1 / (norms + 1e-30), 0), atol=1e-5)
+    np.testing.assert_allclose(
+        state.weights, weights * np.maximum(1 - length * 0.1 / (norms + 1e-30), 0), atol=1e-5
+    )
 
 
 @pytest.mark.parametrize(("nodes", "least"), [(16, 0.98), (150, 0.95)])
@@ -85,7 +87,9 @@ def test_instantaneous_edges_are_undirected_and_listed_once():
     edges = graph.edges().query("lag == 0")
     assert evaluation.recall(graph, source.truth()) == 1
     assert not edges.directed.any()
-    assert len(edges) == len({frozenset(pair) for pair in zip(edges.source, edges.target, strict=True)})
+    assert len(edges) == len(
+        {frozenset(pair) for pair in zip(edges.source, edges.target, strict=True)}
+    )
 
 
 def test_it_follows_a_switch_and_its_misfit_shows_it():
@@ -109,8 +113,12 @@ def test_a_curve_has_the_shape_of_the_link_in_the_units_of_the_data():
 def test_each_target_favours_the_kernel_that_fits_it():
     x = np.random.default_rng(0).normal(size=(2000, 3))
     past = np.roll(x[:, 0], 1)
-    frame = pd.DataFrame({"a": x[:, 0], "b": past + x[:, 1] / 4, "c": np.cos(2 * past) + x[:, 2] / 4})
-    linear, gaussian = trained(frame, kernel=["linear", "gaussian"]).graph().arrays["kernel_weights"]
+    frame = pd.DataFrame(
+        {"a": x[:, 0], "b": past + x[:, 1] / 4, "c": np.cos(2 * past) + x[:, 2] / 4}
+    )
+    linear, gaussian = (
+        trained(frame, kernel=["linear", "gaussian"]).graph().arrays["kernel_weights"]
+    )
     assert linear[1] > 0.9
     assert gaussian[2] > 0.9
 
@@ -121,7 +129,9 @@ def test_fourier_features_approach_their_kernel(name):
     assert np.abs(tabulate_fourier(kernel, 8000, 0) - tabulate(kernel)).max() < 0.06
 
 
-@pytest.mark.parametrize("settings", [{}, {"kernel": "polynomial"}, {"expansion": "dictionary", "budget": 20}])
+@pytest.mark.parametrize(
+    "settings", [{}, {"kernel": "polynomial"}, {"expansion": "dictionary", "budget": 20}]
+)
 def test_the_default_step_does_not_diverge_on_copies_of_one_wild_series(settings):
     series = np.random.default_rng(0).standard_cauchy((400, 1))
     model = trained(pd.DataFrame(series * np.arange(1, 61)), lags=3, **settings)
@@ -137,7 +147,10 @@ def test_a_fixed_step_that_diverges_is_named(settings, step):
 
 @pytest.mark.parametrize("settings", FORMS)
 def test_blocks_looks_and_saving_change_nothing(settings, ragged, tmp_path):
-    whole, model = trained(ragged, patience=50, **settings), gs.GradientSVARM(patience=50, **settings)
+    whole, model = (
+        trained(ragged, patience=50, **settings),
+        gs.GradientSVARM(patience=50, **settings),
+    )
     for at, row in enumerate(ragged.to_dict("records")):
         model.learn_one(row)
         if at % 41 == 0:
@@ -153,7 +166,9 @@ def test_blocks_looks_and_saving_change_nothing(settings, ragged, tmp_path):
 @pytest.mark.parametrize("settings", FORMS[:4])
 def test_units_and_offsets_change_nothing(settings, ragged):
     moved = ragged * [1e-6, 1, 1e6, 3, 2, 1e3] + [0, 1e4, -5, 0, 7, 1]
-    first, second = (trained(frame, **settings).graph().scores() for frame in (ragged, moved.iloc[:, ::-1]))
+    first, second = (
+        trained(frame, **settings).graph().scores() for frame in (ragged, moved.iloc[:, ::-1])
+    )
     np.testing.assert_allclose(first, second, atol=1e-6)
 
 

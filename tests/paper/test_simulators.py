@@ -18,7 +18,9 @@ def pairs(graph):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_simulator_conforms_and_a_longer_run_extends_a_shorter(name):
     testing.check_source(name)
-    short, long, other = (gs.open_source(name, **options) for options in ({"rows": 300}, {"rows": 700}, {"seed": 1}))
+    short, long, other = (
+        gs.open_source(name, **options) for options in ({"rows": 300}, {"rows": 700}, {"seed": 1})
+    )
     pd.testing.assert_frame_equal(short.to_frame(), long.to_frame()[:300])
     assert short.identity() == long.identity() != other.identity()
     assert not np.allclose(short.to_frame(), other.to_frame()[:300])
@@ -26,7 +28,10 @@ def test_a_simulator_conforms_and_a_longer_run_extends_a_shorter(name):
 
 @pytest.mark.parametrize(
     ("spec", "noise"),
-    [("svar:nodes=6,nonlinear=0.5,instantaneous=1,drift=0.5,switches=150", 1), ("paper:nodes=6", 0.1)],
+    [
+        ("svar:nodes=6,nonlinear=0.5,instantaneous=1,drift=0.5,switches=150", 1),
+        ("paper:nodes=6", 0.1),
+    ],
 )
 def test_the_true_curves_explain_all_but_the_noise(spec, noise):
     source = gs.open_source(spec, rows=300)
@@ -37,15 +42,27 @@ def test_the_true_curves_explain_all_but_the_noise(spec, noise):
         grid, centre, spread = (truth.arrays[name] for name in ("curve_grid", "centre", "spread"))
         ends = (truth.table[name] for name in ("source", "target", "lag"))
         for i, j, lag, curve in zip(*ends, truth.arrays["curves"], strict=True):
-            shocks[t - 2, j] -= spread[j] * np.interp(y[t - lag, i], centre[i] + spread[i] * grid, curve)
+            shocks[t - 2, j] -= spread[j] * np.interp(
+                y[t - lag, i], centre[i] + spread[i] * grid, curve
+            )
     assert shocks.std(0).mean() == pytest.approx(noise, rel=0.07)
     assert y.std(0).mean() > 1.15 * noise
 
 
 @given(st.integers(0, 99), st.integers(1, 7), st.integers(0, 3), st.floats(0.1, 5), st.floats(0, 1))
 def test_no_linear_network_diverges(seed, parents, instantaneous, strength, drift):
-    settings = {"parents": parents, "instantaneous": instantaneous, "strength": strength, "drift": drift}
-    assert np.abs(gs.open_source("svar", nodes=8, rows=500, seed=seed, **settings).to_frame().to_numpy()).max() < 100
+    settings = {
+        "parents": parents,
+        "instantaneous": instantaneous,
+        "strength": strength,
+        "drift": drift,
+    }
+    assert (
+        np.abs(
+            gs.open_source("svar", nodes=8, rows=500, seed=seed, **settings).to_frame().to_numpy()
+        ).max()
+        < 100
+    )
 
 
 @pytest.mark.parametrize("noise", ["gaussian", "laplace", "uniform", "student"])
@@ -58,7 +75,9 @@ def test_a_switch_rewires_its_share_of_the_nodes_on_its_row():
     source = gs.open_source("svar", nodes=40, switches=[100, 200], rewire=0.25)
     assert source.changes == [100, 200]
     assert pairs(source.truth(0)) == pairs(source.truth(99))
-    assert len({target for _, target, _ in pairs(source.truth(99)) ^ pairs(source.truth(100))}) == 10
+    assert (
+        len({target for _, target, _ in pairs(source.truth(99)) ^ pairs(source.truth(100))}) == 10
+    )
 
 
 def test_the_papers_edges_appear_and_disappear_as_it_says():
@@ -73,7 +92,10 @@ def test_the_papers_edges_appear_and_disappear_as_it_says():
 def test_lorenz_96_follows_its_equation():
     y = gs.open_source("lorenz96", nodes=6, rows=2, noise=0).to_frame().to_numpy()
     exact = solve_ivp(
-        lambda t, x: (np.roll(x, -1) - np.roll(x, 2)) * np.roll(x, 1) - x + 10, (0, 0.05), y[0], rtol=1e-9
+        lambda t, x: (np.roll(x, -1) - np.roll(x, 2)) * np.roll(x, 1) - x + 10,
+        (0, 0.05),
+        y[0],
+        rtol=1e-9,
     )
     np.testing.assert_allclose(y[1], exact.y[:, -1], atol=1e-4)
 

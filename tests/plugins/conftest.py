@@ -8,4 +8,6 @@ from graphstream import registry
 @pytest.fixture(autouse=True)
 def own_registry(monkeypatch):
     """Each test finds its plugins afresh, and leaves none behind."""
-    monkeypatch.setattr(registry, "_plugins", functools.cache(registry._plugins.__wrapped__))
+    monkeypatch.setattr(
+        registry.lookup, "_plugins", functools.cache(registry.lookup._plugins.__wrapped__)
+    )

@@ -7,8 +7,8 @@ from sklearn.gaussian_process import kernels as reference
 
 import graphstream as gs
 from graphstream import testing
-from graphstream.kernel import as_kernel
-from graphstream.regularizer import as_regularizer
+from graphstream.core.kernel import as_kernel
+from graphstream.core.regularizer import as_regularizer
 
 KERNELS = {
     "linear": reference.DotProduct(0),
@@ -28,14 +28,20 @@ def kernel_of(function):
 
 
 def regularizer_of(prox):
-    return type("Mine", (gs.Regularizer,), {"value": lambda self, z: z, "prox": lambda self, z, step: prox(z, step)})()
+    return type(
+        "Mine",
+        (gs.Regularizer,),
+        {"value": lambda self, z: z, "prox": lambda self, z, step: prox(z, step)},
+    )()
 
 
 @pytest.mark.parametrize("name", KERNELS)
 def test_a_built_in_kernel_conforms_and_agrees_with_scikit_learn(name):
     testing.check_kernel(name)
     x = np.linspace(-3, 4, 30)
-    np.testing.assert_allclose(as_kernel(name).clone()(x[:, None], x), KERNELS[name](x[:, None]), atol=1e-12)
+    np.testing.assert_allclose(
+        as_kernel(name).clone()(x[:, None], x), KERNELS[name](x[:, None]), atol=1e-12
+    )
 
 
 @given(st.floats(0, 1), st.floats(0.001, 30))

@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 import graphstream as gs
-from graphstream import codec, registry
-from graphstream.kernel import as_kernel
-from graphstream.regularizer import as_regularizer
+from graphstream import registry
+from graphstream.core.kernel import as_kernel
+from graphstream.core.regularizer import as_regularizer
+from graphstream.state import codec
 
 PACKAGE = Path(__file__).parents[2] / "examples" / "plugin_package"
 GOOD = (PACKAGE / "graphstream_cauchy.py").read_text(encoding="utf-8")
@@ -43,7 +44,9 @@ def install(tmp_path, write, monkeypatch):
 
 def test_the_built_in_plugins_have_no_problem():
     assert registry.problems() == []
-    assert all(entry.summary() for kind in registry.KINDS for entry in registry.entries(kind).values())
+    assert all(
+        entry.summary() for kind in registry.KINDS for entry in registry.entries(kind).values()
+    )
 
 
 @pytest.mark.parametrize(
@@ -86,13 +89,17 @@ def test_an_installed_plugin_cannot_take_a_name(install):
     install("greedy", GOOD.replace('"cauchy"', '"gaussian"'))
     assert type(as_kernel("gaussian")).__name__ == "Gaussian"
     assert "huber" in registry.entries("regularizer")
-    assert "'gaussian' of the plugin greedy is already taken by graphstream_plugins.kernels" in registry.problems()[0]
+    assert (
+        "'gaussian' of the plugin greedy is already taken by graphstream_plugins.kernels"
+        in registry.problems()[0]
+    )
 
 
 def test_a_file_that_takes_a_name_is_refused(write):
     gs.load_plugin(write("first.py", GOOD))
     with pytest.raises(
-        gs.GraphstreamError, match=r"'cauchy' of the plugin .*second\.py is already taken by .*first\.py"
+        gs.GraphstreamError,
+        match=r"'cauchy' of the plugin .*second\.py is already taken by .*first\.py",
     ):
         gs.load_plugin(write("second.py", GOOD))
 
@@ -113,9 +120,15 @@ def test_a_missing_file_and_a_missing_factory_are_named(write, tmp_path):
 
 def test_a_source_that_fails_on_a_spec_leaves_it_to_the_others(write):
     gs.load_plugin(
-        write("picky.py", HOOK.replace("kernels", "sources") + "    register('p', dict, lambda s: s.upper())")
+        write(
+            "picky.py",
+            HOOK.replace("kernels", "sources") + "    register('p', dict, lambda s: s.upper())",
+        )
     )
-    assert len(gs.open_source(gs.open_source("svar", rows=50).to_frame(), values="signal").to_frame()) == 50
+    assert (
+        len(gs.open_source(gs.open_source("svar", rows=50).to_frame(), values="signal").to_frame())
+        == 50
+    )
     assert "picky.py" in registry.problems()[0]
 
 
@@ -143,7 +156,9 @@ def test_a_name_takes_parameters():
     assert registry.resolve("learner", "gradient:scale=False,step=None").scale is False
 
 
-@pytest.mark.parametrize("fit", [gs.KernelSVARM, gs.GradientSVARM, gs.RollingLaplacian, gs.fit_svarm])
+@pytest.mark.parametrize(
+    "fit", [gs.KernelSVARM, gs.GradientSVARM, gs.RollingLaplacian, gs.fit_svarm]
+)
 def test_a_plugin_works_in_every_learner_by_name_or_as_an_instance(fit, tmp_path):
     gs.load_plugin(PACKAGE / "graphstream_cauchy.py")
     source = gs.open_source("svar", nodes=5, rows=600, nonlinear=True)
@@ -151,21 +166,41 @@ def test_a_plugin_works_in_every_learner_by_name_or_as_an_instance(fit, tmp_path
     def scores(kernel, regularizer):
         if fit is gs.fit_svarm:
             return fit(source, kernel=kernel, regularizer=regularizer).scores()
-        settings = {"consistency": 50, "step": 100} if fit is gs.RollingLaplacian else {"kernel": kernel}
+        settings = (
+            {"consistency": 50, "step": 100} if fit is gs.RollingLaplacian else {"kernel": kernel}
+        )
         model = fit(regularizer=regularizer, **settings)
         model.learn_many(source.to_frame())
         model.save(tmp_path / "model")
         return gs.load(tmp_path / "model").graph().scores()
 
     by_name = scores("cauchy:width=2", "huber")
-    np.testing.assert_allclose(by_name, scores(as_kernel("cauchy:width=2"), as_regularizer("huber")))
+    np.testing.assert_allclose(
+        by_name, scores(as_kernel("cauchy:width=2"), as_regularizer("huber"))
+    )
     assert not np.allclose(by_name, scores("linear", "l2"))
 
 
 def test_the_sample_package_installs_and_the_command_finds_it(tmp_path):
     shutil.copytree(PACKAGE, tmp_path / "package")
-    offline = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir", "--disable-pip-version-check"]
-    pip = [sys.executable, "-m", "pip", "install", "--quiet", *offline, "--target", "site", "./package"]
+    offline = [
+        "--no-index",
+        "--no-deps",
+        "--no-build-isolation",
+        "--no-cache-dir",
+        "--disable-pip-version-check",
+    ]
+    pip = [
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--quiet",
+        *offline,
+        "--target",
+        "site",
+        "./package",
+    ]
     subprocess.run(pip, cwd=tmp_path, check=True)
     line = "track svar:nodes=4 --learner gradient --kernel cauchy:width=2 --regularizer huber --out edges.csv"
     command = [sys.executable, "-c", "from graphstream.cli import main; main()", *line.split()]
@@ -184,7 +219,11 @@ class Forgetful(gs.Kernel, gs.Regularizer):
 @pytest.mark.parametrize(
     ("learner", "part"),
     [(gs.RollingLaplacian, "regularizer")]
-    + [(learner, part) for learner in (gs.KernelSVARM, gs.GradientSVARM) for part in ("kernel", "regularizer")],
+    + [
+        (learner, part)
+        for learner in (gs.KernelSVARM, gs.GradientSVARM)
+        for part in ("kernel", "regularizer")
+    ],
 )
 def test_a_parameter_kept_under_another_name_is_refused_at_once(learner, part):
     with pytest.raises(gs.GraphstreamError, match=r"keep width in self\.width"):
@@ -192,5 +231,8 @@ def test_a_parameter_kept_under_another_name_is_refused_at_once(learner, part):
 
 
 def test_a_second_name_builds_the_same_and_is_saved_under_the_first():
-    for other, first in ((as_kernel("rbf:width=2"), "gaussian"), (as_regularizer("group_l1"), "l1")):
+    for other, first in (
+        (as_kernel("rbf:width=2"), "gaussian"),
+        (as_regularizer("group_l1"), "l1"),
+    ):
         assert codec.encode(other, [])["$"][1] == first

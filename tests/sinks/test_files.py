@@ -28,7 +28,9 @@ def records(path):
 @pytest.mark.parametrize("batch", [1, 50_000])
 @pytest.mark.parametrize("ending", ["csv", "parquet"])
 def test_tables_hold_the_edges_of_the_history(tmp_path, ending, batch):
-    history = gs.History([graph(time=-1), *(random_graph(seed, nodes=5 + seed // 2) for seed in range(5))])
+    history = gs.History(
+        [graph(time=-1), *(random_graph(seed, nodes=5 + seed // 2) for seed in range(5))]
+    )
     sink = opened(path := tmp_path / f"edges.{ending}")
     sink.batch = batch
     for snapshot in history:
@@ -57,7 +59,10 @@ def test_csv_times_have_one_form_even_when_written_one_by_one(tmp_path, times):
 @pytest.mark.parametrize("name", ["=1+1", "+A1", "-A1", "@SUM(A1)", "\t=1"])
 def test_csv_keeps_a_formula_as_text(tmp_path, name):
     gs.History([graph((name, 'é,"\n', 1, 1), nodes=[name, 'é,"\n'])]).export(tmp_path / "edges.csv")
-    assert pd.read_csv(tmp_path / "edges.csv").loc[0, ["source", "target"]].tolist() == [f"'{name}", 'é,"\n']
+    assert pd.read_csv(tmp_path / "edges.csv").loc[0, ["source", "target"]].tolist() == [
+        f"'{name}",
+        'é,"\n',
+    ]
 
 
 def test_a_csv_without_edges_has_its_header(tmp_path):
@@ -68,13 +73,29 @@ def test_a_csv_without_edges_has_its_header(tmp_path):
 def test_json_lines_hold_edges_events_and_marks_or_events_alone(tmp_path):
     days = pd.date_range("2020-01-01", periods=3)
     marks = [(days[2], "Rate cut")]
-    history = gs.History([graph(time=days[0]), graph(LINK, time=days[1]), graph(LINK, time=days[2], annotations=marks)])
+    history = gs.History(
+        [
+            graph(time=days[0]),
+            graph(LINK, time=days[1]),
+            graph(LINK, time=days[2], annotations=marks),
+        ]
+    )
     history.export(tmp_path / "run.jsonl")
     history.export(tmp_path / "events.jsonl")
     kinds = [record["type"] for record in records(tmp_path / "run.jsonl")]
-    assert kinds == ["snapshot", "edge", "snapshot", "edge", "edge_appeared", "annotation", "snapshot"]
+    assert kinds == [
+        "snapshot",
+        "edge",
+        "snapshot",
+        "edge",
+        "edge_appeared",
+        "annotation",
+        "snapshot",
+    ]
     edge = {"source": "a", "target": "b", "lag": 1, "weight": 0.5, "directed": True}
-    assert records(tmp_path / "events.jsonl") == [{"type": "edge_appeared", "time": "2020-01-03T00:00:00", **edge}]
+    assert records(tmp_path / "events.jsonl") == [
+        {"type": "edge_appeared", "time": "2020-01-03T00:00:00", **edge}
+    ]
 
 
 def test_json_lines_are_strict_json_when_a_value_is_missing(tmp_path):
@@ -85,29 +106,48 @@ def test_json_lines_are_strict_json_when_a_value_is_missing(tmp_path):
 
 
 def test_graphml_holds_the_last_snapshot(tmp_path):
-    gs.History([graph(), graph(LINK, time=1, sectors={"a": "Banks"})]).export(tmp_path / "last.graphml")
+    gs.History([graph(), graph(LINK, time=1, sectors={"a": "Banks"})]).export(
+        tmp_path / "last.graphml"
+    )
     network = networkx.read_graphml(tmp_path / "last.graphml")
-    assert list(network.edges(data=True)) == [("a", "b", {"lag": 1, "weight": 0.5, "directed": True})]
+    assert list(network.edges(data=True)) == [
+        ("a", "b", {"lag": 1, "weight": 0.5, "directed": True})
+    ]
     assert network.nodes["a"] == {"sector": "Banks"}
 
 
 def test_gexf_has_a_spell_for_each_stay_and_a_weight_for_each_snapshot(tmp_path):
     edges = [[LINK], [("a", "b", 1, 0.75)], [], [LINK]]
     days = pd.date_range("2020-01-01", periods=4, freq="7D")
-    gs.History(graph(*some, time=day) for some, day in zip(edges, days, strict=True)).export(tmp_path / "run.gexf")
+    gs.History(graph(*some, time=day) for some, day in zip(edges, days, strict=True)).export(
+        tmp_path / "run.gexf"
+    )
     header = ElementTree.parse(tmp_path / "run.gexf").find("{*}graph").attrib
-    assert (header["mode"], header["timeformat"], header["defaultedgetype"]) == ("dynamic", "date", "directed")
+    assert (header["mode"], header["timeformat"], header["defaultedgetype"]) == (
+        "dynamic",
+        "date",
+        "directed",
+    )
     edge = networkx.read_gexf(tmp_path / "run.gexf").edges["a", "b"]
     assert edge["spells"] == [("2020-01-01", "2020-01-14"), ("2020-01-22", "2020-01-22")]
     weights = ElementTree.parse(tmp_path / "run.gexf").findall(".//{*}edge//{*}attvalue")
-    assert weights[1].attrib == {"for": "weight", "value": "0.75", "start": "2020-01-08", "end": "2020-01-14"}
+    assert weights[1].attrib == {
+        "for": "weight",
+        "value": "0.75",
+        "start": "2020-01-08",
+        "end": "2020-01-14",
+    }
 
 
-@pytest.mark.parametrize("times", [[0, 21], [0.0, 0.5], pd.date_range("2020-01-01", periods=2, freq="h", tz="UTC")])
+@pytest.mark.parametrize(
+    "times", [[0, 21], [0.0, 0.5], pd.date_range("2020-01-01", periods=2, freq="h", tz="UTC")]
+)
 def test_gexf_takes_other_times_as_numbers(tmp_path, times):
     gs.History([graph(LINK, time=times[0]), graph(time=times[1])]).export(tmp_path / "run.gexf")
     [(start, end)] = networkx.read_gexf(tmp_path / "run.gexf").edges["a", "b"]["spells"]
-    assert [start, end] == pytest.approx([t.timestamp() if hasattr(t, "tz") else t for t in times], rel=1e-12)
+    assert [start, end] == pytest.approx(
+        [t.timestamp() if hasattr(t, "tz") else t for t in times], rel=1e-12
+    )
 
 
 @pytest.mark.parametrize("ending", ENDINGS)
@@ -122,8 +162,12 @@ def test_a_failed_run_leaves_the_earlier_output_and_no_draft(tmp_path, ending):
 
 
 @pytest.mark.parametrize("ending", ENDINGS)
-@pytest.mark.parametrize("graphs", [[], [graph(nodes="", time=None)], [graph(((1, 2), 3, 1, 1), nodes=[(1, 2), 3])]])
-def test_every_sink_takes_no_snapshots_no_nodes_and_names_that_are_not_text(tmp_path, ending, graphs):
+@pytest.mark.parametrize(
+    "graphs", [[], [graph(nodes="", time=None)], [graph(((1, 2), 3, 1, 1), nodes=[(1, 2), 3])]]
+)
+def test_every_sink_takes_no_snapshots_no_nodes_and_names_that_are_not_text(
+    tmp_path, ending, graphs
+):
     gs.History(graphs).export(tmp_path / f"out.{ending}")
     assert [file.name for file in tmp_path.iterdir()] == [f"out.{ending}"]
 

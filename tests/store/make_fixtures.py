@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 import graphstream as gs
-from graphstream import state
+from graphstream.state import container as state
 from graphstream.store import checkpoint
 
 SAVED, EVERY = 330, 100
@@ -19,9 +19,13 @@ SAVED, EVERY = 330, 100
 
 def rows():
     """x drives y a day later, and u and v move together."""
-    x, y, u, v = np.random.RandomState(1).standard_normal((4, 600))  # this generator's stream is frozen
+    x, y, u, v = np.random.RandomState(1).standard_normal(
+        (4, 600)
+    )  # this generator's stream is frozen
     y[1:] += x[:-1]
-    return pd.DataFrame({"u": u, "v": u + v / 2, "x": x, "y": y}, pd.bdate_range("2020-01-01", periods=600))
+    return pd.DataFrame(
+        {"u": u, "v": u + v / 2, "x": x, "y": y}, pd.bdate_range("2020-01-01", periods=600)
+    )
 
 
 def learners():
@@ -38,7 +42,9 @@ def make(folder):
         learner.learn_many(rows()[:SAVED])
         learner.save(folder / f"{name}.model")
     # One checkpoint half-way, so that resuming needs both saved state and stored rows.
-    with mock.patch.object(checkpoint.Schedule, "due", lambda _, learner, closing: learner.n_rows == 200):
+    with mock.patch.object(
+        checkpoint.Schedule, "due", lambda _, learner, closing: learner.n_rows == 200
+    ):
         list(gs.track(rows()[:SAVED], learners()["svarm"], EVERY, store=folder / "run.db"))
 
 

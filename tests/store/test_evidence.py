@@ -10,7 +10,9 @@ BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 
 
 def run(script, *arguments):
-    done = subprocess.run([sys.executable, BENCHMARKS / script, *arguments], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, BENCHMARKS / script, *arguments], capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     return [line.strip("| ").split(" | ") for line in done.stdout.strip().splitlines()[2:]]
 

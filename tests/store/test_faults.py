@@ -71,7 +71,9 @@ def test_a_full_disk_keeps_what_was_committed_and_the_run_resumes(path, monkeypa
 
     def cramped(*arguments):
         tables = connect(*arguments)
-        tables.execute(f"PRAGMA max_page_count = {tables.execute('PRAGMA page_count').fetchone()[0] + 8}")
+        tables.execute(
+            f"PRAGMA max_page_count = {tables.execute('PRAGMA page_count').fetchone()[0] + 8}"
+        )
         return tables
 
     with monkeypatch.context() as patch:

@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 import graphstream as gs
-from graphstream import limits
+from graphstream.numeric import limits
 
 CAPPED = """
 import resource, psutil, numpy as np, pandas as pd, graphstream as gs
@@ -31,7 +31,9 @@ def cgroups(tmp_path, monkeypatch):
 
 
 def test_what_cannot_fit_the_machine_is_refused_with_the_estimate_and_the_alternative():
-    with pytest.raises(gs.GraphstreamError, match=r"9,000 nodes need about 1,000,000.00 GB.*Use less\.$"):
+    with pytest.raises(
+        gs.GraphstreamError, match=r"9,000 nodes need about 1,000,000.00 GB.*Use less\.$"
+    ):
         limits.check_size(9000, 10**15, "Use less.")
 
 
@@ -55,5 +57,9 @@ def test_a_containers_cap_is_respected(cgroups, membership, files):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the cap.")
 def test_every_learner_refuses_at_once_under_a_cap_on_address_space():
-    lines = subprocess.run([sys.executable, "-c", CAPPED], capture_output=True, text=True, check=True).stdout
-    assert [line.startswith("0 8,000 nodes need") and "ulimit -v" in line for line in lines.splitlines()] == [True] * 3
+    lines = subprocess.run(
+        [sys.executable, "-c", CAPPED], capture_output=True, text=True, check=True
+    ).stdout
+    assert [
+        line.startswith("0 8,000 nodes need") and "ulimit -v" in line for line in lines.splitlines()
+    ] == [True] * 3

@@ -92,7 +92,21 @@ def test_following_a_store_gives_each_new_snapshot_until_ctrl_c(path, monkeypatc
     run(noise()[:25], path)
     monkeypatch.setattr(replay.time, "sleep", meanwhile)
     replay.replay(path, [sink], follow=True)
-    assert [graph.info["rows"] for graph in sink.graphs] == [10, 20, 25, 30, 38, 40, 50, 52, 60, 70, 80, 90, 95]
+    assert [graph.info["rows"] for graph in sink.graphs] == [
+        10,
+        20,
+        25,
+        30,
+        38,
+        40,
+        50,
+        52,
+        60,
+        70,
+        80,
+        90,
+        95,
+    ]
     assert sink.ending == "closed"
 
 
@@ -155,7 +169,11 @@ def test_a_source_that_starts_after_the_store_resumes_across_a_gap(path, caplog)
     ],
 )
 def test_any_kind_of_time_and_of_name_resumes(path, index):
-    frame = noise().set_axis(index).set_axis(pd.Index([1, ("a", 2), "$", 2.5], tupleize_cols=False), axis=1)
+    frame = (
+        noise()
+        .set_axis(index)
+        .set_axis(pd.Index([1, ("a", 2), "$", 2.5], tupleize_cols=False), axis=1)
+    )
     run(frame[:44], path)
     run(frame, path)
     whole = gs.History(gs.track(Rows(frame), Products()))
@@ -208,7 +226,9 @@ def test_a_named_ticker_may_fail_for_one_run(path):
         (noise(nodes="wxyz").shift(1000, "D"), {}, "shares no row"),
     ],
 )
-def test_other_settings_and_other_sources_are_refused_and_change_nothing(path, source, options, cause):
+def test_other_settings_and_other_sources_are_refused_and_change_nothing(
+    path, source, options, cause
+):
     run(noise()[:55], path)
     before = path.read_bytes()
     with pytest.raises(gs.GraphstreamError, match=cause):
@@ -266,7 +286,9 @@ def test_a_store_with_retention_stops_growing(path, monkeypatch):
 def test_history_opens_a_range_of_times(path):
     graphs = run(noise(), path)
     assert_same(gs.History.open(path, graphs[2].time, graphs[4].time), graphs[2:5])
-    assert_same(gs.History.open(path, "2020-02", "2020-02"), [g for g in graphs if g.time.month == 2])
+    assert_same(
+        gs.History.open(path, "2020-02", "2020-02"), [g for g in graphs if g.time.month == 2]
+    )
     assert_same(gs.History(path)[::-3], graphs[::-3])
     assert not gs.History.open(path, start="2030")
     with pytest.raises(gs.GraphstreamError, match="does not suit"):

@@ -11,12 +11,16 @@ from hypothesis.extra import numpy as arrays
 from loop.toys import Products, assert_same, noise
 
 import graphstream as gs
-from graphstream import codec, registry, state
+from graphstream import registry
+from graphstream.state import codec
+from graphstream.state import container as state
 
 names = st.text() | st.integers() | st.tuples(st.text(), st.integers()) | st.just("$")
 values = st.recursive(
     st.none() | st.booleans() | st.floats(allow_nan=False) | st.dates() | names,
-    lambda inner: st.lists(inner) | st.tuples(inner, inner) | st.dictionaries(names, inner) | st.sets(names),
+    lambda inner: (
+        st.lists(inner) | st.tuples(inner, inner) | st.dictionaries(names, inner) | st.sets(names)
+    ),
 )
 PLUGIN = """
 import numpy as np
@@ -52,12 +56,19 @@ def test_plain_values_come_back_equal(value):
     assert round_trip(value) == value
 
 
-@given(st.lists(st.dictionaries(st.sampled_from("ab"), st.sampled_from([0.5, 1.5, 1, True, "x", (1,), [2]]))))
+@given(
+    st.lists(
+        st.dictionaries(st.sampled_from("ab"), st.sampled_from([0.5, 1.5, 1, True, "x", (1,), [2]]))
+    )
+)
 def test_lists_of_dicts_come_back_equal(dicts):
     assert repr(round_trip(dicts * 3)) == repr(dicts * 3)
 
 
-@given(arrays.arrays(arrays.scalar_dtypes(), arrays.array_shapes(min_dims=0, min_side=0)), st.booleans())
+@given(
+    arrays.arrays(arrays.scalar_dtypes(), arrays.array_shapes(min_dims=0, min_side=0)),
+    st.booleans(),
+)
 def test_arrays_come_back_equal_writable_and_in_their_order(array, transposed):
     array = array.T if transposed else array
     back = round_trip(array)
@@ -88,7 +99,10 @@ def test_scalars_views_and_times_keep_their_type(value):
 
 @pytest.mark.parametrize("name", ["svarm", "gradient", "laplacian"])
 def test_a_loaded_learner_goes_on_exactly_as_the_original(name, tmp_path):
-    frame, model = gs.open_source("market", nodes=8, rows=450).to_frame(), registry.create("learner", name)
+    frame, model = (
+        gs.open_source("market", nodes=8, rows=450).to_frame(),
+        registry.create("learner", name),
+    )
     model.learn_many(frame[:300])
     for row in frame[300:305].to_dict("records"):
         model.learn_one(row)
@@ -108,7 +122,9 @@ def test_a_plugin_kernel_is_saved_by_name_and_parameters(tmp_path, monkeypatch):
     kernel = gs.load(tmp_path / "model").kernel
     assert (type(kernel).__name__, kernel.width) == ("Bump", 2.5)
     monkeypatch.delitem(registry.entries("kernel"), "saved-bump")
-    with pytest.raises(gs.GraphstreamError, match=r"needs the kernel 'saved-bump'.*load its plugin"):
+    with pytest.raises(
+        gs.GraphstreamError, match=r"needs the kernel 'saved-bump'.*load its plugin"
+    ):
         gs.load(tmp_path / "model")
 
 
@@ -121,7 +137,12 @@ def test_a_kernel_that_is_defined_but_not_registered_comes_back():
     "node",
     [
         ["record", "this", "s", {}],
-        ["record", "graphstream.registry", "Entry", {"plugin": "", "factory": "this:s", "accepts": None}],
+        [
+            "record",
+            "graphstream.registry",
+            "Entry",
+            {"plugin": "", "factory": "this:s", "accepts": None},
+        ],
         ["record", "graphstream.events", "np", {}],
         ["kernel", "this:s", {}, {}],
         ["import", "this"],

@@ -17,7 +17,10 @@ def graph_of(columns, **parameters):
 
 def links(graph):
     """Edges as text: x>y@1 is directed, x-y@0 is not."""
-    return {f"{e.source}{'>' if e.directed else '-'}{e.target}@{e.lag}" for e in graph.edges().itertuples()}
+    return {
+        f"{e.source}{'>' if e.directed else '-'}{e.target}@{e.lag}"
+        for e in graph.edges().itertuples()
+    }
 
 
 def noise(count, rows=2000, seed=0):
@@ -41,9 +44,15 @@ def test_p_values_hold_under_heavy_tails_shared_volatility_and_a_factor(half_lif
     small = []
     for seed in range(30):
         random = np.random.default_rng(seed)
-        volatility = np.exp(pd.Series(random.standard_normal(800)).ewm(alpha=0.03).mean().to_numpy() * 6)
-        rows = (random.standard_t(3, (800, 15)) + random.standard_t(3, (800, 1))) * volatility[:, None]
-        small.append(graph_of(rows, half_life=half_life).arrays["p_values"][1][~np.eye(15, dtype=bool)])
+        volatility = np.exp(
+            pd.Series(random.standard_normal(800)).ewm(alpha=0.03).mean().to_numpy() * 6
+        )
+        rows = (random.standard_t(3, (800, 15)) + random.standard_t(3, (800, 1))) * volatility[
+            :, None
+        ]
+        small.append(
+            graph_of(rows, half_life=half_life).arrays["p_values"][1][~np.eye(15, dtype=bool)]
+        )
     assert np.mean(np.array(small) < 0.05) < 0.05
     assert np.mean(np.array(small) < 0.005) < 0.008  # allowing for chance
 
@@ -79,7 +88,10 @@ def test_the_memory_is_long_in_calm_and_short_after_a_change():
 
 
 def test_new_edges_alone_shorten_the_memory():
-    parts = [gs.open_source("svar", rows=rows, parents=parents).to_frame() for rows, parents in ((1500, 0), (300, 2))]
+    parts = [
+        gs.open_source("svar", rows=rows, parents=parents).to_frame()
+        for rows, parents in ((1500, 0), (300, 2))
+    ]
     assert graph_of(pd.concat(parts)).info["memory"] < 320
 
 
@@ -130,7 +142,10 @@ def test_a_curve_orients_an_instantaneous_edge_with_gaussian_noise():
 @pytest.mark.parametrize("seed", range(3))
 def test_a_non_gaussian_structural_var_is_oriented(seed):
     source = gs.open_source("svar", nodes=8, rows=2000, instantaneous=2, noise="uniform", seed=seed)
-    found, planted = ({e for e in links(g) if e.endswith("@0")} for g in (graph_of(source.to_frame()), source.truth()))
+    found, planted = (
+        {e for e in links(g) if e.endswith("@0")}
+        for g in (graph_of(source.to_frame()), source.truth())
+    )
     assert found >= planted
     assert len(found - planted) <= 1
 
@@ -145,7 +160,9 @@ def test_strength_share_and_curve_match_what_was_planted():
     y, z = y + 0.75 * lagged(x), 10 * (z + np.abs(lagged(x, 2)))
     graph = graph_of({"x": 5 + 2 * x, "y": y, "z": z})
     edges = graph.edges().set_index("target")
-    assert edges.weight.to_dict() == pytest.approx({"y": 0.75 / y.std(), "z": 10 * np.abs(x).std() / z.std()}, abs=0.04)
+    assert edges.weight.to_dict() == pytest.approx(
+        {"y": 0.75 / y.std(), "z": 10 * np.abs(x).std() / z.std()}, abs=0.04
+    )
     assert edges.nonlinear.to_dict() == pytest.approx({"y": 0, "z": 1}, abs=0.02)
     curve = graph.response("x", "z")[2].loc[2:8]
     np.testing.assert_allclose(curve, 10 * (np.abs(curve.index - 5) / 2 - np.abs(x).mean()), atol=2)
@@ -162,7 +179,9 @@ def test_the_kernel_dictionary_learns_whether_links_are_straight():
 def test_a_near_twin_of_the_true_source_is_not_asserted_in_its_place():
     for seed in range(20):
         x, blur, y = noise(3, 400, seed)
-        assert "twin>y@1" not in links(graph_of({"x": x, "twin": x + 0.1 * blur, "y": y + 0.4 * lagged(x)}))
+        assert "twin>y@1" not in links(
+            graph_of({"x": x, "twin": x + 0.1 * blur, "y": y + 0.4 * lagged(x)})
+        )
 
 
 def test_twins_and_constants_are_named_and_get_no_lagged_edge():
@@ -197,7 +216,10 @@ def test_fewer_rows_than_nodes_give_a_finite_and_nearly_empty_graph():
 
 
 def test_forecasts_beat_the_mean_on_a_nonlinear_network():
-    frame, model = gs.open_source("svar", nodes=6, rows=1200, nonlinear=1.0).to_frame(), gs.KernelSVARM()
+    frame, model = (
+        gs.open_source("svar", nodes=6, rows=1200, nonlinear=1.0).to_frame(),
+        gs.KernelSVARM(),
+    )
     model.learn_many(frame[:1000])
     errors = []
     for x in frame[1000:].to_dict("records"):
@@ -211,11 +233,15 @@ def test_a_batch_of_features_advances_the_lags_as_single_rows_do():
     model.learn_many(frame[:640])
     batch = model.transform_many(frame[640:])
     for time, x in frame[640:].iterrows():
-        assert model.transform_one(x.to_dict()) == pytest.approx(batch.loc[time].to_dict(), abs=1e-5)
+        assert model.transform_one(x.to_dict()) == pytest.approx(
+            batch.loc[time].to_dict(), abs=1e-5
+        )
         model.learn_one(x.to_dict())
 
 
-@pytest.mark.parametrize("bad", [{"lags": 0}, {"lags": 1.5}, {"fdr": 2}, {"half_life": -1}, {"kernel": "gausian"}])
+@pytest.mark.parametrize(
+    "bad", [{"lags": 0}, {"lags": 1.5}, {"fdr": 2}, {"half_life": -1}, {"kernel": "gausian"}]
+)
 def test_a_bad_parameter_is_named(bad):
     with pytest.raises(gs.GraphstreamError, match=next(iter(bad))):
         gs.KernelSVARM(**bad)
@@ -233,7 +259,9 @@ def test_one_edge_that_stops_is_dropped_while_the_others_keep_their_memory():
 
 def test_a_late_joiners_edge_has_its_true_strength():
     x, y = noise(2, 3000)
-    frame = pd.DataFrame({"x": x, "y": np.where(np.arange(3000) < 2000, np.nan, y + 0.75 * lagged(x))})
+    frame = pd.DataFrame(
+        {"x": x, "y": np.where(np.arange(3000) < 2000, np.nan, y + 0.75 * lagged(x))}
+    )
     assert graph_of(frame).edges().weight[0] == pytest.approx(0.6, abs=0.05)
 
 
@@ -241,13 +269,18 @@ def test_two_curved_effects_of_one_present_value_are_not_linked():
     x, y, z, w = noise(4, 3000)
     y += lagged(x)
     graph = graph_of({"x": x, "y": y, "z": z + 1.5 * np.abs(y), "w": w + 2 * np.cos(y)})
-    assert {edge.replace(">", "-") for edge in links(graph) if edge.endswith("@0")} == {"y-z@0", "y-w@0"}
+    assert {edge.replace(">", "-") for edge in links(graph) if edge.endswith("@0")} == {
+        "y-z@0",
+        "y-w@0",
+    }
 
 
 def test_channels_that_share_a_square_wave_give_one_graph_whatever_their_names():
     channels = pd.DataFrame(np.round(100 * (np.arange(6000) // 100 % 2) + 0.6 * noise(32, 6000))).T
     first, second = graph_of(channels), graph_of(channels.set_axis(range(31, -1, -1), axis=1))
-    np.testing.assert_allclose(first.adjacency(), second.adjacency().to_numpy()[::-1, ::-1], atol=0.05)
+    np.testing.assert_allclose(
+        first.adjacency(), second.adjacency().to_numpy()[::-1, ::-1], atol=0.05
+    )
     assert (first.edges().weight < 0.5).all()  # a fit to rounding errors shows as a large weight
 
 

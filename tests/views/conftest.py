@@ -17,7 +17,9 @@ class Tab:
         self.page = page
 
     def data(self, source, column):
-        return self.page.evaluate(f"([s, c]) => [...({MODEL})(s + '_data').data[c]]", [source, column])
+        return self.page.evaluate(
+            f"([s, c]) => [...({MODEL})(s + '_data').data[c]]", [source, column]
+        )
 
     def sees(self, text):
         self.page.get_by_text(text).filter(visible=True).first.wait_for()
@@ -46,7 +48,9 @@ def browser():
     with sync_playwright() as playwright:
         try:
             flags = ["--disable-background-networking"]
-            chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+            chromium = playwright.chromium.launch(
+                executable_path=shutil.which("chromium"), args=flags
+            )
         except Error:
             if os.environ.get("CI") or shutil.which("chromium"):
                 raise

@@ -90,7 +90,11 @@ def test_snapshots_are_taken_while_a_browser_hangs_and_after_it_closes(dashboard
 def test_the_server_listens_on_loopback_alone_until_it_is_stopped(dashboard):
     def listening():
         port = urlsplit(dashboard.url).port
-        return [c.laddr.ip for c in psutil.Process().net_connections() if c.status == "LISTEN" and c.laddr.port == port]
+        return [
+            c.laddr.ip
+            for c in psutil.Process().net_connections()
+            if c.status == "LISTEN" and c.laddr.port == port
+        ]
 
     assert listening() == ["127.0.0.1"]
     dashboard.stop()
@@ -103,8 +107,18 @@ def test_other_origins_and_other_host_names_are_refused(dashboard):
     assert status(dashboard, Origin="http://other.invalid") == 403
     assert status(dashboard, "/ws", Origin="http://other.invalid", **SOCKET) == 403
     assert status(dashboard, "/ws", Origin="null", **SOCKET) == 403
-    assert status(dashboard, "/ws", Origin="http://other.invalid", Host="other.invalid", **SOCKET) == 403
-    assert status(dashboard, "/autoload.js", **{"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "script"}) == 403
+    assert (
+        status(dashboard, "/ws", Origin="http://other.invalid", Host="other.invalid", **SOCKET)
+        == 403
+    )
+    assert (
+        status(
+            dashboard,
+            "/autoload.js",
+            **{"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "script"},
+        )
+        == 403
+    )
 
 
 def test_a_port_in_use_is_refused(dashboard, source):

@@ -23,14 +23,24 @@ def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
     paths = {ending: folder / f"out.{ending}" for ending in ENDINGS}
     source = gs.open_source(planted(X, Y), values="signal")
-    return gs.History(gs.track(source, gs.KernelSVARM(lags=1), every=100, out=paths.values())), paths
+    return gs.History(
+        gs.track(source, gs.KernelSVARM(lags=1), every=100, out=paths.values())
+    ), paths
 
 
 def test_tables(run):
     _, paths = run
     lines = pd.read_json(paths["jsonl"], lines=True).query("type == 'edge'")
-    for table, target in [(pd.read_csv(paths["csv"]), f"'{Y}"), (pd.read_parquet(paths["parquet"]), Y), (lines, Y)]:
-        assert table.loc[table["weight"].idxmax(), ["source", "target", "lag"]].tolist() == [X, target, 1]
+    for table, target in [
+        (pd.read_csv(paths["csv"]), f"'{Y}"),
+        (pd.read_parquet(paths["parquet"]), Y),
+        (lines, Y),
+    ]:
+        assert table.loc[table["weight"].idxmax(), ["source", "target", "lag"]].tolist() == [
+            X,
+            target,
+            1,
+        ]
 
 
 def test_networks(run):
@@ -56,9 +66,14 @@ def test_report(run, visit):
     tab = visit(run[1]["html"].as_uri())
     tab.heading(f"{X} → {Y}")
     names = tab.data("places", "name")
-    place = {n: complex(x, y) for n, x, y in zip(names, tab.data("places", "x"), tab.data("places", "y"), strict=True)}
+    place = {
+        n: complex(x, y)
+        for n, x, y in zip(names, tab.data("places", "x"), tab.data("places", "y"), strict=True)
+    }
     head = complex(tab.data("chosen", "head_x")[0], tab.data("chosen", "head_y")[0])
-    pointing = np.exp(1j * (tab.data("chosen", "angle")[0] + np.pi / 2))  # an unturned triangle points up
+    pointing = np.exp(
+        1j * (tab.data("chosen", "angle")[0] + np.pi / 2)
+    )  # an unturned triangle points up
     assert abs(head - place[Y]) < abs(head - place[X])
     assert abs(np.angle(pointing / (place[Y] - head))) < 0.2
     tick = dict(zip(tab.data("ticks", "name"), tab.data("ticks", "at"), strict=True))
@@ -70,12 +85,16 @@ def test_report(run, visit):
 def test_figure(run):
     history, _ = run
     axes = {axes.get_label(): axes for axes in history[-1].plot().axes}
-    place = {text.get_text(): np.array(text.xy) for text in axes["network"].texts if hasattr(text, "xy")}
+    place = {
+        text.get_text(): np.array(text.xy) for text in axes["network"].texts if hasattr(text, "xy")
+    }
     [arrow] = [patch for patch in axes["network"].patches if isinstance(patch, FancyArrowPatch)]
     ends = arrow.get_path().vertices
     assert np.linalg.norm(ends[0] - place[X]) < 0.1 > np.linalg.norm(ends[-2] - place[Y])
     names = [tick.get_text() for tick in axes["matrix"].get_yticklabels()]
-    assert np.argwhere(axes["matrix"].images[0].get_array()[..., 3]).tolist() == [[names.index(X), names.index(Y)]]
+    assert np.argwhere(axes["matrix"].images[0].get_array()[..., 3]).tolist() == [
+        [names.index(X), names.index(Y)]
+    ]
     assert axes["drivers"].get_yticklabels()[0].get_text() == X
 
 

@@ -38,7 +38,11 @@ def test_no_two_nodes_crowd_each_other_and_no_two_groups_overlap(nodes, sectors)
 
 def test_without_sectors_colour_is_by_community_and_a_newcomer_moves_no_one_far():
     names = [f"n{at:02}" for at in range(30)]
-    edges = [(a, b, 0, 1) for part in (names[::2], names[1::2]) for a, b in itertools.combinations(part, 2)]
+    edges = [
+        (a, b, 0, 1)
+        for part in (names[::2], names[1::2])
+        for a, b in itertools.combinations(part, 2)
+    ]
     recording = Recording.of([graph(*edges, nodes=names)])
     before = arrange(recording)
     assert before.nodes["color"].tolist() == before.nodes["color"].tolist()[:2] * 15
@@ -68,7 +72,9 @@ def test_a_figure_refuses_another_ending(tmp_path):
 
 def test_electrodes_lie_as_on_a_head_but_only_in_a_signal():
     names = ["Fp1", "EEG Cz-REF", "T4", "O2..", "C3", "ECG"]
-    fp1, cz, t4, o2, c3, ecg = places(arrange(Recording.of([graph(nodes=names, info={"rate": 128})])))
+    fp1, cz, t4, o2, c3, ecg = places(
+        arrange(Recording.of([graph(nodes=names, info={"rate": 128})]))
+    )
     assert cz == 0
     assert [t4, c3, o2] == pytest.approx([0.8, -0.4, -fp1])
     assert np.angle(fp1, deg=True) == pytest.approx(108)
@@ -77,7 +83,8 @@ def test_electrodes_lie_as_on_a_head_but_only_in_a_signal():
 
 
 @pytest.mark.parametrize(
-    ("times", "labels"), [(["2020-01-02", "2020-01-03"], ["2020-01-02", "2020-01-03"]), ([None, "late"], ["0", "1"])]
+    ("times", "labels"),
+    [(["2020-01-02", "2020-01-03"], ["2020-01-02", "2020-01-03"]), ([None, "late"], ["0", "1"])],
 )
 def test_times_in_text_become_dates_and_others_the_snapshots_number(times, labels):
     columns = packing.pack(Recording.of(graph(time=time) for time in times), 2)

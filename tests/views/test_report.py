@@ -13,7 +13,10 @@ DAYS = pd.date_range("2020-01-01", periods=5)
 def snapshot(day, *edges, **fields):
     made = graph(*edges, time=DAYS[day], nodes="abcd", **fields)
     made.table["q_value"] = made.table["weight"] * 0.008
-    made.arrays = {"curve_grid": np.array([-1.0, 0, 1]), "curves": np.outer(made.table["weight"], [-1, 0, 1])}
+    made.arrays = {
+        "curve_grid": np.array([-1.0, 0, 1]),
+        "curves": np.outer(made.table["weight"], [-1, 0, 1]),
+    }
     return made
 
 
@@ -46,14 +49,19 @@ def test_the_report_opens_on_the_last_snapshot_with_its_changes_marks_and_clean_
     assert tab.data("marks", "text") == ["Rate cut"]
 
 
-def test_the_slider_moves_through_time_on_a_steady_layout_and_an_empty_graph_says_why(visit, report):
+def test_the_slider_moves_through_time_on_a_steady_layout_and_an_empty_graph_says_why(
+    visit, report
+):
     tab = visit(report)
     tab.heading("a → b")
     places = set(zip(*(tab.data("nodes", column) for column in ("name", "x", "y")), strict=True))
     tab.slide("ArrowLeft", "ArrowLeft")
     tab.heading("c → d")
     assert tab.data("rows", "weight") == [0.5]
-    assert set(zip(*(tab.data("nodes", column) for column in ("name", "x", "y")), strict=True)) == places
+    assert (
+        set(zip(*(tab.data("nodes", column) for column in ("name", "x", "y")), strict=True))
+        == places
+    )
     tab.click_at("timeline", DAYS[0].timestamp() * 1000 + 7e6, 0.1)
     tab.sees("Too few rows to tell.")
     assert tab.data("rows", "weight") == []
@@ -77,7 +85,9 @@ def test_selecting_an_edge_shows_its_history_q_value_and_curve(visit, report, pl
     if place == "table":
         tab.page.locator(".slick-cell", has_text="c → d").click()
     else:
-        source, columns = ("edges", ("head_x", "head_y")) if place == "network" else ("cells", ("x", "y"))
+        source, columns = (
+            ("edges", ("head_x", "head_y")) if place == "network" else ("cells", ("x", "y"))
+        )
         at = tab.data(source, "name").index("c → d")
         tab.click_at(place, *(tab.data(source, column)[at] for column in columns))
     tab.heading("c → d")
@@ -104,7 +114,11 @@ def test_edges_can_be_filtered_by_node_and_by_kind(visit, report):
 def test_users_text_stays_text(visit, tmp_path):
     names = ["</script>", "<img src=x onerror=alert(1)>", "$$x^2$$", "=1+1", "&amp;"]
     edges = [(names[at], names[at + 1], 1, 1 - at / 10) for at in range(4)]
-    text = {"sectors": {name: name for name in names}, "annotations": [(1, names[1])], "info": {"notes": names}}
+    text = {
+        "sectors": {name: name for name in names},
+        "annotations": [(1, names[1])],
+        "info": {"notes": names},
+    }
     graphs = [graph(*edges[: 4 * bool(time)], nodes=names, time=time, **text) for time in range(3)]
     gs.History(graphs).export(tmp_path / "report.html")
     tab = visit((tmp_path / "report.html").as_uri())

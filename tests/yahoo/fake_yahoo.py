@@ -29,9 +29,14 @@ class Exchange(NamedTuple):
     week: str = "B"
 
     def sessions(self, start, end):
-        first, last = (pd.Timestamp(t, unit="s", tz="UTC").tz_convert(self.zone).date() for t in (start, end))
+        first, last = (
+            pd.Timestamp(t, unit="s", tz="UTC").tz_convert(self.zone).date() for t in (start, end)
+        )
         days = pd.date_range(first, last, freq=self.week)
-        ends = ((days + pd.Timedelta(f"{at}:00")).tz_localize(self.zone) for at in (self.opens, self.closes))
+        ends = (
+            (days + pd.Timedelta(f"{at}:00")).tz_localize(self.zone)
+            for at in (self.opens, self.closes)
+        )
         return list(zip(*(times.as_unit("s").asi8.tolist() for times in ends), strict=True))
 
 
@@ -55,7 +60,13 @@ class FakeYahoo(requests.adapters.BaseAdapter):
 
     def __init__(self):
         self.now = epoch("2024-03-13 15:00:20")  # a Wednesday, with New York and London open
-        self.listings = {"AAA": NASDAQ, "BBB": NASDAQ, "LLL.L": LONDON, "7777.T": TOKYO, "BIT-USD": COINS}
+        self.listings = {
+            "AAA": NASDAQ,
+            "BBB": NASDAQ,
+            "LLL.L": LONDON,
+            "7777.T": TOKYO,
+            "BIT-USD": COINS,
+        }
         self.price = price
         self.quiet = lambda ticker, time: False
         self.fault = lambda ticker: None  # gives an HTTP status, a body, or an error to raise
@@ -78,7 +89,10 @@ class FakeYahoo(requests.adapters.BaseAdapter):
 
     def send(self, request, **options):
         address = urlsplit(request.url)
-        ticker, query = unquote(address.path.partition("/v8/finance/chart/")[2]), dict(parse_qsl(address.query))
+        ticker, query = (
+            unquote(address.path.partition("/v8/finance/chart/")[2]),
+            dict(parse_qsl(address.query)),
+        )
         if ticker:
             self.asked.append((ticker, self.now, query))
         if isinstance(fault := self.fault(ticker), Exception):
@@ -88,7 +102,10 @@ class FakeYahoo(requests.adapters.BaseAdapter):
         elif ticker:
             status, body = self.chart(ticker, query)
         else:
-            status, body = 200, "crumb" if "getcrumb" in address.path else {"quoteResponse": {"result": []}}
+            status, body = (
+                200,
+                "crumb" if "getcrumb" in address.path else {"quoteResponse": {"result": []}},
+            )
         response = requests.Response()
         response.status_code, response.url, response.request = status, request.url, request
         response._content = (body if isinstance(body, str) else json.dumps(body)).encode()
@@ -104,8 +121,13 @@ class FakeYahoo(requests.adapters.BaseAdapter):
         if ticker not in self.listings:
             return refusal(404, "No data found, symbol may be delisted")
         exchange, interval = self.listings[ticker], query["interval"]
-        start, end = int(query.get("period1", self.now - 4 * DAY)), int(query.get("period2", self.now))
-        if start < self.now - KEPT.get(interval, np.inf) * DAY or (interval == "1m" and end - start > 8 * DAY):
+        start, end = (
+            int(query.get("period1", self.now - 4 * DAY)),
+            int(query.get("period2", self.now)),
+        )
+        if start < self.now - KEPT.get(interval, np.inf) * DAY or (
+            interval == "1m" and end - start > 8 * DAY
+        ):
             return refusal(422, f"{interval} data not available for that range")
         if end < (listed := epoch("2015-01-01")):
             return refusal(400, f"Data doesn't exist for startDate = {start}, endDate = {end}")
@@ -118,7 +140,9 @@ class FakeYahoo(requests.adapters.BaseAdapter):
                     stamps.append(shown if unfinished else label)
                     last = min(label + step - 1, ends - 1, shown)
                     closes.append(None if self.quiet(ticker, label) else self.price(ticker, last))
-        opens, ends = [s for s in exchange.sessions(self.now - 5 * DAY, self.now) if s[0] - 3600 < self.now][-1]
+        opens, ends = [
+            s for s in exchange.sessions(self.now - 5 * DAY, self.now) if s[0] - 3600 < self.now
+        ][-1]
 
         def period(opens, ends):
             return {"timezone": "", "gmtoffset": 0, "start": opens, "end": ends}
@@ -129,7 +153,9 @@ class FakeYahoo(requests.adapters.BaseAdapter):
             "exchangeName": exchange.name,
             "exchangeTimezoneName": exchange.zone,
             "regularMarketTime": min(shown, ends) - 3600 * self.quiet(ticker, shown),
-            "currentTradingPeriod": {part: period(opens, ends) for part in ("pre", "regular", "post")},
+            "currentTradingPeriod": {
+                part: period(opens, ends) for part in ("pre", "regular", "post")
+            },
             "validRanges": ["1d", "5d"],
         }
         if step < DAY and stamps:
@@ -140,8 +166,12 @@ class FakeYahoo(requests.adapters.BaseAdapter):
 
 
 def frame(ticker, time, value, **fields):
-    tick = PricingData(id=ticker, time=int(time * 1000), price=value, **({"market_hours": 1} | fields))
-    return json.dumps({"type": "pricing", "message": base64.b64encode(tick.SerializeToString()).decode()})
+    tick = PricingData(
+        id=ticker, time=int(time * 1000), price=value, **({"market_hours": 1} | fields)
+    )
+    return json.dumps(
+        {"type": "pricing", "message": base64.b64encode(tick.SerializeToString()).decode()}
+    )
 
 
 class Streamer:

@@ -17,7 +17,9 @@ MINUTES = {"interval": "1m", "start": "2024-03-13 14:00", "end": "2024-03-13 15:
 
 def table(source):
     rows = list(source)
-    return pd.DataFrame([{**row, "gap": row.gap} for row in rows], [row.time for row in rows]).sort_index(axis=1)
+    return pd.DataFrame(
+        [{**row, "gap": row.gap} for row in rows], [row.time for row in rows]
+    ).sort_index(axis=1)
 
 
 def check_against_a_download(yahoo, tickers="AAA,BBB", live=None, **options):
@@ -31,7 +33,9 @@ def check_against_a_download(yahoo, tickers="AAA,BBB", live=None, **options):
 def test_polling_learns_each_bar_once_within_seconds_of_its_end(yahoo):
     check_against_a_download(yahoo, **MINUTES)
     assert 0 < yahoo.ended - epoch(MINUTES["end"]) < 5
-    assert len(yahoo.live_requests) == 2 * (2 + 10)  # the time zone, the history, and one poll a bar
+    assert len(yahoo.live_requests) == 2 * (
+        2 + 10
+    )  # the time zone, the history, and one poll a bar
 
 
 def test_polling_waits_for_a_delayed_exchange(yahoo):
@@ -58,7 +62,9 @@ def test_a_night_is_a_gap_with_few_polls_and_the_status_says_so(yahoo):
 
 def test_coins_are_followed_through_midnight(yahoo):
     yahoo.now = epoch("2024-03-13 23:48")
-    check_against_a_download(yahoo, "BIT-USD", interval="5m", start="2024-03-13 22:00", end="2024-03-14 00:15")
+    check_against_a_download(
+        yahoo, "BIT-USD", interval="5m", start="2024-03-13 22:00", end="2024-03-14 00:15"
+    )
 
 
 def test_daily_bars_are_followed_across_a_readjustment_with_no_false_jump(yahoo):
@@ -79,13 +85,17 @@ def test_an_outage_gets_back_off_and_back_fill(yahoo, fault):
 
 def test_an_outage_that_begins_within_a_poll_costs_no_ticker_a_bar(yahoo):
     began = epoch("2024-03-13 15:02:03")
-    yahoo.fault = lambda ticker: 500 if began + (ticker == "AAA") <= yahoo.now < began + 100 else None
+    yahoo.fault = lambda ticker: (
+        500 if began + (ticker == "AAA") <= yahoo.now < began + 100 else None
+    )
     check_against_a_download(yahoo, **MINUTES)
 
 
 def test_a_ticker_that_fails_for_minutes_is_missing_and_then_returns(yahoo):
     began = epoch("2024-03-13 15:02:30")
-    yahoo.fault = lambda ticker: 500 if ticker == "BBB" and began < yahoo.now < began + 180 else None
+    yahoo.fault = lambda ticker: (
+        500 if ticker == "BBB" and began < yahoo.now < began + 180 else None
+    )
     found = yahoo.open(follow=True, **MINUTES).to_frame()
     assert found.index[found["BBB"].isna()].minute.tolist() == [2, 3, 4]
     assert found["AAA"].count() == 69
@@ -139,7 +149,11 @@ def streamer(yahoo, monkeypatch):
         connected.set() if state["connected"] else connected.clear()
 
     def trades(now):
-        return [frame(ticker, now, price(ticker, now)) for ticker in ("AAA", "BBB") if not yahoo.quiet(ticker, now)]
+        return [
+            frame(ticker, now, price(ticker, now))
+            for ticker in ("AAA", "BBB")
+            if not yahoo.quiet(ticker, now)
+        ]
 
     def each_second():
         assert connected.wait(20)
@@ -197,7 +211,9 @@ def test_late_repeated_and_broken_ticks_change_no_bar(yahoo, streamer):
 
 
 def test_a_quiet_ticker_in_the_stream_is_missing(yahoo, streamer):
-    yahoo.quiet = lambda ticker, time: ticker == "BBB" and time // 60 == epoch("2024-03-13 15:05") // 60
+    yahoo.quiet = lambda ticker, time: (
+        ticker == "BBB" and time // 60 == epoch("2024-03-13 15:05") // 60
+    )
     check_against_a_download(yahoo, live=streamer.live, **MINUTES)
 
 
@@ -215,12 +231,18 @@ def test_a_stream_that_falls_silent_closes_no_bar_early(yahoo, streamer):
 
 def test_ticks_after_the_close_make_no_bar(yahoo, streamer):
     yahoo.now = epoch("2024-03-13 19:55:20")
-    check_against_a_download(yahoo, live=streamer.live, interval="1m", start="2024-03-13", end="2024-03-13 20:04")
+    check_against_a_download(
+        yahoo, live=streamer.live, interval="1m", start="2024-03-13", end="2024-03-13 20:04"
+    )
 
 
 def test_ticks_that_wait_for_a_stalled_learner_are_bounded_and_left_to_polling(yahoo, monkeypatch):
     monkeypatch.setattr(ticks, "_MOST_BARS", 5)
-    hours = {"AAA": ticks.Hours("NMS", "America/New_York", epoch("2024-03-13 13:30"), epoch("2024-03-13 20:00"))}
+    hours = {
+        "AAA": ticks.Hours(
+            "NMS", "America/New_York", epoch("2024-03-13 13:30"), epoch("2024-03-13 20:00")
+        )
+    }
     gathered, settled = ticks.Ticks(60, hours, yahoo, gs.Report()), yahoo.now
     gathered.restart(connected=True)
     for _ in range(50):

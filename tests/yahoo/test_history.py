@@ -8,7 +8,7 @@ import yfinance as yf
 from yahoo.fake_yahoo import DAY, NASDAQ, epoch, price
 
 import graphstream as gs
-from graphstream.graph import edge_table
+from graphstream.core.graph import edge_table
 
 
 def notes(source):
@@ -16,7 +16,9 @@ def notes(source):
 
 
 def daily_returns(ticker, first, last):
-    return np.diff(np.log([price(ticker, ends - 1) for _, ends in NASDAQ.sessions(epoch(first), epoch(last))]))
+    return np.diff(
+        np.log([price(ticker, ends - 1) for _, ends in NASDAQ.sessions(epoch(first), epoch(last))])
+    )
 
 
 def test_daily_bars_become_log_returns_without_todays_unfinished_bar(yahoo):
@@ -24,7 +26,9 @@ def test_daily_bars_become_log_returns_without_todays_unfinished_bar(yahoo):
     frame = source.to_frame()
     assert frame.index.tolist() == pd.bdate_range("2024-01-03", "2024-03-12").tolist()
     assert (list(frame), source.every, source.live) == (["AAA", "BBB"], 21, False)
-    np.testing.assert_allclose(frame["BBB"], daily_returns("BBB", "2024-01-02 12:00", "2024-03-12 12:00"))
+    np.testing.assert_allclose(
+        frame["BBB"], daily_returns("BBB", "2024-01-02 12:00", "2024-03-12 12:00")
+    )
     assert "log returns" in notes(source)
 
 
@@ -57,7 +61,9 @@ def test_the_adjusted_close_is_used(yahoo):
 
 
 def test_a_holiday_on_one_exchange_is_missing_with_the_return_after_it(yahoo):
-    yahoo.quiet = lambda ticker, time: ticker == "LLL.L" and time // DAY == epoch("2024-03-06") // DAY
+    yahoo.quiet = lambda ticker, time: (
+        ticker == "LLL.L" and time // DAY == epoch("2024-03-06") // DAY
+    )
     frame = yahoo.open("AAA,LLL.L", start="2024-03-01").to_frame()
     assert frame.index[frame["LLL.L"].isna()].day.tolist() == [6, 7]
     assert frame["AAA"].notna().all()
@@ -66,10 +72,14 @@ def test_a_holiday_on_one_exchange_is_missing_with_the_return_after_it(yahoo):
 def test_minute_bars_are_fetched_within_yahoos_limits_with_a_gap_each_night(yahoo):
     source = yahoo.open("AAA", interval="1m", start="2023-01-01")
     (block,) = source.blocks()
-    labels = np.concatenate([np.arange(*s, 60) for s in NASDAQ.sessions(epoch("2024-02-13 12:00"), yahoo.now)])
+    labels = np.concatenate(
+        [np.arange(*s, 60) for s in NASDAQ.sessions(epoch("2024-02-13 12:00"), yahoo.now)]
+    )
     labels = labels[labels < epoch("2024-03-13 15:00")]
     nights = np.diff(labels) > 60
-    expected = np.where(nights, np.nan, np.diff(np.log([price("AAA", label + 59) for label in labels])))
+    expected = np.where(
+        nights, np.nan, np.diff(np.log([price("AAA", label + 59) for label in labels]))
+    )
     assert block.times.equals(pd.to_datetime(labels[1:], unit="s", utc=True))
     np.testing.assert_allclose(block.values[:, 0], expected)
     np.testing.assert_array_equal(block.gaps, nights)
@@ -85,13 +95,18 @@ def test_a_bar_of_a_delayed_exchange_is_not_final_when_the_clock_says_so(yahoo):
 def test_hourly_bars_that_start_at_different_minutes_are_refused(yahoo):
     with pytest.raises(gs.GraphstreamError, match="interval=15m"):
         yahoo.open("AAA,LLL.L", interval="1h", period="5d").to_frame()
-    assert yahoo.open("AAA,LLL.L", interval="30m", period="5d").to_frame().notna().all(axis=1).sum() > 10
+    assert (
+        yahoo.open("AAA,LLL.L", interval="30m", period="5d").to_frame().notna().all(axis=1).sum()
+        > 10
+    )
 
 
 def test_an_edge_from_a_late_close_to_an_early_one_is_marked_as_clock_overlap(yahoo):
     source = yahoo.open("AAA,BBB,LLL.L", period="1mo")
     time = source.to_frame().index[-1]
-    graph = gs.Graph(["AAA", "BBB", "LLL.L"], edge_table([0, 2, 0], [2, 0, 1], 1, [3, 2, 1], True), True, time)
+    graph = gs.Graph(
+        ["AAA", "BBB", "LLL.L"], edge_table([0, 2, 0], [2, 0, 1], 1, [3, 2, 1], True), True, time
+    )
     source.mark(graph)
     assert graph.edges()["clock_overlap"].tolist() == [True, False, False]
 
@@ -132,14 +147,25 @@ def test_a_lasting_rate_limit_ends_in_a_clear_line_without_asking_for_every_tick
 def test_no_network_gives_one_clear_line_and_leaves_yfinance_as_it_was(yahoo, caplog, follow):
     yahoo.fault = lambda ticker: requests.ConnectionError("no route")
     with caplog.at_level(logging.WARNING), pytest.raises(gs.GraphstreamError) as error:
-        list(gs.track(yahoo.open(",".join(f"T{n}" for n in range(50)), follow=follow), gs.RollingLaplacian()))
-    assert str(error.value) == "Yahoo cannot be reached (ConnectionError). Check the network connection."
+        list(
+            gs.track(
+                yahoo.open(",".join(f"T{n}" for n in range(50)), follow=follow),
+                gs.RollingLaplacian(),
+            )
+        )
+    assert (
+        str(error.value)
+        == "Yahoo cannot be reached (ConnectionError). Check the network connection."
+    )
     assert (caplog.messages, yf.config.debug.hide_exceptions) == ([], True)
 
 
 @pytest.mark.parametrize(
     "options",
-    [{"start": "2010-01-01", "end": "2011-01-01"}, {"interval": "5m", "start": "2024-03-09", "end": "2024-03-10"}],
+    [
+        {"start": "2010-01-01", "end": "2011-01-01"},
+        {"interval": "5m", "start": "2024-03-09", "end": "2024-03-10"},
+    ],
 )
 def test_a_range_without_bars_is_not_taken_for_an_unknown_ticker(yahoo, options):
     with pytest.raises(gs.GraphstreamError, match=r"no finished .* bars in that range"):
@@ -184,7 +210,11 @@ def test_the_cache_serves_a_repeat_and_a_narrower_range_until_a_new_bar_is_final
 def test_cached_minutes_are_extended_without_a_jump_after_a_readjustment(yahoo, tmp_path):
     options = {"interval": "1m", "start": "2024-03-12"}
     yahoo.open(cache=tmp_path, **options).to_frame()
-    yahoo.now, yahoo.asked, yahoo.price = yahoo.now + 600, [], lambda ticker, time: 0.9 * price(ticker, time)
+    yahoo.now, yahoo.asked, yahoo.price = (
+        yahoo.now + 600,
+        [],
+        lambda ticker, time: 0.9 * price(ticker, time),
+    )
     extended = yahoo.open(cache=tmp_path, **options).to_frame()
     assert {int(query["period1"]) for _, _, query in yahoo.asked} == {epoch("2024-03-13 14:59")}
     pd.testing.assert_frame_equal(extended, yahoo.open(**options).to_frame())

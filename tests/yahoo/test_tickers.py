@@ -28,9 +28,14 @@ def test_a_file_of_tickers_reads_the_same_however_it_was_typed(tmp_path, text, e
 
 
 def test_a_sector_column_labels_the_nodes_and_the_option_overrides_it(tmp_path):
-    pd.DataFrame({"Symbol": LIST, "GICS Sector": ["Energy", "Banks", "Banks", None]}).to_excel(tmp_path / "list.xlsx")
+    pd.DataFrame({"Symbol": LIST, "GICS Sector": ["Energy", "Banks", "Banks", None]}).to_excel(
+        tmp_path / "list.xlsx"
+    )
     source = gs.open_source(f"yahoo:{tmp_path / 'list.xlsx'}", sectors={"na": "Trusts"})
-    assert (source.tickers, source.sectors) == (LIST, {"AAA": "Energy", "BRK-B": "Banks", "NA": "Trusts"})
+    assert (source.tickers, source.sectors) == (
+        LIST,
+        {"AAA": "Energy", "BRK-B": "Banks", "NA": "Trusts"},
+    )
 
 
 def test_tickers_that_a_shell_split_at_spaces_are_one_source():
@@ -38,7 +43,8 @@ def test_tickers_that_a_shell_split_at_spaces_are_one_source():
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("", "no tickers"), ("F,Ford\nV,Visa\n", "such as 'Ford'"), (None, "list.txt")]
+    ("text", "message"),
+    [("", "no tickers"), ("F,Ford\nV,Visa\n", "such as 'Ford'"), (None, "list.txt")],
 )
 def test_a_file_that_is_empty_ambiguous_or_absent_is_refused(tmp_path, text, message):
     if text is not None:

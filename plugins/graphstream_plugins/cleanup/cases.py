@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from graphstream import Block, Report
-from graphstream.arrays import Array
+from graphstream.typing import Array
 
 
 def when(time: Any) -> str:

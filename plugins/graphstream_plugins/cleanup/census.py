@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 
 from graphstream import Block, Report
-from graphstream.arrays import Array
+from graphstream.typing import Array
 from graphstream_plugins.cleanup.cases import report_cells
 from graphstream_plugins.cleanup.returns import widened
 

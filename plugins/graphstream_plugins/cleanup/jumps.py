@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from graphstream.arrays import Array
+from graphstream.typing import Array
 
 MEMORY = 60  # returns that set a series' usual move
 _LARGE = math.log(1.25)  # smaller moves are never questioned

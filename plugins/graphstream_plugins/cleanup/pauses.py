@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from graphstream.arrays import Array
+from graphstream.typing import Array
 
 _MEMORY = 15  # steps that set the usual one
 _DAY = 86_400.0

@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphstream import Block, Report
-from graphstream.arrays import Array
+from graphstream.typing import Array
 from graphstream_plugins.cleanup import jumps
 from graphstream_plugins.cleanup.cases import report_cells
 

@@ -1,7 +1,7 @@
 """Built-in kernels."""
 
 import graphstream as gs
-from graphstream.hookspecs import Register
+from graphstream import Register
 
 
 @gs.hookimpl

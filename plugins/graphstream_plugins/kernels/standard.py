@@ -3,9 +3,9 @@
 import numpy as np
 
 import graphstream as gs
-from graphstream.arrays import Array
+from graphstream import as_kernel
 from graphstream.errors import check_number
-from graphstream.kernel import as_kernel
+from graphstream.typing import Array
 
 
 class Linear(gs.Kernel):

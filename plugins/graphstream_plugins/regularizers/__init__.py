@@ -1,7 +1,7 @@
 """Built-in regularizers."""
 
 import graphstream as gs
-from graphstream.hookspecs import Register
+from graphstream import Register
 
 
 @gs.hookimpl

@@ -3,8 +3,8 @@
 import numpy as np
 
 import graphstream as gs
-from graphstream.arrays import Array
 from graphstream.errors import check_number
+from graphstream.typing import Array
 
 
 class Unpenalised(gs.Regularizer):

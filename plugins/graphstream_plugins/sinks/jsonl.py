@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import graphstream as gs
-from graphstream.sink import FileSink
+from graphstream import FileSink
 
 
 class JsonLinesSink(FileSink):

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 import graphstream as gs
-from graphstream.sink import FileSink
+from graphstream import FileSink
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _GEXF_HEAD = """<?xml version="1.0" encoding="UTF-8"?>

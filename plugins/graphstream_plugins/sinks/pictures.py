@@ -4,7 +4,7 @@ import abc
 import os
 
 import graphstream as gs
-from graphstream.sink import FileSink
+from graphstream import FileSink
 from graphstream.views.recording import Recording
 
 

@@ -8,8 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 import graphstream as gs
-from graphstream.graph import edge_table
-from graphstream.sink import FileSink
+from graphstream import FileSink, edge_table
 
 _NO_EDGES = edge_table(np.empty(0), np.empty(0), 0, np.empty(0), True)
 

@@ -16,7 +16,7 @@ import edfio
 import numpy as np
 
 import graphstream as gs
-from graphstream.arrays import Array
+from graphstream.typing import Array
 from graphstream_plugins.sources.eeg.channels import Channel
 from graphstream_plugins.sources.eeg.recording import Mark, Stretch
 

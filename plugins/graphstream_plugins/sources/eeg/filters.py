@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 import graphstream as gs
-from graphstream.arrays import Array
 from graphstream.errors import check_number
+from graphstream.typing import Array
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import graphstream as gs
-from graphstream.arrays import Array
+from graphstream.typing import Array
 from graphstream_plugins.sources.eeg.channels import Channel
 from graphstream_plugins.sources.eeg.electrodes import Electrodes
 from graphstream_plugins.sources.eeg.extras import require

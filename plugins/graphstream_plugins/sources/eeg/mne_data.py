@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 import graphstream as gs
-from graphstream.arrays import Array
+from graphstream.typing import Array
 from graphstream_plugins.sources.eeg.channels import Channel
 from graphstream_plugins.sources.eeg.extras import require
 from graphstream_plugins.sources.eeg.recording import Mark, Recording, Stretch

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 import graphstream as gs
-from graphstream.arrays import Array
+from graphstream.typing import Array
 from graphstream_plugins.sources.eeg import MNE_ENDINGS, mne_data
 from graphstream_plugins.sources.eeg.channels import Channel
 from graphstream_plugins.sources.eeg.edf import EdfFile

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from graphstream.arrays import Array
+from graphstream.typing import Array
 from graphstream_plugins.sources.eeg.channels import Channel
 
 

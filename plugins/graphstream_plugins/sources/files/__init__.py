@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from graphstream.hookspecs import Register, hookimpl
+from graphstream import Register, hookimpl
 
 
 def _is_table(spec: Any) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from graphstream import Block, GraphstreamError, Report, limits
-from graphstream.arrays import Array
+from graphstream import Block, GraphstreamError, Report, memory_room
+from graphstream.typing import Array
 from graphstream_plugins.cleanup.cases import when
 from graphstream_plugins.sources.files.options import MAX_CELLS
 
@@ -77,7 +77,7 @@ def _report_repeats(report: Report, times: pd.Index, dropped: Array) -> None:
 
 def check_size(cells: int) -> None:
     """Refuse to hold more cells than fit."""
-    if cells > MAX_CELLS or (cells > _SMALL and 24 * cells > limits.memory_room()[0] + 8 * cells):
+    if cells > MAX_CELLS or (cells > _SMALL and 24 * cells > memory_room()[0] + 8 * cells):
         raise GraphstreamError(
             f"{cells:,} cells are too many to sort and join in memory (the limit is {MAX_CELLS:,}, at 24 bytes each). "
             "Give one table in time order, which streams, or fewer series with columns=A,B."

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphstream.arrays import Array
+from graphstream.typing import Array
 
 MISSING = (
     *("", "-", "--", "---", "–", "—", ".", "..", "?", "na", "n/a", "n.a.", "nd", "nan", "nat", "null", "none", "<na>"),

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from graphstream import Block, Report
-from graphstream.arrays import Array
+from graphstream.typing import Array
 from graphstream_plugins.cleanup.cases import when
 from graphstream_plugins.sources.files.align import REPEATS, ticks
 from graphstream_plugins.sources.files.names import tidy

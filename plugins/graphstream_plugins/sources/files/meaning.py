@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from graphstream import Block
-from graphstream.arrays import Array
+from graphstream.typing import Array
 from graphstream_plugins.sources.files.align import sampling_rate
 
 ROWS = 256  # that decide

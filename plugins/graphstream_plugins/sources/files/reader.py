@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphstream import Block, Report
-from graphstream.arrays import Array
+from graphstream.typing import Array
 from graphstream_plugins.sources.files import align, checks, days
 from graphstream_plugins.sources.files.cells import CURRENCY, decimal_mark, read_numbers
 from graphstream_plugins.sources.files.inputs import open_table, refusing, stem

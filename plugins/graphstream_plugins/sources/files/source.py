@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphstream import Block, Graph, GraphstreamError, Report, Source
+from graphstream import Block, Graph, GraphstreamError, Report, Source, paced
 from graphstream.errors import unknown
-from graphstream.source import paced
 from graphstream_plugins.cleanup import Cleaner, closing_hour, mark_overlap, read_sectors
 from graphstream_plugins.cleanup.cases import when
 from graphstream_plugins.sources.files import checks, meaning

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from graphstream import GraphstreamError
-from graphstream.arrays import Array
+from graphstream.typing import Array
 from graphstream_plugins.sources.files.cells import Kind
 from graphstream_plugins.sources.files.options import MAX_COLUMNS
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.tseries.api import guess_datetime_format
 
-from graphstream.arrays import Array
+from graphstream.typing import Array
 from graphstream_plugins.sources.files.cells import DATE, Kind, is_text, read_numbers
 from graphstream_plugins.sources.files.options import Options
 from graphstream_plugins.sources.files.table import Chunk, Table

@@ -1,7 +1,7 @@
 """Simulated networks with known edges."""
 
 import graphstream as gs
-from graphstream.hookspecs import Register
+from graphstream import Register
 
 
 @gs.hookimpl

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from graphstream.arrays import Array
-from graphstream.compiled import compiled
+from graphstream import compiled
+from graphstream.typing import Array
 
 # But for the bump, each shape has mean 0 and deviation 1 on a standard normal input. All but the line are bounded.
 LINE, STEP, WAVE, VEE, BUMP = range(5)

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 import graphstream as gs
-from graphstream.arrays import Array
-from graphstream.compiled import compiled
+from graphstream import compiled, edge_table
 from graphstream.errors import check_number
-from graphstream.graph import edge_table
+from graphstream.typing import Array
 from graphstream_plugins.sources.simulators.simulator import BLOCK, Simulator
 
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 import graphstream as gs
-from graphstream.arrays import Array
 from graphstream.errors import check_choice, check_flag, check_number
+from graphstream.typing import Array
 from graphstream_plugins.sources.simulators.links import LINE, STEP, VEE, Network, make_links
 from graphstream_plugins.sources.simulators.simulator import BLOCK, Additive
 

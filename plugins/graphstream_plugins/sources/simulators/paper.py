@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from graphstream.arrays import Array
 from graphstream.errors import check_choice, check_number
+from graphstream.typing import Array
 from graphstream_plugins.sources.simulators.links import BUMP, Network, make_links
 from graphstream_plugins.sources.simulators.simulator import BLOCK, Additive
 

@@ -10,11 +10,9 @@ import numpy as np
 import pandas as pd
 
 import graphstream as gs
-from graphstream.arrays import Array
+from graphstream import CURVE_GRID, MAX_NODES, edge_table
 from graphstream.errors import check_number
-from graphstream.graph import edge_table
-from graphstream.limits import MAX_NODES
-from graphstream.svarm.curves import CURVE_GRID
+from graphstream.typing import Array
 from graphstream_plugins.sources.simulators.links import ALWAYS, LINE, Network, effects, propagate
 
 BLOCK = 256  # rows made at once; one more block, thrown away, lets the start-up transient pass

@@ -3,7 +3,9 @@
 import threading
 from collections import Counter
 from collections.abc import Callable, Generator, Mapping
-from multiprocessing.pool import ThreadPool  # its threads are daemons, so Ctrl-C waits for no request
+from multiprocessing.pool import (
+    ThreadPool,  # its threads are daemons, so Ctrl-C waits for no request
+)
 from typing import Any
 
 import graphstream as gs

@@ -1,0 +1,1 @@
+"""Compiling, BLAS, threads and memory: all that works on plain arrays."""

@@ -1,0 +1,1 @@
+"""The format of saved state. It sits below the learners, which declare what they save."""

@@ -1,0 +1,1 @@
+"""fit_svarm: the paper's batch estimator."""

@@ -1,0 +1,1 @@
+"""GradientSVARM: the paper's online algorithm."""

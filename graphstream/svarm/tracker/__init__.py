@@ -1,0 +1,1 @@
+"""KernelSVARM: the default tracker."""

@@ -5,10 +5,10 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 from scipy.linalg import eigh
 
-from graphstream.laplacian import pairs
-from graphstream.laplacian.costs import roughness
-from graphstream.laplacian.similarity import Sample
-from graphstream.laplacian.solve import Solution
+from graphstream.laplacian.solvers import pairs
+from graphstream.laplacian.solvers.costs import roughness
+from graphstream.laplacian.solvers.similarity import Sample
+from graphstream.laplacian.solvers.single.solve import Solution
 from graphstream.numeric.threads import cores_for
 from graphstream.typing import Array
 

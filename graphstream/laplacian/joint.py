@@ -10,10 +10,10 @@ import numpy as np
 from graphstream.core.history import History
 from graphstream.core.regularizer import Regularizer
 from graphstream.errors import GraphstreamError, check_choice, check_number
-from graphstream.laplacian.chain import solve_chain
-from graphstream.laplacian.form import Degree, Mask, check_consistency, fixed_form
+from graphstream.laplacian.options import Degree, Mask, check_consistency, fixed_form
 from graphstream.laplacian.result import to_graph
-from graphstream.laplacian.similarity import SIMILARITIES, summarise
+from graphstream.laplacian.solvers.chain.solve import solve_chain
+from graphstream.laplacian.solvers.similarity import SIMILARITIES, summarise
 from graphstream.laplacian.static import check_fits, read_rows
 from graphstream.numeric.threads import cores_for
 

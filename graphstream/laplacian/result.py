@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from graphstream.core.graph import Graph, edge_table
-from graphstream.laplacian import pairs
-from graphstream.laplacian.form import Form
-from graphstream.laplacian.similarity import Sample
-from graphstream.laplacian.solve import Solution
-from graphstream.laplacian.start import find_groups
+from graphstream.laplacian.options import Form
+from graphstream.laplacian.solvers import pairs
+from graphstream.laplacian.solvers.similarity import Sample
+from graphstream.laplacian.solvers.single.solve import Solution
+from graphstream.laplacian.solvers.start import find_groups
 
 _NAMED = 10  # names in one note
 

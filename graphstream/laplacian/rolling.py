@@ -12,9 +12,9 @@ from graphstream.core.graph import Graph, edge_table
 from graphstream.core.learner import Learner
 from graphstream.core.regularizer import Regularizer
 from graphstream.errors import check_choice, check_number
-from graphstream.laplacian import pairs
 from graphstream.laplacian.features import Features
-from graphstream.laplacian.form import (
+from graphstream.laplacian.misfit import Misfit
+from graphstream.laplacian.options import (
     Degree,
     Form,
     Mask,
@@ -23,10 +23,10 @@ from graphstream.laplacian.form import (
     plain_mask,
     resolve_form,
 )
-from graphstream.laplacian.misfit import Misfit
 from graphstream.laplacian.result import to_graph
-from graphstream.laplacian.similarity import SIMILARITIES, Sample, summarise
-from graphstream.laplacian.solve import Solution, solve
+from graphstream.laplacian.solvers import pairs
+from graphstream.laplacian.solvers.similarity import SIMILARITIES, Sample, summarise
+from graphstream.laplacian.solvers.single.solve import Solution, solve
 from graphstream.laplacian.static import bytes_needed
 from graphstream.numeric.threads import cores_for
 from graphstream.typing import Array

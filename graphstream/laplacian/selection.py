@@ -11,12 +11,12 @@ from graphstream.core import rows
 from graphstream.core.graph import Graph
 from graphstream.core.source import Block
 from graphstream.errors import GraphstreamError, check_number
-from graphstream.laplacian import pairs
-from graphstream.laplacian.costs import gaussian_costs
-from graphstream.laplacian.form import Form
+from graphstream.laplacian.options import Form
 from graphstream.laplacian.rolling import RollingLaplacian
-from graphstream.laplacian.similarity import summarise
-from graphstream.laplacian.start import FORBIDDEN, averaging, find_groups
+from graphstream.laplacian.solvers import pairs
+from graphstream.laplacian.solvers.costs import gaussian_costs
+from graphstream.laplacian.solvers.similarity import summarise
+from graphstream.laplacian.solvers.start import FORBIDDEN, averaging, find_groups
 from graphstream.laplacian.static import read_rows
 from graphstream.numeric.threads import cores_for
 from graphstream.typing import Array

@@ -11,10 +11,10 @@ from graphstream.core import rows
 from graphstream.core.graph import Graph
 from graphstream.core.source import Block
 from graphstream.errors import GraphstreamError, check_choice
-from graphstream.laplacian.form import Degree, Mask, fixed_form
+from graphstream.laplacian.options import Degree, Mask, fixed_form
 from graphstream.laplacian.result import to_graph
-from graphstream.laplacian.similarity import SIMILARITIES, Sample, is_definite, summarise
-from graphstream.laplacian.solve import solve
+from graphstream.laplacian.solvers.similarity import SIMILARITIES, Sample, is_definite, summarise
+from graphstream.laplacian.solvers.single.solve import solve
 from graphstream.numeric import limits
 from graphstream.numeric.threads import cores_for
 from graphstream.typing import Array

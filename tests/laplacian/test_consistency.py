@@ -6,8 +6,8 @@ import pytest
 from laplacian.oracles import market, matrix, objective, optimum
 
 import graphstream as gs
-from graphstream.laplacian import dense
 from graphstream.laplacian.features import turnover
+from graphstream.laplacian.solvers.chain import newton_system as dense
 
 
 class Huber(gs.Regularizer):

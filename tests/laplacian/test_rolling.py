@@ -6,7 +6,7 @@ from river import checks, linear_model, preprocessing
 
 import graphstream as gs
 from graphstream.laplacian.features import turnover
-from graphstream.laplacian.similarity import summarise
+from graphstream.laplacian.solvers.similarity import summarise
 
 FORMS = [
     {},

@@ -9,8 +9,9 @@ from laplacian.oracles import likelihood, market, matrix, optimum
 from scipy.sparse.csgraph import connected_components
 
 import graphstream as gs
-from graphstream.laplacian import newton, pairs
-from graphstream.laplacian.certificate import duality_gap
+from graphstream.laplacian.solvers import pairs
+from graphstream.laplacian.solvers.certificate import duality_gap
+from graphstream.laplacian.solvers.single import newton
 
 
 def resistances(laplacian):

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from graphstream.laplacian import conjugate
-from graphstream.laplacian.curvature import Model, multiply
-from graphstream.laplacian.pairs import dot
-from graphstream.laplacian.preconditioner import Factors, factorise, precondition
+from graphstream.laplacian.solvers import conjugate
+from graphstream.laplacian.solvers.pairs import dot
+from graphstream.laplacian.solvers.single.hessian import Model, multiply
+from graphstream.laplacian.solvers.single.preconditioner import Factors, factorise, precondition
 from graphstream.numeric.compiled import compiled
 from graphstream.typing import Array
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from graphstream.laplacian import pairs
-from graphstream.laplacian.pairs import dot
+from graphstream.laplacian.solvers import pairs
+from graphstream.laplacian.solvers.pairs import dot
 from graphstream.numeric.compiled import compiled
 from graphstream.typing import Array
 

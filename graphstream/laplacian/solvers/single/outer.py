@@ -3,15 +3,15 @@
 import numpy as np
 from scipy.linalg import eigh
 
-from graphstream.laplacian import pairs
-from graphstream.laplacian.certificate import CERTIFIED
-from graphstream.laplacian.costs import sparsity_costs, sparsity_value, student_costs
-from graphstream.laplacian.form import Form
-from graphstream.laplacian.newton import minimise
-from graphstream.laplacian.penalty import Penalty
-from graphstream.laplacian.point import Point
-from graphstream.laplacian.similarity import Sample
-from graphstream.laplacian.start import FORBIDDEN, averaging, find_groups, in_company
+from graphstream.laplacian.options import Form
+from graphstream.laplacian.solvers import pairs
+from graphstream.laplacian.solvers.certificate import CERTIFIED
+from graphstream.laplacian.solvers.costs import sparsity_costs, sparsity_value, student_costs
+from graphstream.laplacian.solvers.iterate import Point
+from graphstream.laplacian.solvers.penalty import Penalty
+from graphstream.laplacian.solvers.similarity import Sample
+from graphstream.laplacian.solvers.single.newton import minimise
+from graphstream.laplacian.solvers.start import FORBIDDEN, averaging, find_groups, in_company
 from graphstream.typing import Array
 
 _ROUGH = 0.1  # the tolerance of a first solve, whose problem is about to change

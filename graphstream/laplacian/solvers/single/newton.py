@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from graphstream.laplacian import pairs
-from graphstream.laplacian.active_set import descend
-from graphstream.laplacian.certificate import duality_gap
-from graphstream.laplacian.curvature import Model
-from graphstream.laplacian.pairs import dot
-from graphstream.laplacian.penalty import Penalty
-from graphstream.laplacian.point import Point
+from graphstream.laplacian.solvers import pairs
+from graphstream.laplacian.solvers.certificate import duality_gap
+from graphstream.laplacian.solvers.iterate import Point
+from graphstream.laplacian.solvers.pairs import dot
+from graphstream.laplacian.solvers.penalty import Penalty
+from graphstream.laplacian.solvers.single.active_set import descend
+from graphstream.laplacian.solvers.single.hessian import Model
 from graphstream.numeric.compiled import compiled
 from graphstream.typing import Array
 

@@ -5,10 +5,10 @@ The preconditioner ties each edge to itself in the graphs beside it, and so is t
 
 import numpy as np
 
-from graphstream.laplacian import pairs
-from graphstream.laplacian.changes import Changes
-from graphstream.laplacian.conjugate import MAX_PRODUCTS, advance, turn
-from graphstream.laplacian.point import Point
+from graphstream.laplacian.solvers import pairs
+from graphstream.laplacian.solvers.conjugate import MAX_PRODUCTS, advance, turn
+from graphstream.laplacian.solvers.differences import Changes
+from graphstream.laplacian.solvers.iterate import Point
 from graphstream.numeric.compiled import compiled
 from graphstream.typing import Array
 

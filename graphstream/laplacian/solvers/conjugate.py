@@ -1,6 +1,6 @@
 """The two moves of conjugate gradients."""
 
-from graphstream.laplacian.pairs import dot
+from graphstream.laplacian.solvers.pairs import dot
 from graphstream.numeric.compiled import compiled
 from graphstream.typing import Array
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotri
 
-from graphstream.laplacian import pairs
-from graphstream.laplacian.curvature import padded
-from graphstream.laplacian.pairs import dot
+from graphstream.laplacian.solvers import pairs
+from graphstream.laplacian.solvers.pairs import dot
+from graphstream.laplacian.solvers.single.hessian import padded
 from graphstream.numeric.compiled import compiled
 from graphstream.typing import Array
 

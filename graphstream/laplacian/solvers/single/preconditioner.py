@@ -6,8 +6,8 @@ of lower degree alone, which costs O(edges), unless a penalty makes degrees so s
 
 import numpy as np
 
-from graphstream.laplacian.curvature import Model
-from graphstream.laplacian.pairs import dot
+from graphstream.laplacian.solvers.pairs import dot
+from graphstream.laplacian.solvers.single.hessian import Model
 from graphstream.numeric.compiled import compiled
 from graphstream.typing import Array
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from graphstream.core.regularizer import Regularizer
-from graphstream.laplacian.boundary import FIRST_BARRIER, held, step_length
-from graphstream.laplacian.changes import Changes
-from graphstream.laplacian.penalty import kink
+from graphstream.laplacian.solvers.chain.boundary import FIRST_BARRIER, held, step_length
+from graphstream.laplacian.solvers.differences import Changes
+from graphstream.laplacian.solvers.penalty import kink
 from graphstream.typing import Array
 
 _STIFFEST_EDGE, _STIFFEST_DEGREE = 1e4, 10.0  # the preconditioner takes stiff edges in its stride, but not degrees

@@ -5,15 +5,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphstream.core.regularizer import Regularizer
-from graphstream.laplacian import outer, pairs
-from graphstream.laplacian.certificate import CERTIFIED, tolerance
-from graphstream.laplacian.changes import Changes
-from graphstream.laplacian.costs import gaussian_costs
-from graphstream.laplacian.form import Form
-from graphstream.laplacian.penalty import Consistency, Degrees, Penalty, kink
-from graphstream.laplacian.point import Point
-from graphstream.laplacian.similarity import Sample
-from graphstream.laplacian.start import FORBIDDEN, averaging, find_groups, first_guess, in_company
+from graphstream.laplacian.options import Form
+from graphstream.laplacian.solvers import pairs
+from graphstream.laplacian.solvers.certificate import CERTIFIED, tolerance
+from graphstream.laplacian.solvers.costs import gaussian_costs
+from graphstream.laplacian.solvers.differences import Changes
+from graphstream.laplacian.solvers.iterate import Point
+from graphstream.laplacian.solvers.penalty import Consistency, Degrees, Penalty, kink
+from graphstream.laplacian.solvers.similarity import Sample
+from graphstream.laplacian.solvers.single import outer
+from graphstream.laplacian.solvers.start import (
+    FORBIDDEN,
+    averaging,
+    find_groups,
+    first_guess,
+    in_company,
+)
 from graphstream.state.schema import record
 from graphstream.typing import Array
 

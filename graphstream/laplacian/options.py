@@ -9,7 +9,7 @@ import pandas as pd
 
 from graphstream.core.regularizer import Regularizer, as_regularizer
 from graphstream.errors import GraphstreamError, check_number
-from graphstream.laplacian import pairs
+from graphstream.laplacian.solvers import pairs
 from graphstream.typing import Array
 
 Degree = float | Mapping[Any, float] | None

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphstream.laplacian import pairs
+from graphstream.laplacian.solvers import pairs
 from graphstream.numeric.compiled import compiled
 from graphstream.typing import Array
 

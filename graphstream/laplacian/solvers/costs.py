@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from graphstream.laplacian import pairs
-from graphstream.laplacian.form import Form
-from graphstream.laplacian.similarity import Sample, second_moments
-from graphstream.laplacian.start import FORBIDDEN
+from graphstream.laplacian.options import Form
+from graphstream.laplacian.solvers import pairs
+from graphstream.laplacian.solvers.similarity import Sample, second_moments
+from graphstream.laplacian.solvers.start import FORBIDDEN
 from graphstream.typing import Array
 
 Rest = Callable[[float], float]

@@ -5,17 +5,23 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from graphstream.core.regularizer import Regularizer
-from graphstream.laplacian.certificate import CERTIFIED, tolerance
-from graphstream.laplacian.changes import Changes
-from graphstream.laplacian.costs import gaussian_costs
-from graphstream.laplacian.form import Form
-from graphstream.laplacian.interior import Interior
-from graphstream.laplacian.kinks import Kinks, split
-from graphstream.laplacian.penalty import Consistency, Degrees, Penalty
-from graphstream.laplacian.point import Point
-from graphstream.laplacian.similarity import Sample
-from graphstream.laplacian.solve import STRONGEST, Solution, solve
-from graphstream.laplacian.start import FORBIDDEN, averaging, find_groups, first_guess, in_company
+from graphstream.laplacian.options import Form
+from graphstream.laplacian.solvers.certificate import CERTIFIED, tolerance
+from graphstream.laplacian.solvers.chain.interior import Interior
+from graphstream.laplacian.solvers.chain.kinks import Kinks, split
+from graphstream.laplacian.solvers.costs import gaussian_costs
+from graphstream.laplacian.solvers.differences import Changes
+from graphstream.laplacian.solvers.iterate import Point
+from graphstream.laplacian.solvers.penalty import Consistency, Degrees, Penalty
+from graphstream.laplacian.solvers.similarity import Sample
+from graphstream.laplacian.solvers.single.solve import STRONGEST, Solution, solve
+from graphstream.laplacian.solvers.start import (
+    FORBIDDEN,
+    averaging,
+    find_groups,
+    first_guess,
+    in_company,
+)
 from graphstream.numeric.threads import cores_for_chain
 from graphstream.typing import Array
 

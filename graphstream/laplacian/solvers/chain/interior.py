@@ -9,16 +9,16 @@ import itertools
 
 import numpy as np
 
-from graphstream.laplacian import pairs
-from graphstream.laplacian.boundary import FIRST_BARRIER, held, step_length
-from graphstream.laplacian.certificate import CERTIFIED, duality_gap
-from graphstream.laplacian.changes import Changes
-from graphstream.laplacian.dense import solve_system
-from graphstream.laplacian.kinks import Kinks
-from graphstream.laplacian.pairs import dot
-from graphstream.laplacian.penalty import Consistency, Degrees, Penalty
-from graphstream.laplacian.point import Point
-from graphstream.laplacian.start import FORBIDDEN
+from graphstream.laplacian.solvers import pairs
+from graphstream.laplacian.solvers.certificate import CERTIFIED, duality_gap
+from graphstream.laplacian.solvers.chain.boundary import FIRST_BARRIER, held, step_length
+from graphstream.laplacian.solvers.chain.kinks import Kinks
+from graphstream.laplacian.solvers.chain.newton_system import solve_system
+from graphstream.laplacian.solvers.differences import Changes
+from graphstream.laplacian.solvers.iterate import Point
+from graphstream.laplacian.solvers.pairs import dot
+from graphstream.laplacian.solvers.penalty import Consistency, Degrees, Penalty
+from graphstream.laplacian.solvers.start import FORBIDDEN
 from graphstream.typing import Array
 
 _MAX_STEPS = 200

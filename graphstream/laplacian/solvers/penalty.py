@@ -8,8 +8,8 @@ Each term's `move_to` returns its value at some weights, to which its other meth
 import numpy as np
 
 from graphstream.core.regularizer import Regularizer
-from graphstream.laplacian import pairs
-from graphstream.laplacian.changes import Changes
+from graphstream.laplacian.solvers import pairs
+from graphstream.laplacian.solvers.differences import Changes
 from graphstream.typing import Array
 
 _STIFFEST = 2e4

@@ -1,0 +1,1 @@
+"""Functions of arrays behind the Laplacian learners. They know no names and no time stamps."""

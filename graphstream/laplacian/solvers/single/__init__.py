@@ -1,0 +1,1 @@
+"""One graph, by projected Newton steps. `solve.solve` is the way in."""

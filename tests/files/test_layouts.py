@@ -329,7 +329,7 @@ def test_input_past_a_limit_is_refused(prices, read, monkeypatch):
         read("1," * 100_001 + "\n")
     with pytest.raises(gs.GraphstreamError, match="line past the limit"):
         read("1" * (17 << 20))
-    monkeypatch.setattr("graphstream_plugins.sources.files.align.MAX_CELLS", 100)
+    monkeypatch.setattr("graphstream_plugins.sources.files.rows.align.MAX_CELLS", 100)
     with pytest.raises(gs.GraphstreamError, match="in time order"):
         read(prices[::-1].to_csv())
 

@@ -53,17 +53,26 @@ class Options:
         if self.separator in ("tab", r"\t"):
             self.separator = "\t"
         if self.separator is not None and self.separator not in set(",;\t| :~^"):
-            raise GraphstreamError(f"separator must be one character, such as ';', or 'tab', not {self.separator!r}.")
+            raise GraphstreamError(
+                f"separator must be one character, such as ';', or 'tab', not {self.separator!r}."
+            )
         if self.encoding is not None:
             try:
                 "a".encode(self.encoding)
             except (LookupError, TypeError, ValueError):
-                raise GraphstreamError(f"Unknown encoding {self.encoding!r}. Give a name such as cp1252.") from None
+                raise GraphstreamError(
+                    f"Unknown encoding {self.encoding!r}. Give a name such as cp1252."
+                ) from None
         if self.date_format is not None:
             try:
                 pd.to_datetime(["2024"], format=self.date_format, errors="coerce")
             except (ValueError, TypeError, re.error):
-                raise GraphstreamError(f"{self.date_format!r} is no date format. Write it as %d/%m/%Y.") from None
+                raise GraphstreamError(
+                    f"{self.date_format!r} is no date format. Write it as %d/%m/%Y."
+                ) from None
         if self.columns is not None:
             listed = hasattr(self.columns, "__iter__") and not isinstance(self.columns, str)
-            self.columns = [str(name).strip() for name in (self.columns if listed else str(self.columns).split(","))]
+            self.columns = [
+                str(name).strip()
+                for name in (self.columns if listed else str(self.columns).split(","))
+            ]

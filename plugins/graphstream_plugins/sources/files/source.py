@@ -14,12 +14,13 @@ from graphstream import Block, Graph, GraphstreamError, Report, Source, paced
 from graphstream.errors import unknown
 from graphstream_plugins.cleanup import Cleaner, closing_hour, mark_overlap, read_sectors
 from graphstream_plugins.cleanup.cases import when
-from graphstream_plugins.sources.files import checks, meaning
-from graphstream_plugins.sources.files.align import merge
-from graphstream_plugins.sources.files.inputs import would_find
 from graphstream_plugins.sources.files.labels import read_labels
+from graphstream_plugins.sources.files.layout import meaning
 from graphstream_plugins.sources.files.options import Options
-from graphstream_plugins.sources.files.rows import Rows
+from graphstream_plugins.sources.files.rows import checks
+from graphstream_plugins.sources.files.rows.align import merge
+from graphstream_plugins.sources.files.rows.stream import Rows
+from graphstream_plugins.sources.files.tables.inputs import would_find
 
 _EMPTY = Block(pd.RangeIndex(0), (), np.empty((0, 0)))
 
@@ -46,7 +47,11 @@ class TableSource(Source):
         self.sectors = read_sectors(options.sectors)
         self._closes = _read_closes(options.closes)
         self._rows = rows = Rows(spec, options)
-        labels = [Path(given) for given in (options.sectors, options.closes) if isinstance(given, str | os.PathLike)]
+        labels = [
+            Path(given)
+            for given in (options.sectors, options.closes)
+            if isinstance(given, str | os.PathLike)
+        ]
         self.files = [*rows.paths, *labels]
         self.live = options.follow or rows.piped or options.speed is not None
         self.rate = rows.rate()
@@ -55,7 +60,12 @@ class TableSource(Source):
     def identity(self) -> dict[str, Any]:
         options = self.options
         price = None if options.price is None else str(options.price)
-        return {"source": "table", "values": options.values, "measure": options.measure, "price": price}
+        return {
+            "source": "table",
+            "values": options.values,
+            "measure": options.measure,
+            "price": price,
+        }
 
     def mark(self, graph: Graph) -> None:
         super().mark(graph)
@@ -99,7 +109,9 @@ class TableSource(Source):
                 self.status = "waiting for the first rows"
                 yield _EMPTY
         if not head and not self._rows.unfinished():
-            raise GraphstreamError(f"{self._rows.name}: no row has a value{self._rows.restriction()}.")
+            raise GraphstreamError(
+                f"{self._rows.name}: no row has a value{self._rows.restriction()}."
+            )
         values = self._values(head or self._rows.unfinished())
         if values == "prices" and head:
             checks.refuse_ticks(self._rows.name, _first_rows(head))
@@ -124,7 +136,11 @@ class TableSource(Source):
         count = sum(map(len, head))
         if count >= meaning.ROWS or (count and self.options.values):
             return True
-        return waiting and count >= (3 if self._rows.holds else meaning.ENOUGH) and self._guess(head) is not None
+        return (
+            waiting
+            and count >= (3 if self._rows.holds else meaning.ENOUGH)
+            and self._guess(head) is not None
+        )
 
     def _guess(self, head: list[Block]) -> str | None:
         return meaning.decide(_first_rows(head), self._rows.holds)
@@ -139,7 +155,9 @@ class TableSource(Source):
                 "Give values=prices for log returns, or values=signal to keep them as they are."
             )
         if values != "prices":
-            self.report.add("The values do not look like prices, and are used as they are (else give values=prices)")
+            self.report.add(
+                "The values do not look like prices, and are used as they are (else give values=prices)"
+            )
         return "returns" if values == "signal" and self.options.measure == "volatility" else values
 
 
@@ -148,7 +166,13 @@ def _first_rows(head: list[Block]) -> Block:
 
 
 def _read_closes(given: Any) -> dict[Hashable, str]:
-    closes = dict(given) if hasattr(given, "items") else {} if given is None else read_labels(given, "close")
+    closes = (
+        dict(given)
+        if hasattr(given, "items")
+        else {}
+        if given is None
+        else read_labels(given, "close")
+    )
     for close in set(closes.values()):
         closing_hour(close, pd.Timestamp.now().date())
     return closes

@@ -47,14 +47,18 @@ class Text(abc.ABC):
             try:
                 text = rest + decoder.decode(piece)
             except UnicodeError:
-                raise GraphstreamError(f"{self.name} is not {self.encoding} text. Give encoding=NAME.") from None
+                raise GraphstreamError(
+                    f"{self.name} is not {self.encoding} text. Give encoding=NAME."
+                ) from None
             end = text.rfind("\n") + 1
             if '"' in text and text.count('"', 0, end) % 2:  # a quoted cell may hold a line end
                 start = text.rfind("\n", 0, text.rfind('"', 0, end)) + 1
                 end = start if start and end - start < _TAIL < len(piece) else end
             rest = text[end:]
             if len(rest) > MAX_LINE:
-                raise GraphstreamError(f"{self.name} has a line past the limit of {MAX_LINE:,} characters.")
+                raise GraphstreamError(
+                    f"{self.name} has a line past the limit of {MAX_LINE:,} characters."
+                )
             if end:
                 yield text[:end]
         if rest and not self.growing:
@@ -62,9 +66,15 @@ class Text(abc.ABC):
 
     def _decoder(self, first: bytes) -> codecs.IncrementalDecoder:
         if not self.encoding:
-            start = first[: first.rfind(b"\n", 0, 1 << 16) + 1 or 1 << 16] if b"\0" not in first[:8] else first[:64]
+            start = (
+                first[: first.rfind(b"\n", 0, 1 << 16) + 1 or 1 << 16]
+                if b"\0" not in first[:8]
+                else first[:64]
+            )
             usual = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
-            found = charset_normalizer.from_bytes(start, cp_isolation=usual, threshold=1, steps=1).best()
+            found = charset_normalizer.from_bytes(
+                start, cp_isolation=usual, threshold=1, steps=1
+            ).best()
             self.encoding = found.encoding if found else "utf_8"
         return codecs.getincrementaldecoder(self.encoding)()
 
@@ -90,7 +100,11 @@ class File(Text):
 
     def _pieces(self, live: bool) -> Iterator[bytes | None]:
         offset, tail = 0, b""
-        with pa.input_stream(self.path) if self.path.suffix in COMPRESSED else self.path.open("rb") as stream:
+        with (
+            pa.input_stream(self.path)
+            if self.path.suffix in COMPRESSED
+            else self.path.open("rb") as stream
+        ):
             while piece := stream.read(PIECE if offset else _FIRST):
                 offset, tail = offset + len(piece), (tail + piece[-_TAIL:])[-_TAIL:]
                 yield piece

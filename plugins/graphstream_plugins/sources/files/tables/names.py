@@ -5,14 +5,50 @@ import re
 import unicodedata
 from collections.abc import Hashable, Sequence
 
-from graphstream_plugins.sources.files.cells import CURRENCY, Kind
+from graphstream_plugins.sources.files.tables.cells import CURRENCY, Kind
 
 TIMES = (
-    *("date", "datetime", "timestamp", "time", "tradedate", "tradingdate", "opentime", "dates", "unix", "epoch"),
-    *("unixtime", "unixtimestamp", "datum", "zeit", "fecha", "dtyyyymmdd", "yyyymmdd", "timeutc", "gmttime"),
+    *(
+        "date",
+        "datetime",
+        "timestamp",
+        "time",
+        "tradedate",
+        "tradingdate",
+        "opentime",
+        "dates",
+        "unix",
+        "epoch",
+    ),
+    *(
+        "unixtime",
+        "unixtimestamp",
+        "datum",
+        "zeit",
+        "fecha",
+        "dtyyyymmdd",
+        "yyyymmdd",
+        "timeutc",
+        "gmttime",
+    ),
     *("times", "timems", "timesec", "seconds", "timestampms", "closetime"),
 )
-COUNTERS = ("", "index", "unnamed0", "row", "t", "ts", "step", "sample", "day", "week", "month", "year", "period", "n")
+COUNTERS = (
+    "",
+    "index",
+    "unnamed0",
+    "row",
+    "t",
+    "ts",
+    "step",
+    "sample",
+    "day",
+    "week",
+    "month",
+    "year",
+    "period",
+    "n",
+)
 TICKERS = (
     *(
         "ticker",
@@ -29,26 +65,100 @@ TICKERS = (
         "stockid",
         "asset",
     ),
-    *("instrument", "security", "pair", "series", "node", "channel", "variable", "name", "company", "uniqueid", "id"),
+    *(
+        "instrument",
+        "security",
+        "pair",
+        "series",
+        "node",
+        "channel",
+        "variable",
+        "name",
+        "company",
+        "uniqueid",
+        "id",
+    ),
 )
-ADJUSTED = ("adjclose", "adjustedclose", "closeadj", "closeadjusted", "adjusted", "adjprice", "adjustedprice")
+ADJUSTED = (
+    "adjclose",
+    "adjustedclose",
+    "closeadj",
+    "closeadjusted",
+    "adjusted",
+    "adjprice",
+    "adjustedprice",
+)
 CLOSES = (
-    *("close", "closelast", "closeprice", "closingprice", "pxlast", "schlusskurs", "schluss", "cierre", "clôture"),
+    *(
+        "close",
+        "closelast",
+        "closeprice",
+        "closingprice",
+        "pxlast",
+        "schlusskurs",
+        "schluss",
+        "cierre",
+        "clôture",
+    ),
     *("fechamento", "chiusura", "zamkniecie", "zamknięcie", "收盘", "收盘价", "終値"),
 )
-PRICES = ("price", "last", "lastprice", "prc", "kurs", "zuletzt", "dernier", "último", "settle", "mid")
+PRICES = (
+    "price",
+    "last",
+    "lastprice",
+    "prc",
+    "kurs",
+    "zuletzt",
+    "dernier",
+    "último",
+    "settle",
+    "mid",
+)
 RETURNS = ("return", "returns", "ret", "logreturn", "logreturns", "logret", "dailyreturn")
 VOLUMES = ("volume", "volumen", "wolumen", "adjvolume", "tickvol", "tickvolume")
 _RANGES = (
-    *("open", "high", "low", "erster", "eröffnung", "hoch", "tief", "openprice", "highprice", "lowprice"),
+    *(
+        "open",
+        "high",
+        "low",
+        "erster",
+        "eröffnung",
+        "hoch",
+        "tief",
+        "openprice",
+        "highprice",
+        "lowprice",
+    ),
     *("otwarcie", "najwyzszy", "najwyższy", "najnizszy", "najniższy"),
 )
-OTHERS = (*_RANGES, *VOLUMES, "vol", "adjopen", "adjhigh", "adjlow", "dividends", "stocksplits", "capitalgains")
+OTHERS = (
+    *_RANGES,
+    *VOLUMES,
+    "vol",
+    "adjopen",
+    "adjhigh",
+    "adjlow",
+    "dividends",
+    "stocksplits",
+    "capitalgains",
+)
 FIELDS = frozenset((*ADJUSTED, *CLOSES, *PRICES, *OTHERS))
 
-_LETTERS = {"o": "open", "h": "high", "l": "low", "c": "close", "v": "volume", "vw": "vwap", "otc": "otc"}
-_TRIMMINGS = re.compile(rf"^\d[a-z]?\. | ?[(\[](?:in )?(?:{CURRENCY}|USD[TC]|GB[Xp]|HKD|PLN|BRL|KRW|ZAR)[)\]]$")
-_FIELD = r"adj(?:usted)?[\W_]*close|adjusted|close|price|open|high|low|volume|dividends|stock.splits"
+_LETTERS = {
+    "o": "open",
+    "h": "high",
+    "l": "low",
+    "c": "close",
+    "v": "volume",
+    "vw": "vwap",
+    "otc": "otc",
+}
+_TRIMMINGS = re.compile(
+    rf"^\d[a-z]?\. | ?[(\[](?:in )?(?:{CURRENCY}|USD[TC]|GB[Xp]|HKD|PLN|BRL|KRW|ZAR)[)\]]$"
+)
+_FIELD = (
+    r"adj(?:usted)?[\W_]*close|adjusted|close|price|open|high|low|volume|dividends|stock.splits"
+)
 _SUFFIXED = re.compile(rf"(?i)(?P<ticker>.+?)[\s_.:,'|-]+(?P<field>{_FIELD})")
 _PREFIXED = re.compile(rf"(?i)(?P<field>{_FIELD})[\s_.:,'|-]+(?P<ticker>.+)")
 
@@ -65,7 +175,9 @@ def plain(label: Hashable) -> str:
     >>> plain("<Adj. Close>"), plain("4a. close (USD)"), plain("Gold (USD)")
     ('adjclose', 'close', 'goldusd')
     """
-    bare, whole = (re.sub(r"[\W_]+", "", text.lower()) for text in (_TRIMMINGS.sub("", str(label)), str(label)))
+    bare, whole = (
+        re.sub(r"[\W_]+", "", text.lower()) for text in (_TRIMMINGS.sub("", str(label)), str(label))
+    )
     return bare if bare in FIELDS else whole
 
 
@@ -95,7 +207,10 @@ def are_fields(labels: Sequence[Hashable]) -> bool:
 
 def are_units(labels: Sequence[str]) -> bool:
     """Whether a row under the header gives units."""
-    return any(re.fullmatch(r"USD|EUR|GBP|[-$€£%]|[muμ]V|°[CF]|m3?/s|[(\[].*[)\]]", label) for label in labels)
+    return any(
+        re.fullmatch(r"USD|EUR|GBP|[-$€£%]|[muμ]V|°[CF]|m3?/s|[(\[].*[)\]]", label)
+        for label in labels
+    )
 
 
 def split(label: Hashable) -> tuple[str, str] | None:
@@ -107,5 +222,9 @@ def split(label: Hashable) -> tuple[str, str] | None:
     if str(label).isalnum():
         return None
     text = str(label).removeprefix("('").removesuffix("')")
-    found = len(text) < 200 and plain(text) not in FIELDS and (_SUFFIXED.fullmatch(text) or _PREFIXED.fullmatch(text))
+    found = (
+        len(text) < 200
+        and plain(text) not in FIELDS
+        and (_SUFFIXED.fullmatch(text) or _PREFIXED.fullmatch(text))
+    )
     return (found["field"], re.sub(r"^\((.+)\)$", r"\1", found["ticker"])) if found else None

@@ -7,7 +7,7 @@ import pandas as pd
 
 from graphstream import Block
 from graphstream.typing import Array
-from graphstream_plugins.sources.files.align import sampling_rate
+from graphstream_plugins.sources.files.times.spacing import sampling_rate
 
 ROWS = 256  # that decide
 ENOUGH = 30  # rows for the statistics to say anything
@@ -42,17 +42,23 @@ def decide(block: Block, labelled: str | None = None) -> str | None:
             return "signal"  # counts, or switches
         if (sampling_rate(block.times) or 0) > 10 if dated else step < 1:
             return "signal"
-        return _decide_positive(np.log(np.where(values > 0, values, np.nan)), dated, dated and step > 72_000)
+        return _decide_positive(
+            np.log(np.where(values > 0, values, np.nan)), dated, dated and step > 72_000
+        )
 
 
 def _step(times: pd.Index) -> float:
     """The usual step, in seconds for stamps."""
-    steps = np.diff(times.as_unit("us").asi8 / 1e6 if isinstance(times, pd.DatetimeIndex) else times.to_numpy())
+    steps = np.diff(
+        times.as_unit("us").asi8 / 1e6 if isinstance(times, pd.DatetimeIndex) else times.to_numpy()
+    )
     return float(np.median(steps)) if len(steps) else 86_400.0
 
 
 def _decide_positive(levels: Array, dated: bool, daily: bool) -> str | None:
-    moves = np.diff(np.take_along_axis(levels, np.isnan(levels).argsort(0, kind="stable"), 0), axis=0)
+    moves = np.diff(
+        np.take_along_axis(levels, np.isnan(levels).argsort(0, kind="stable"), 0), axis=0
+    )
     sizes = np.abs(moves)
     size = np.median(np.nan_to_num(_quantile(sizes, 0.5))) if len(moves) else 0.0
     if size > 0.25 or np.isnan(levels).all():
@@ -60,20 +66,30 @@ def _decide_positive(levels: Array, dated: bool, daily: bool) -> str | None:
     if np.isfinite(moves).sum(0).max(initial=0) < ENOUGH - 1:
         return "prices" if dated else None if size < 0.05 else "signal"
     stale = size == 0
-    moves = np.nan_to_num(np.where(sizes > np.maximum(20 * _quantile(sizes, 0.9), 0.2), 0, moves))  # splits
-    pegged = (np.abs(_quantile(levels, 0.5)) < 0.02) & (_quantile(sizes, 0.5) < 0.003)  # to one, as a stablecoin is
+    moves = np.nan_to_num(
+        np.where(sizes > np.maximum(20 * _quantile(sizes, 0.9), 0.2), 0, moves)
+    )  # splits
+    pegged = (np.abs(_quantile(levels, 0.5)) < 0.02) & (
+        _quantile(sizes, 0.5) < 0.003
+    )  # to one, as a stablecoin is
     if pegged.all() and daily:
         return "prices"
     moves = moves[:, moves.any(0) & (~pegged | pegged.all())]
     if not moves.size:
         return "signal"
-    pull = np.median(np.square(moves).sum(0) / moves.cumsum(0).var(0))  # about 8 for a random walk of any length
+    pull = np.median(
+        np.square(moves).sum(0) / moves.cumsum(0).var(0)
+    )  # about 8 for a random walk of any length
     centred = moves - moves.mean(0)
-    echo = np.median((centred[1:] * centred[:-1]).sum(0) / np.maximum(np.square(centred).sum(0), 1e-300))
+    echo = np.median(
+        (centred[1:] * centred[:-1]).sum(0) / np.maximum(np.square(centred).sum(0), 1e-300)
+    )
     wanders = pull < min(45, (1.3 if daily else 1) * len(moves))
     if stale:  # a gauge that seldom moves, or a thinly traded price
         small = np.median(np.abs(moves[moves != 0])) < 0.003
-        return "prices" if dated and echo < 0.1 and (daily or small) else None if daily else "signal"
+        return (
+            "prices" if dated and echo < 0.1 and (daily or small) else None if daily else "signal"
+        )
     if wanders and abs(echo) < 0.2 + 2 / len(moves) ** 0.5 and size < (0.25 if dated else 0.08):
         return "prices"
     if not dated or size > 0.1:

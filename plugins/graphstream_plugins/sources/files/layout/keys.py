@@ -3,13 +3,13 @@
 import itertools
 from collections import Counter
 
-from graphstream_plugins.sources.files import names
-from graphstream_plugins.sources.files.cells import Kind
-from graphstream_plugins.sources.files.columns import NUMERIC, Columns, Layout
-from graphstream_plugins.sources.files.fields import choose_values
+from graphstream_plugins.sources.files.layout.columns import NUMERIC, Columns, Layout
+from graphstream_plugins.sources.files.layout.fields import choose_values
 from graphstream_plugins.sources.files.options import Options
-from graphstream_plugins.sources.files.table import Table
-from graphstream_plugins.sources.files.times import notation
+from graphstream_plugins.sources.files.tables import names
+from graphstream_plugins.sources.files.tables.cells import Kind
+from graphstream_plugins.sources.files.tables.table import Table
+from graphstream_plugins.sources.files.times.parser import notation
 
 
 def find_layout(table: Table, options: Options, stem: str | None) -> Layout:
@@ -20,16 +20,22 @@ def find_layout(table: Table, options: Options, stem: str | None) -> Layout:
     numbered = options.time is False or options.time == "none"
     layout = Layout([] if numbered else _time(columns))
     if ticker in layout.time:
-        raise columns.refuse("one column cannot be both the time and the ticker.", "Check time= and ticker=.")
+        raise columns.refuse(
+            "one column cannot be both the time and the ticker.", "Check time= and ticker=."
+        )
     columns.take(columns.first(names.TIMES, NUMERIC) if numbered else None)
     columns.take(*layout.time, *columns.of_kind(Kind.DATE, Kind.CLOCK))
     columns.take(*(at for at in list(columns.free) if _is_bookkeeping(columns, at)))
     layout.ticker = _ticker(columns, layout) if ticker is None else ticker
     columns.take(layout.ticker)
     if layout.ticker is not None and not layout.time:
-        raise columns.refuse("it has tickers in a column, but no time.", "Name its column with time=NAME.")
+        raise columns.refuse(
+            "it has tickers in a column, but no time.", "Name its column with time=NAME."
+        )
     if not columns.of_kind(*NUMERIC):
-        raise columns.refuse("no column holds numbers.", "If they have run together, give separator=CHARACTER.")
+        raise columns.refuse(
+            "no column holds numbers.", "If they have run together, give separator=CHARACTER."
+        )
     layout.unused = [columns.labels[at] or f"column {at + 1}" for at in columns.of_kind(Kind.TEXT)]
     choose_values(columns, layout, stem)
     if not layout.time:
@@ -40,7 +46,11 @@ def find_layout(table: Table, options: Options, stem: str | None) -> Layout:
 
 
 def _time(columns: Columns) -> list[int]:
-    date = _date(columns) if columns.options.time is None else columns.named("time", columns.options.time)
+    date = (
+        _date(columns)
+        if columns.options.time is None
+        else columns.named("time", columns.options.time)
+    )
     if date is None:
         parts = [columns.first((word,), (Kind.NUMBER,)) for word in ("year", "month", "day")]
         if parts[0] is not None and parts[1] is not None:
@@ -48,10 +58,14 @@ def _time(columns: Columns) -> list[int]:
         return columns.of_kind(Kind.CLOCK)[:1] or _counter(columns)
     columns.take(date)
     cells = columns.table.sample(date)
-    if any(":" in cell for cell in cells[:5]) or (columns.kinds[date] is Kind.NUMBER and notation(cells) != "%Y%m%d"):
+    if any(":" in cell for cell in cells[:5]) or (
+        columns.kinds[date] is Kind.NUMBER and notation(cells) != "%Y%m%d"
+    ):
         return [date]
     digits = columns.first(("time",), (Kind.NUMBER,))
-    if digits is not None and not all(cell.isdecimal() and len(cell) <= 6 for cell in columns.table.sample(digits)):
+    if digits is not None and not all(
+        cell.isdecimal() and len(cell) <= 6 for cell in columns.table.sample(digits)
+    ):
         digits = None
     return [date, *(columns.of_kind(Kind.CLOCK)[:1] or ([] if digits is None else [digits]))]
 
@@ -60,16 +74,26 @@ def _date(columns: Columns) -> int | None:
     """The column of dates: by its label, its cells, or both."""
     dates = columns.of_kind(Kind.DATE)
     if dates:
-        varied = [at for at in dates if len(set(columns.table.sample(at))) > 1] if dates[1:] else dates
+        varied = (
+            [at for at in dates if len(set(columns.table.sample(at))) > 1] if dates[1:] else dates
+        )
         named = [at for at in varied or dates if columns.words[at] in names.TIMES]
         if len({columns.words[at] for at in named}) < len(named) and "date" in columns.words:
-            raise columns.refuse("several tables stand side by side.", "Save each to its own file, and give them all.")
+            raise columns.refuse(
+                "several tables stand side by side.",
+                "Save each to its own file, and give them all.",
+            )
         return (named or varied or dates)[0]
     if (named_time := columns.first(names.TIMES, (Kind.NUMBER, Kind.TEXT))) is not None:
         return named_time
     for at in list(columns.free)[:2]:
         cells = columns.table.sample(at)
-        if columns.kinds[at] is Kind.NUMBER and len(cells) > 2 and notation(cells) and _is_sorted(cells, even=False):
+        if (
+            columns.kinds[at] is Kind.NUMBER
+            and len(cells) > 2
+            and notation(cells)
+            and _is_sorted(cells, even=False)
+        ):
             minutes = all(cell.isdecimal() and int(cell[-18:]) % 20 == 0 for cell in cells)
             if minutes or notation(cells) != "epoch" or _hints_time(columns.words[at]):
                 return at
@@ -84,7 +108,9 @@ def _might_be_dates(cells: list[str]) -> bool:
 
 
 def _hints_time(word: str) -> bool:
-    return word in names.COUNTERS or any(part in word for part in ("time", "date", "zeit", "elapsed"))
+    return word in names.COUNTERS or any(
+        part in word for part in ("time", "date", "zeit", "elapsed")
+    )
 
 
 def _counter(columns: Columns) -> list[int]:
@@ -105,11 +131,19 @@ def _counter(columns: Columns) -> list[int]:
 
 def _is_sorted(cells: list[str], even: bool) -> bool:
     try:
-        steps = [b - a for a, b in itertools.pairwise(float(cell.replace(",", ".")) for cell in cells if cell)]
+        steps = [
+            b - a
+            for a, b in itertools.pairwise(float(cell.replace(",", ".")) for cell in cells if cell)
+        ]
     except ValueError:
         return False
     moves = [abs(step) for step in steps if step]
-    if even and moves and max(moves) > 1.5 * min(moves) and not all(move.is_integer() for move in moves):
+    if (
+        even
+        and moves
+        and max(moves) > 1.5 * min(moves)
+        and not all(move.is_integer() for move in moves)
+    ):
         return False
     rising = sum(step >= 0 for step in steps)
     return bool(moves) and (rising >= 0.9 * len(steps) or all(step <= 0 for step in steps))
@@ -126,7 +160,11 @@ def _is_bookkeeping(columns: Columns, at: int) -> bool:
         return True
     if at < 2 and word in (*names.COUNTERS, "id", "no", "nr"):
         cells = columns.table.sample(at)
-        return all(cell.isdecimal() for cell in cells) and len(set(cells)) == len(cells) and _is_sorted(cells, True)
+        return (
+            all(cell.isdecimal() for cell in cells)
+            and len(set(cells)) == len(cells)
+            and _is_sorted(cells, True)
+        )
     return False
 
 
@@ -137,12 +175,16 @@ def _ticker(columns: Columns, layout: Layout) -> int | None:
     for at in sorted(named, key=lambda at: names.TICKERS.index(columns.words[at])):
         cells = columns.table.sample(at)
         if all(cell.isalnum() for cell in cells if cell) or at in texts:
-            few = len(columns.of_kind(*NUMERIC)) <= 2 or any(word in names.FIELDS for word in columns.words)
+            few = len(columns.of_kind(*NUMERIC)) <= 2 or any(
+                word in names.FIELDS for word in columns.words
+            )
             if any(cells) and (few or _tells_apart(columns, layout, at)):
                 return at
     fitting = [at for at in texts if _tells_apart(columns, layout, at)]
     if len(fitting) > 1:
-        raise columns.refuse("several columns could hold the ticker.", "Choose one with ticker=NAME.")
+        raise columns.refuse(
+            "several columns could hold the ticker.", "Choose one with ticker=NAME."
+        )
     if not fitting and len(texts) == len(columns.of_kind(*NUMERIC)) == 1 and layout.time:
         cells = columns.table.sample(texts[0])
         runs = sum(a != b for a, b in itertools.pairwise(cells))
@@ -157,4 +199,6 @@ def _tells_apart(columns: Columns, layout: Layout, at: int) -> bool:
         return False
     times = list(zip(*map(columns.table.sample, layout.time), strict=True))
     repeated = sum(count for count in Counter(times).values() if count > 1)
-    return 2 * repeated > len(times) and len(set(zip(times, columns.table.sample(at), strict=True))) > 0.9 * len(times)
+    return 2 * repeated > len(times) and len(
+        set(zip(times, columns.table.sample(at), strict=True))
+    ) > 0.9 * len(times)

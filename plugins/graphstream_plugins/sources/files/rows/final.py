@@ -7,7 +7,7 @@ import pandas as pd
 
 from graphstream import Block, GraphstreamError, Report
 from graphstream_plugins.cleanup.cases import report_rows, when
-from graphstream_plugins.sources.files.align import merge
+from graphstream_plugins.sources.files.rows.align import merge
 
 
 class Gate:
@@ -27,7 +27,11 @@ class Gate:
         """The rows that are final. A None, for a quiet second, frees a complete row whose bar has ended."""
         for block in blocks:
             if block is None:
-                if self.held is not None and self._is_complete(self.held) and self._has_ended(self.held):
+                if (
+                    self.held is not None
+                    and self._is_complete(self.held)
+                    and self._has_ended(self.held)
+                ):
                     yield from self.flush()
                 yield None
             elif len(block):
@@ -46,7 +50,9 @@ class Gate:
             if not len(block):
                 return
         block = merge([block] if self.held is None else [self.held, block], self.report)
-        last = next((row for row in reversed(range(len(block))) if not np.isnan(block.values[row]).all()), 0)
+        last = next(
+            (row for row in reversed(range(len(block))) if not np.isnan(block.values[row]).all()), 0
+        )
         self.held = block[last:]
         yield from self._pass(block[:last])
 
@@ -60,7 +66,9 @@ class Gate:
                     f"The rows go back to {when(late.times[0])}, after {when(self._passed.times[0])} was learned. "
                     "Send them in time order, or save them to a file, which is sorted."
                 )
-            report_rows(self.report, "Rows that came after their time was learned were skipped", late.times)
+            report_rows(
+                self.report, "Rows that came after their time was learned were skipped", late.times
+            )
         if again.any():
             yield merge([late[again]], Report())
 
@@ -85,7 +93,9 @@ class Gate:
 
     def _is_complete(self, held: Block) -> bool:
         def present(row: Block) -> set[object]:
-            return {node for node, value in zip(row.nodes, row.values[0], strict=True) if value == value}
+            return {
+                node for node, value in zip(row.nodes, row.values[0], strict=True) if value == value
+            }
 
         return self._passed is not None and present(held) >= present(self._passed)
 

@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from graphstream import GraphstreamError
 from graphstream.typing import Array
-from graphstream_plugins.sources.files.cells import Kind
 from graphstream_plugins.sources.files.options import MAX_COLUMNS
+from graphstream_plugins.sources.files.tables.cells import Kind
 
 SAMPLE = 60  # rows that decide the layout
 
@@ -63,20 +63,28 @@ class Table(abc.ABC):
         """The first cells of a column, as text."""
 
     @abc.abstractmethod
-    def chunks(self, keys: Sequence[int], numbers: Sequence[int], decimal: str, live: bool) -> Iterator[Chunk | None]:
+    def chunks(
+        self, keys: Sequence[int], numbers: Sequence[int], decimal: str, live: bool
+    ) -> Iterator[Chunk | None]:
         """The rows from the start. If `live`, it waits for more, with a None for each quiet second."""
 
     def error(self, problem: str, line: Any = None) -> GraphstreamError:
         """A refusal that says where."""
-        return GraphstreamError(f"{self.name}{'' if line is None else f', {self.unit} {line}'}: {problem}")
+        return GraphstreamError(
+            f"{self.name}{'' if line is None else f', {self.unit} {line}'}: {problem}"
+        )
 
     def check_width(self, width: int) -> None:
         """Refuse a table past the limit."""
         if width > MAX_COLUMNS:
-            raise self.error(f"{width:,} columns are past the limit of {MAX_COLUMNS:,}. Put one series in a column.")
+            raise self.error(
+                f"{width:,} columns are past the limit of {MAX_COLUMNS:,}. Put one series in a column."
+            )
 
 
 def listing(names: Iterable[Any]) -> str:
     """The first few names, quoted so that a message stays one line."""
     names = list(names)
-    return ", ".join(f"{str(name)[:40]!r}" for name in names[:12]) + (", ..." if len(names) > 12 else "")
+    return ", ".join(f"{str(name)[:40]!r}" for name in names[:12]) + (
+        ", ..." if len(names) > 12 else ""
+    )

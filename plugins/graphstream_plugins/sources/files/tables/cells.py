@@ -11,7 +11,26 @@ import pyarrow.compute as pc
 from graphstream.typing import Array
 
 MISSING = (
-    *("", "-", "--", "---", "–", "—", ".", "..", "?", "na", "n/a", "n.a.", "nd", "nan", "nat", "null", "none", "<na>"),
+    *(
+        "",
+        "-",
+        "--",
+        "---",
+        "–",
+        "—",
+        ".",
+        "..",
+        "?",
+        "na",
+        "n/a",
+        "n.a.",
+        "nd",
+        "nan",
+        "nat",
+        "null",
+        "none",
+        "<na>",
+    ),
     *(
         "#n/a",
         "#na",
@@ -86,7 +105,9 @@ def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
     text = _DRESS.sub("", text)
     votes = {}
     for mark, other in (".,", ",."):
-        decimal = rf"(?m)\{mark}(\d\d?|\d{{4,}})(?![\d.,])|(^[-+]?0?|\d{{4}}|\{other}\d{{3}})\{mark}\d"
+        decimal = (
+            rf"(?m)\{mark}(\d\d?|\d{{4,}})(?![\d.,])|(^[-+]?0?|\d{{4}}|\{other}\d{{3}})\{mark}\d"
+        )
         votes[mark] = len(re.findall(rf"{decimal}|\{other}\d{{3}}\{other}", text))
     if any(votes.values()):
         return max(votes, key=votes.__getitem__)
@@ -96,7 +117,9 @@ def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
 def read_numbers(cells: pa.Array, decimal: str) -> tuple[Array, Array]:
     """The floats in a column, NaN where there is none, and a mask of the cells that hold something else."""
     if not is_text(cells):
-        return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False), np.zeros(len(cells), bool)
+        return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False), np.zeros(
+            len(cells), bool
+        )
     text = pc.utf8_trim_whitespace(pc.utf8_normalize(cells.fill_null(""), "NFKC"))
     blank = pc.is_in(pc.utf8_lower(text), pa.array(MISSING))
     percent = pc.ends_with(text, "%").to_numpy(zero_copy_only=False)
@@ -106,11 +129,15 @@ def read_numbers(cells: pa.Array, decimal: str) -> tuple[Array, Array]:
         text = pc.replace_substring_regex(text, r"^\((.*)\)$|^(.*\d)-$", r"-\1\2")
     group = f"(?:{_SPACES}|[{'.' if decimal == ',' else ','}])"
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{2,3}})*{group}\d{{3}})"
-    number = rf"(?i)^[-+]?(?:(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[-+]?\d+)?|inf|infinity)$"
+    number = (
+        rf"(?i)^[-+]?(?:(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[-+]?\d+)?|inf|infinity)$"
+    )
     valid = pc.match_substring_regex(text, number)
     plain = pc.replace_substring(pc.replace_substring_regex(text, group, ""), decimal, ".")
     values = pc.if_else(valid, plain, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
-    return np.where(percent, values / 100, values), ~pc.or_(valid, blank).to_numpy(zero_copy_only=False)
+    return np.where(percent, values / 100, values), ~pc.or_(valid, blank).to_numpy(
+        zero_copy_only=False
+    )
 
 
 def is_text(cells: pa.Array) -> bool:

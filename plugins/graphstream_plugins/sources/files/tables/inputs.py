@@ -11,28 +11,51 @@ from typing import Any
 import pyarrow as pa
 
 from graphstream import GraphstreamError
-from graphstream_plugins.sources.files.delimited import Delimited
-from graphstream_plugins.sources.files.frames import from_frame, from_parquet
 from graphstream_plugins.sources.files.options import MAX_FILES, Options
-from graphstream_plugins.sources.files.table import Table
-from graphstream_plugins.sources.files.text import COMPRESSED, File, Pipe, Text
+from graphstream_plugins.sources.files.tables.delimited import Delimited
+from graphstream_plugins.sources.files.tables.frames import from_frame, from_parquet
+from graphstream_plugins.sources.files.tables.table import Table
+from graphstream_plugins.sources.files.tables.text import COMPRESSED, File, Pipe, Text
 
 _PARQUET = (".parquet", ".pq")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _TABLES = (".csv", ".tsv", ".txt", *_PARQUET, *_WORKBOOKS)
 _ARCHIVES = (".zip", ".xz", ".7z", ".rar", ".tar", ".tgz", ".lz4")
-_FOREIGN = (".feather", ".arrow", ".orc", ".h5", ".hdf5", ".pkl", ".pickle", ".npy", ".npz", ".mat", ".dta", ".rds")
+_FOREIGN = (
+    ".feather",
+    ".arrow",
+    ".orc",
+    ".h5",
+    ".hdf5",
+    ".pkl",
+    ".pickle",
+    ".npy",
+    ".npz",
+    ".mat",
+    ".dta",
+    ".rds",
+)
 
 
 def find_inputs(spec: Any, options: Options) -> list[Any]:
     """The paths, pipes or frames that a spec stands for."""
-    found = [item for part in (spec if isinstance(spec, list | tuple) else [spec]) for item in _expand(part, options)]
+    found = [
+        item
+        for part in (spec if isinstance(spec, list | tuple) else [spec])
+        for item in _expand(part, options)
+    ]
     if not found:
-        raise GraphstreamError("No table was given. Name a file, a folder, or - for standard input.")
+        raise GraphstreamError(
+            "No table was given. Name a file, a folder, or - for standard input."
+        )
     if len(found) > MAX_FILES:
-        raise GraphstreamError(f"{len(found):,} files are past the limit of {MAX_FILES:,}. Give fewer.")
+        raise GraphstreamError(
+            f"{len(found):,} files are past the limit of {MAX_FILES:,}. Give fewer."
+        )
     if len(found) > 1 and any(isinstance(item, Pipe) for item in found):
-        raise GraphstreamError("A pipe cannot be joined with other tables. Give it alone, or save it to a file.")
+        raise GraphstreamError(
+            "A pipe cannot be joined with other tables. Give it alone, or save it to a file."
+        )
     return found
 
 
@@ -47,17 +70,27 @@ def _expand(spec: Any, options: Options) -> list[Any]:
         if path.is_dir():
             files = sorted(filter(_is_table, path.iterdir()))
             labels = [
-                Path(given) for given in (options.sectors, options.closes) if isinstance(given, str | os.PathLike)
+                Path(given)
+                for given in (options.sectors, options.closes)
+                if isinstance(given, str | os.PathLike)
             ]
             files = [file for file in files if not any(map(file.samefile, labels))]
             if not files:
-                raise GraphstreamError(f"The folder {path} holds no CSV, Parquet or Excel file. Name one that does.")
+                raise GraphstreamError(
+                    f"The folder {path} holds no CSV, Parquet or Excel file. Name one that does."
+                )
             return files
         if path.exists():
-            return [path if path.is_file() else Pipe(str(path), path.open("rb", buffering=0), options.encoding)]
+            return [
+                path
+                if path.is_file()
+                else Pipe(str(path), path.open("rb", buffering=0), options.encoding)
+            ]
     if matches := sorted(glob.glob(str(path))):
         return [Path(match) for match in matches]
-    raise GraphstreamError(f"There is no file {spec}. Check the path; a named source is written as NAME:ARGUMENT.")
+    raise GraphstreamError(
+        f"There is no file {spec}. Check the path; a named source is written as NAME:ARGUMENT."
+    )
 
 
 def would_find(spec: Any, path: Path) -> bool:
@@ -101,13 +134,17 @@ def open_table(item: Any, options: Options) -> Table:
 def open_text(path: Path, options: Options) -> Text:
     """A text file, or a workbook's sheet as CSV."""
     if _ending(path) in _WORKBOOKS:
-        from graphstream_plugins.sources.files.workbook import sheet_as_text
+        from graphstream_plugins.sources.files.tables.workbook import sheet_as_text
 
         return sheet_as_text(path, options.sheet)
     if path.suffix.lower() in _ARCHIVES:
-        raise GraphstreamError(f"{path} is packed in a way that is not read. Unpack it, or use .gz, .bz2 or .zst.")
+        raise GraphstreamError(
+            f"{path} is packed in a way that is not read. Unpack it, or use .gz, .bz2 or .zst."
+        )
     if _ending(path) in _FOREIGN:
-        raise GraphstreamError(f"{path} is in a format that is not read. Save the table as CSV, Parquet or Excel.")
+        raise GraphstreamError(
+            f"{path} is in a format that is not read. Save the table as CSV, Parquet or Excel."
+        )
     return File(path, options.encoding, options.follow)
 
 
@@ -118,4 +155,6 @@ def refusing(name: Any) -> Iterator[None]:
         yield
     except (OSError, pa.ArrowException) as error:
         cause = getattr(error, "strerror", None) or str(error).partition("\n")[0].rstrip(".")
-        raise GraphstreamError(f"Cannot read {name}: {cause}. Check that it is whole, and readable.") from None
+        raise GraphstreamError(
+            f"Cannot read {name}: {cause}. Check that it is whole, and readable."
+        ) from None

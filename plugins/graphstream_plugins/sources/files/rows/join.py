@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from graphstream import Block, GraphstreamError, Report
-from graphstream_plugins.sources.files import checks
-from graphstream_plugins.sources.files.align import merge
 from graphstream_plugins.sources.files.options import Options
-from graphstream_plugins.sources.files.reader import Reader
+from graphstream_plugins.sources.files.rows import checks
+from graphstream_plugins.sources.files.rows.align import merge
+from graphstream_plugins.sources.files.rows.reader import Reader
 
 
 def newest_last(blocks: list[Block]) -> list[Block]:
@@ -42,14 +42,18 @@ def join(inputs: list[Any], options: Options, report: Report) -> tuple[Block, st
                 clocks.setdefault(_clock(reader, block), reader.table.name)
                 if len(clocks) > 1:
                     found = ", and ".join(f"{name} has {clock}" for clock, name in clocks.items())
-                    raise GraphstreamError(f"The tables cannot be joined: {found}. Give tables of one kind.")
+                    raise GraphstreamError(
+                        f"The tables cannot be joined: {found}. Give tables of one kind."
+                    )
                 yield block
         if not clocks:
             raise GraphstreamError("None of the tables has a row of values.")
 
     whole = merge(parts(), report)
     if {"prices", "returns"} <= holds.keys():
-        raise GraphstreamError(f"{holds['prices']} holds prices, and {holds['returns']} returns. Give one kind.")
+        raise GraphstreamError(
+            f"{holds['prices']} holds prices, and {holds['returns']} returns. Give one kind."
+        )
     report.add("Tables were joined on their times", len(inputs))
     return whole, next(iter(holds)) if len(holds) == 1 else None, "daily bars" in clocks
 
@@ -59,7 +63,10 @@ def _refuse_namesakes(name: str, block: Block, firsts: dict[Hashable, tuple[str,
     for node in block.nodes[:1]:
         other, earlier = firsts.setdefault(node, (name, block))
         if earlier is not block and earlier.times.dtype == block.times.dtype:
-            old, new = (pd.Series(part.values[:, 0], part.times).groupby(level=0).last() for part in (earlier, block))
+            old, new = (
+                pd.Series(part.values[:, 0], part.times).groupby(level=0).last()
+                for part in (earlier, block)
+            )
             ratios = (new / old).replace([np.inf, -np.inf], np.nan).dropna()
             if len(ratios) > 4 and ratios.diff().abs().median() > 1e-4:
                 raise GraphstreamError(
@@ -73,4 +80,8 @@ def _clock(reader: Reader, block: Block) -> str:
         return "no dates"
     if reader.daily:
         return "daily bars"
-    return "intraday times in no stated zone" if block.times.tz is None else "intraday times with a zone"
+    return (
+        "intraday times in no stated zone"
+        if block.times.tz is None
+        else "intraday times with a zone"
+    )

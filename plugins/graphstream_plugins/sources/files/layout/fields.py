@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Hashable
 
-from graphstream_plugins.sources.files import names
-from graphstream_plugins.sources.files.cells import Kind, kind_of
-from graphstream_plugins.sources.files.columns import NUMERIC, Columns, Layout
+from graphstream_plugins.sources.files.layout.columns import NUMERIC, Columns, Layout
+from graphstream_plugins.sources.files.tables import names
+from graphstream_plugins.sources.files.tables.cells import Kind, kind_of
 
 _PRICES = (*names.ADJUSTED, *names.CLOSES, *names.PRICES)
 _CHOOSE = "Choose one with price=NAME."
@@ -18,7 +18,12 @@ def choose_values(columns: Columns, layout: Layout, stem: str | None) -> None:
     if layout.ticker is None and (pairs := _stacked(columns, numeric) or _joined(columns, numeric)):
         _choose_by_ticker(columns, layout, pairs)
     elif (at := _single_field(columns, layout, numeric)) is not None:
-        _choose_by_ticker(columns, layout, {at: (columns.labels[at], stem or columns.labels[at])}, len(numeric) > 1)
+        _choose_by_ticker(
+            columns,
+            layout,
+            {at: (columns.labels[at], stem or columns.labels[at])},
+            len(numeric) > 1,
+        )
         layout.holds = "prices" if columns.words[at] in _PRICES else layout.holds
     else:
         _choose_all(columns, layout, numeric, stem)
@@ -39,10 +44,14 @@ def _stacked(columns: Columns, numeric: list[int]) -> Pairs:
             level.append(labels[at][depth] if labels[at][depth] != "" or not level else level[-1])
     price = columns.options.price
     for fields, tickers in (levels, levels[::-1]):
-        if names.are_fields(fields) or (price is not None and names.plain(price) in map(names.plain, fields)):
+        if names.are_fields(fields) or (
+            price is not None and names.plain(price) in map(names.plain, fields)
+        ):
             pairs = list(zip(fields, tickers, strict=True))
             if "" in pairs[0] or len(set(pairs)) < len(pairs):
-                raise columns.refuse("not every column has its own field and ticker.", "Fill in the header.")
+                raise columns.refuse(
+                    "not every column has its own field and ticker.", "Fill in the header."
+                )
             return dict(zip(numeric, pairs, strict=True))
     for at in numeric:
         columns.labels[at] = " ".join(str(label) for label in labels[at] if label != "")
@@ -69,14 +78,19 @@ def _single_field(columns: Columns, layout: Layout, numeric: list[int]) -> int |
         if at not in columns.free:
             raise columns.refuse(f"{columns.labels[at]!r} is the time or the ticker.", _CHOOSE)
         return at
-    others = {columns.words[at] for at in numeric} & set(names.OTHERS) - {"low", "open"}  # tickers, too
+    others = {columns.words[at] for at in numeric} & set(names.OTHERS) - {
+        "low",
+        "open",
+    }  # tickers, too
     close = columns.first((*names.ADJUSTED, *names.CLOSES), (Kind.NUMBER,))
     price = columns.first(_PRICES, (Kind.NUMBER,)) if close is None else close
     long = layout.ticker is not None
     if columns.options.values == "returns" and (long or price is not None):
         returns = columns.first(names.RETURNS, NUMERIC)
         price = price if returns is None else returns
-    if price is not None and (long or close is not None or len(numeric) == 1 or (others and len(numeric) < 20)):
+    if price is not None and (
+        long or close is not None or len(numeric) == 1 or (others and len(numeric) < 20)
+    ):
         return price
     if long:
         rest = [at for at in numeric if not names.is_volume(columns.words[at])]
@@ -90,17 +104,24 @@ def _single_field(columns: Columns, layout: Layout, numeric: list[int]) -> int |
     return None
 
 
-def _choose_by_ticker(columns: Columns, layout: Layout, pairs: Pairs, among_others: bool = True) -> None:
+def _choose_by_ticker(
+    columns: Columns, layout: Layout, pairs: Pairs, among_others: bool = True
+) -> None:
     price = columns.options.price
     ranks = _PRICES if price is None else (names.plain(price),)
     if len({field for field, _ in pairs.values()}) == 1 and (price is None or len(pairs) == 1):
         ranks = (names.plain(next(iter(pairs.values()))[0]),)
     offers = [at for at, (field, _) in pairs.items() if names.plain(field) in ranks]
     best: dict[Hashable, int] = {}
-    for at in sorted(offers, key=lambda at: (columns.kinds[at] is Kind.BLANK, ranks.index(names.plain(pairs[at][0])))):
+    for at in sorted(
+        offers,
+        key=lambda at: (columns.kinds[at] is Kind.BLANK, ranks.index(names.plain(pairs[at][0]))),
+    ):
         best.setdefault(pairs[at][1], at)
     if not best:
-        raise columns.refuse(f"it has no field {'for the close' if price is None else repr(price)}.", _CHOOSE)
+        raise columns.refuse(
+            f"it has no field {'for the close' if price is None else repr(price)}.", _CHOOSE
+        )
     layout.values = {at: pairs[at][1] for at in sorted(best.values())}
     fields = list(dict.fromkeys(str(pairs[at][0]) for at in layout.values))
     word = names.plain(fields[0])
@@ -115,21 +136,39 @@ def _choose_by_ticker(columns: Columns, layout: Layout, pairs: Pairs, among_othe
 
 def _choose_all(columns: Columns, layout: Layout, numeric: list[int], stem: str | None) -> None:
     if all(kind_of(str(columns.labels[at])) is Kind.DATE for at in numeric[:3]):
-        raise columns.refuse("its dates run across the page.", "Transpose it, to a row for each time.")
+        raise columns.refuse(
+            "its dates run across the page.", "Transpose it, to a row for each time."
+        )
     if 2 * len({columns.labels[at] for at in numeric}) < len(numeric) > 3:
-        raise columns.refuse("most of its labels repeat.", "Give each series its own, or add a row of fields.")
+        raise columns.refuse(
+            "most of its labels repeat.", "Give each series its own, or add a row of fields."
+        )
     if unnamed := [at + 1 for at in numeric if columns.labels[at] == ""]:
-        raise columns.refuse(f"column {unnamed[0]} holds numbers, but has no label.", "Give it one, or remove it.")
-    volumes = [at for at in numeric if names.is_volume(columns.words[at]) and columns.options.columns is None]
+        raise columns.refuse(
+            f"column {unnamed[0]} holds numbers, but has no label.", "Give it one, or remove it."
+        )
+    volumes = [
+        at
+        for at in numeric
+        if names.is_volume(columns.words[at]) and columns.options.columns is None
+    ]
     if len(volumes) == len(numeric) > 1:  # a table of nothing else is meant
         volumes = []
     layout.values = {at: columns.labels[at] for at in numeric if at not in volumes}
     layout.wide = True
     if not layout.values:
         raise columns.refuse("it holds volumes alone.", "To track those, give price=NAME.")
-    if len(numeric) == 1 and stem and (not columns.headed or columns.words[numeric[0]] in ("value", *names.RETURNS)):
+    if (
+        len(numeric) == 1
+        and stem
+        and (not columns.headed or columns.words[numeric[0]] in ("value", *names.RETURNS))
+    ):
         layout.values = {numeric[0]: stem}
-    _leave_out(layout, "Volume is not a series to track, and is left out", [str(columns.labels[at]) for at in volumes])
+    _leave_out(
+        layout,
+        "Volume is not a series to track, and is left out",
+        [str(columns.labels[at]) for at in volumes],
+    )
     _leave_out(layout, "Columns of text are left out", list(map(str, layout.unused)))
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
-from graphstream_plugins.sources.files import names
-from graphstream_plugins.sources.files.cells import Kind
 from graphstream_plugins.sources.files.options import Options
-from graphstream_plugins.sources.files.table import Table, listing
+from graphstream_plugins.sources.files.tables import names
+from graphstream_plugins.sources.files.tables.cells import Kind
+from graphstream_plugins.sources.files.tables.table import Table, listing
 
 NUMERIC = (Kind.NUMBER, Kind.BLANK)
 
@@ -46,12 +46,18 @@ class Columns:
         self.headed = any(table.labels)
         self.labels = [self._label(at) for at in range(len(self.kinds))]
         self.words = names.spelled_out([names.plain(label) for label in self.labels], self.kinds)
-        self.free = dict.fromkeys(at for at, kind in enumerate(self.kinds) if kind is not Kind.BLANK or self.words[at])
+        self.free = dict.fromkeys(
+            at for at, kind in enumerate(self.kinds) if kind is not Kind.BLANK or self.words[at]
+        )
 
     def _label(self, at: int) -> Hashable:
         if not self.headed:
             return str(at + 1)
-        filled = [label.strip() if isinstance(label, str) else label for label in self.table.labels[at] if label != ""]
+        filled = [
+            label.strip() if isinstance(label, str) else label
+            for label in self.table.labels[at]
+            if label != ""
+        ]
         return next(filter(names.is_time, filled), filled[0]) if filled else ""
 
     def refuse(self, problem: str, mend: str) -> Exception:
@@ -60,7 +66,10 @@ class Columns:
 
     def named(self, option: str, name: Hashable) -> int:
         """The column that an option names."""
-        for labels, wanted in (([str(label) for label in self.labels], str(name)), (self.words, names.plain(name))):
+        for labels, wanted in (
+            ([str(label) for label in self.labels], str(name)),
+            (self.words, names.plain(name)),
+        ):
             if wanted in labels:
                 return labels.index(wanted)
         raise self.refuse(f"there is no column {name!r}.", f"Give one of them as {option}=NAME.")

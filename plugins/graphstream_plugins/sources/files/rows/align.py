@@ -21,10 +21,18 @@ def merge(blocks: Iterable[Block], report: Report) -> Block:
         parts.append(block)
         check_size(cells := cells + block.values.size)
     alike = all(block.nodes == parts[0].nodes for block in parts)
-    nodes = parts[0].nodes if alike else tuple(dict.fromkeys(node for block in parts for node in block.nodes))
+    nodes = (
+        parts[0].nodes
+        if alike
+        else tuple(dict.fromkeys(node for block in parts for node in block.nodes))
+    )
     times = all_times(parts)
     if alike and is_rising(times):
-        return parts[0] if len(parts) == 1 else Block(times, nodes, np.concatenate([part.values for part in parts]))
+        return (
+            parts[0]
+            if len(parts) == 1
+            else Block(times, nodes, np.concatenate([part.values for part in parts]))
+        )
     rows, times = times.factorize(sort=True)
     check_size(len(times) * len(nodes))
     position = {node: at for at, node in enumerate(nodes)}
@@ -35,11 +43,17 @@ def merge(blocks: Iterable[Block], report: Report) -> Block:
         rising = (own[1:] > own[:-1]).all()
         if not (rising or pd.Index(own).is_unique):
             own, new = _last_of_each(own, new, times, report)
-        columns, again = np.array([position[node] for node in block.nodes], int), np.flatnonzero(filled[own])
+        columns, again = (
+            np.array([position[node] for node in block.nodes], int),
+            np.flatnonzero(filled[own]),
+        )
         shared = np.ix_(own[again], columns)
         old = values[shared]
         run = rising and len(own) and own[-1] - own[0] < len(own)  # a slice is filled much faster
-        values[slice(own[0], own[-1] + 1) if run else own[:, None], columns], filled[own] = new, True
+        values[slice(own[0], own[-1] + 1) if run else own[:, None], columns], filled[own] = (
+            new,
+            True,
+        )
         if not (empty := np.isnan(old)).all():
             blank = np.isnan(new[again])
             _report_repeats(report, times[own[again]], ~empty & ~blank)
@@ -49,7 +63,11 @@ def merge(blocks: Iterable[Block], report: Report) -> Block:
 
 def all_times(blocks: list[Block]) -> pd.Index:
     """The times of one block after another."""
-    return blocks[0].times.append([block.times for block in blocks[1:]]) if blocks[1:] else blocks[0].times
+    return (
+        blocks[0].times.append([block.times for block in blocks[1:]])
+        if blocks[1:]
+        else blocks[0].times
+    )
 
 
 def is_rising(times: pd.Index) -> bool:
@@ -63,7 +81,9 @@ def ticks(times: pd.Index) -> Array:
     return times.asi8 if isinstance(times, pd.DatetimeIndex) else times.to_numpy()
 
 
-def _last_of_each(rows: Array, values: Array, times: pd.Index, report: Report) -> tuple[Array, Array]:
+def _last_of_each(
+    rows: Array, values: Array, times: pd.Index, report: Report
+) -> tuple[Array, Array]:
     groups = pd.DataFrame(values).groupby(rows)
     last = groups.last()
     _report_repeats(report, times[last.index], np.maximum(groups.count().to_numpy() - 1, 0))
@@ -82,12 +102,3 @@ def check_size(cells: int) -> None:
             f"{cells:,} cells are too many to sort and join in memory (the limit is {MAX_CELLS:,}, at 24 bytes each). "
             "Give one table in time order, which streams, or fewer series with columns=A,B."
         )
-
-
-def sampling_rate(times: pd.Index) -> float | None:
-    """Rows a second, where times in seconds or stamps rise evenly, ten times a second or more."""
-    seconds = times[:256].asi8 / 1e6 if isinstance(times, pd.DatetimeIndex) else times[:256].to_numpy()
-    steps = np.diff(seconds)
-    if len(steps) < 10 or not 1e-6 < steps.mean() < 0.101 or np.ptp(steps) > 0.5 * steps.mean():
-        return None
-    return float(f"{1 / steps.mean():.4g}")

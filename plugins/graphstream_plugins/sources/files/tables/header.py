@@ -1,7 +1,7 @@
 """Finds the header and the first row of data among the first rows of a text table."""
 
-from graphstream_plugins.sources.files import names
-from graphstream_plugins.sources.files.cells import Kind, column_kind, kind_of
+from graphstream_plugins.sources.files.tables import names
+from graphstream_plugins.sources.files.tables.cells import Kind, column_kind, kind_of
 
 Rows = list[list[str]]
 _PROBED = 16  # columns that are enough to tell labels from data
@@ -31,7 +31,9 @@ def find_header(rows: Rows) -> tuple[Rows, int]:
     if not above or (numeric and not any(map(labelled, above))):
         below = [grid[at] for at in filled if at > start]
         return ([rows[start]], start + 1) if _numbers_as_labels(grid[start], below) else ([], start)
-    numeric = [column for column in numeric if not any(names.is_time(grid[at][column]) for at in above)] or numeric
+    numeric = [
+        column for column in numeric if not any(names.is_time(grid[at][column]) for at in above)
+    ] or numeric
     return _choose([rows[at] for at in above[-4:]], numeric), start
 
 
@@ -52,7 +54,9 @@ def _first_data(grid: Rows, filled: list[int], kinds: list[Kind]) -> int:
         if start is None:
             own = kind_of(row[anchor])
             stray = Kind.NUMBER in seen and widest >= count > 1 and not names.is_time(row[anchor])
-            lenient = own is Kind.BLANK and kinds[anchor] is Kind.NUMBER and anchor > 0 and not words
+            lenient = (
+                own is Kind.BLANK and kinds[anchor] is Kind.NUMBER and anchor > 0 and not words
+            )
             if own is kinds[anchor] or stray or lenient:
                 start = at
         elif words and count > widest and kind_of(row[anchor]) is not kinds[anchor]:
@@ -70,7 +74,9 @@ def _numbers_as_labels(first: list[str], below: Rows) -> bool:
     if not all(cell.isdecimal() for cell in cells) or len(set(cells)) < max(len(cells), 2):
         return False
     fractions = all(any("." in cell or "," in cell for cell in row) for row in below)
-    return cells == [str(at) for at in range(len(cells))] or (fractions and min(map(len, cells)) >= 4)
+    return cells == [str(at) for at in range(len(cells))] or (
+        fractions and min(map(len, cells)) >= 4
+    )
 
 
 def _choose(above: Rows, numeric: list[int]) -> Rows:
@@ -88,8 +94,16 @@ def _choose(above: Rows, numeric: list[int]) -> Rows:
     if fields is None:
         return [best]
     at = max(at for at, row in enumerate(above) if row is fields)
-    for other in sorted(above[at + 1 :] + above[max(at - 1, 0) : at], key=lambda row: -len(cells(row))):
-        stacked = len(cells(other)) == len(cells(fields)) or len(set(cells(fields))) < len(cells(fields))
-        if cells(other) and (stacked or len(cells(fields)) < len(cells(other))) and not names.are_units(cells(other)):
+    for other in sorted(
+        above[at + 1 :] + above[max(at - 1, 0) : at], key=lambda row: -len(cells(row))
+    ):
+        stacked = len(cells(other)) == len(cells(fields)) or len(set(cells(fields))) < len(
+            cells(fields)
+        )
+        if (
+            cells(other)
+            and (stacked or len(cells(fields)) < len(cells(other)))
+            and not names.are_units(cells(other))
+        ):
             return [fields, other, *(row for row in above[at + 1 :] if not cells(row))]
     return [fields]

@@ -13,17 +13,21 @@ import pandas as pd
 from graphstream import Block, GraphstreamError, Report
 from graphstream.errors import check_date
 from graphstream_plugins.cleanup.cases import when
-from graphstream_plugins.sources.files import checks, days, text
-from graphstream_plugins.sources.files.align import all_times, check_size, merge, ticks
-from graphstream_plugins.sources.files.cells import Kind
-from graphstream_plugins.sources.files.final import Gate
-from graphstream_plugins.sources.files.inputs import find_inputs
-from graphstream_plugins.sources.files.join import join, newest_last
 from graphstream_plugins.sources.files.options import Options
-from graphstream_plugins.sources.files.reader import Reader
-from graphstream_plugins.sources.files.text import Pipe
+from graphstream_plugins.sources.files.rows import checks
+from graphstream_plugins.sources.files.rows.align import all_times, check_size, merge, ticks
+from graphstream_plugins.sources.files.rows.final import Gate
+from graphstream_plugins.sources.files.rows.join import join, newest_last
+from graphstream_plugins.sources.files.rows.reader import Reader
+from graphstream_plugins.sources.files.tables import text
+from graphstream_plugins.sources.files.tables.cells import Kind
+from graphstream_plugins.sources.files.tables.inputs import find_inputs
+from graphstream_plugins.sources.files.tables.text import Pipe
+from graphstream_plugins.sources.files.times import days
 
-_AT_HAND = 1 << 21  # cells that are held, before a table's times are read ahead to see if it can stream
+_AT_HAND = (
+    1 << 21
+)  # cells that are held, before a table's times are read ahead to see if it can stream
 
 
 class Rows:
@@ -34,13 +38,19 @@ class Rows:
         self._inputs = find_inputs(spec, options)
         self.paths = [item for item in self._inputs if isinstance(item, Path)]
         self.piped = isinstance(self._inputs[0], Pipe)
-        self.name = str(self.paths[0]) if self.paths else getattr(self._inputs[0], "name", None) or "The DataFrame"
+        self.name = (
+            str(self.paths[0])
+            if self.paths
+            else getattr(self._inputs[0], "name", None) or "The DataFrame"
+        )
         self.holds: str | None = None
         self.whole = False  # whether the caller will hold every row anyway
         self.length: int | None = None  # the distinct times, known once a pass has begun
         self._unfinished: list[Block] = []
         self._span: tuple[Any, ...] = ()  # the first and last time met, where start or end is given
-        early = len(self._inputs) == 1 and not self.piped and not (options.follow and self._is_bare())
+        early = (
+            len(self._inputs) == 1 and not self.piped and not (options.follow and self._is_bare())
+        )
         self._opened = [Reader(self._inputs[0], options)] if early else []
         self.daily = early and self._opened[0].daily
 
@@ -54,14 +64,18 @@ class Rows:
 
     def restriction(self) -> str:
         """The options that leave rows out, for a message."""
-        given = [name for name in ("start", "end", "columns") if getattr(self.options, name) is not None]
+        given = [
+            name for name in ("start", "end", "columns") if getattr(self.options, name) is not None
+        ]
         span = f". Its times run from {' to '.join(map(when, self._span))}" if self._span else ""
         return f" within {' and '.join(given)}{span}" if given else ""
 
     def read(self, report: Report) -> Iterator[Block | None]:
         """One pass. With `follow`, tables that are written anew are read again, and their new rows passed on."""
         gate, self._unfinished = Gate(report), []
-        while (self.piped and not self._inputs[0].ready()) or (self.options.follow and self._is_bare()):
+        while (self.piped and not self._inputs[0].ready()) or (
+            self.options.follow and self._is_bare()
+        ):
             time.sleep(0 if self.piped else 10 * text.POLL)
             yield None
         stamp = self._stamp()
@@ -75,7 +89,11 @@ class Rows:
             stamp, self._inputs = now, find_inputs(self.spec, self.options)
             yield from gate.feed(map(self._within, self._ordered(Report())))
         for row in gate.flush():
-            if self.daily and self.options.unfinished == "drop" and row.times[0] == pd.Timestamp.now().normalize():
+            if (
+                self.daily
+                and self.options.unfinished == "drop"
+                and row.times[0] == pd.Timestamp.now().normalize()
+            ):
                 self._unfinished = [row]
             else:
                 yield row
@@ -85,7 +103,9 @@ class Rows:
     def _stamp(self) -> list[Any]:
         """What changes when a followed file does."""
         try:
-            paths = find_inputs(self.spec, self.options) if self.options.follow and self.paths else []
+            paths = (
+                find_inputs(self.spec, self.options) if self.options.follow and self.paths else []
+            )
             return [(path, path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
         except (OSError, GraphstreamError):
             return []
@@ -94,7 +114,9 @@ class Rows:
         """Whether a followed file is gone for the moment, or has too few lines yet to show a layout."""
         stamp = self._stamp()
         few = (
-            size < 4096 and path.read_bytes().count(b"\n") < 3 and path.suffix in (".csv", ".tsv", ".txt")
+            size < 4096
+            and path.read_bytes().count(b"\n") < 3
+            and path.suffix in (".csv", ".tsv", ".txt")
             for path, size, _ in stamp
         )
         return bool(self.paths) and (not stamp or all(few))
@@ -116,7 +138,9 @@ class Rows:
         checks.refuse_hidden_tickers(reader.table, reader.layout, at_hand)
         if not _is_ordered(at_hand):
             if reader.clock and reader.clock.kind is Kind.CLOCK and newest_last(at_hand) is at_hand:
-                raise reader.table.error("its times of day go back, and have no date. Add one, or give time=none.")
+                raise reader.table.error(
+                    "its times of day go back, and have no date. Add one, or give time=none."
+                )
             report.add("The rows were put in time order")
             at_hand = [merge(newest_last(at_hand), report)]
         unbounded = self.options.start is None and self.options.end is None
@@ -135,7 +159,11 @@ class Rows:
             at_hand.append(block)
             check_size(cells := cells + block.values.size)
             if cells > room:
-                if _is_ordered(at_hand) and not (reader.daily and days.eastern(at_hand)) and reader.in_order():
+                if (
+                    _is_ordered(at_hand)
+                    and not (reader.daily and days.eastern(at_hand))
+                    and reader.in_order()
+                ):
                     return at_hand, True
                 room = math.inf
         return at_hand, False
@@ -148,7 +176,9 @@ class Rows:
     def _check_columns(self, nodes: tuple[Any, ...]) -> None:
         for name in self.options.columns or ():
             if name not in map(str, nodes):
-                raise GraphstreamError(f"{self.name}: there is no series {name!r}. Check the names in columns.")
+                raise GraphstreamError(
+                    f"{self.name}: there is no series {name!r}. Check the names in columns."
+                )
 
     def _within(self, block: Block | None) -> Block | None:
         start, end = self.options.start, self.options.end
@@ -166,7 +196,9 @@ class Rows:
                 kept &= block.times <= _bound(end, block.times, last=True)
         except (ValueError, TypeError):
             example = "2024-01-31" if isinstance(block.times, pd.DatetimeIndex) else "100"
-            raise GraphstreamError(f"start and end must be times like those of the table, such as {example}.") from None
+            raise GraphstreamError(
+                f"start and end must be times like those of the table, such as {example}."
+            ) from None
         return block[kept]
 
 

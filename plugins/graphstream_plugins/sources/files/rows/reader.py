@@ -12,14 +12,15 @@ import pyarrow.compute as pc
 
 from graphstream import Block, Report
 from graphstream.typing import Array
-from graphstream_plugins.sources.files import align, checks, days
-from graphstream_plugins.sources.files.cells import CURRENCY, decimal_mark, read_numbers
-from graphstream_plugins.sources.files.inputs import open_table, refusing, stem
-from graphstream_plugins.sources.files.layout import find_layout
-from graphstream_plugins.sources.files.long import Long
+from graphstream_plugins.sources.files.layout.keys import find_layout
 from graphstream_plugins.sources.files.options import Options
-from graphstream_plugins.sources.files.table import Chunk
-from graphstream_plugins.sources.files.times import Clock
+from graphstream_plugins.sources.files.rows import checks
+from graphstream_plugins.sources.files.rows.long import Long
+from graphstream_plugins.sources.files.tables.cells import CURRENCY, decimal_mark, read_numbers
+from graphstream_plugins.sources.files.tables.inputs import open_table, refusing, stem
+from graphstream_plugins.sources.files.tables.table import Chunk
+from graphstream_plugins.sources.files.times import days, spacing
+from graphstream_plugins.sources.files.times.parser import Clock
 
 _SUMMARY = r"(?i)^\s*(#|(grand )?totals?\W*$|(sum|summe|average|mean|median|min|max|count)\W*$)"
 
@@ -87,7 +88,9 @@ class Reader:
         last: list[Array] = []
         count = 1
         with refusing(self.table.name):
-            for chunk in filter(None, self.table.chunks(self.layout.time, [], self.decimal, live=False)):
+            for chunk in filter(
+                None, self.table.chunks(self.layout.time, [], self.decimal, live=False)
+            ):
                 times = self.clock.read(chunk)
                 times = times[~pd.isna(times)]
                 times = np.concatenate([*last, times])
@@ -113,7 +116,9 @@ class Reader:
         mark = options.decimal or decimal_mark(cells, self.table.separator)
         if mark is None:
             rest = (at for at in range(min(len(self.table.kinds), 40)) if at not in self.keys)
-            mark = decimal_mark((cell for at in rest for cell in self.table.sample(at)), self.table.separator)
+            mark = decimal_mark(
+                (cell for at in rest for cell in self.table.sample(at)), self.table.separator
+            )
         if mark is None:
             example = next(cell for cell in cells if "," in cell or "." in cell)
             raise self.table.error(
@@ -126,9 +131,12 @@ class Reader:
         for chunk in itertools.islice(filter(None, self._chunks(live=False)), 1):
             for block in itertools.islice(self._convert(chunk, 0, Report()), 1):
                 if self.clock and isinstance(block.times, pd.DatetimeIndex):
-                    undecided = block.times[0] == block.times[-1] and ":" in self.table.sample(self.keys[0])[0]
+                    undecided = (
+                        block.times[0] == block.times[-1]
+                        and ":" in self.table.sample(self.keys[0])[0]
+                    )
                     self.daily = self.clock.local = not undecided and days.are_daily(block)
-                self.rate = align.sampling_rate(block.times) if self.clock else None
+                self.rate = spacing.sampling_rate(block.times) if self.clock else None
                 if self.layout.wide and self.wanted is None:
                     checks.refuse_bars(self.table, block)
 
@@ -140,14 +148,20 @@ class Reader:
             row, column = np.argwhere(junk & kept[:, None])[0]
             raise checks.not_a_number(self.table, chunk, row, list(self.layout.values)[column])
         rows = slice(None) if kept.all() else kept
-        index = pd.RangeIndex(numbered, numbered + int(kept.sum())) if times is None else self._index(times[rows])
+        index = (
+            pd.RangeIndex(numbered, numbered + int(kept.sum()))
+            if times is None
+            else self._index(times[rows])
+        )
         if not len(index):
             return
         if self.layout.ticker is None:
             yield Block(index, tuple(self.layout.values.values()), values[rows])
         else:
             tickers = chunk.cells[self.layout.ticker]
-            long = Long(index, tickers if kept.all() else tickers.filter(kept), values[rows, 0], report)
+            long = Long(
+                index, tickers if kept.all() else tickers.filter(kept), values[rows, 0], report
+            )
             if (row := long.nameless()) is not None:
                 raise self.table.error("a value has no ticker. Fill it in.", chunk.lines[kept][row])
             yield from long.blocks(self.wanted)
@@ -159,7 +173,9 @@ class Reader:
         read = [read_numbers(chunk.cells[at], self.decimal) for at in self.layout.values]
         return np.array([values for values, _ in read]).T, np.array([junk for _, junk in read]).T
 
-    def _rows_of_data(self, chunk: Chunk, times: Array | None, values: Array, junk: Any, report: Report) -> Array:
+    def _rows_of_data(
+        self, chunk: Chunk, times: Array | None, values: Array, junk: Any, report: Report
+    ) -> Array:
         """A mask without the blank rows, notes, totals and repeated headers. Values without a time are refused."""
         if times is None:
             filled = ~np.isnan(values) if junk is None else ~np.isnan(values) | junk
@@ -178,7 +194,15 @@ class Reader:
         return kept
 
     def _index(self, times: Array) -> pd.Index:
-        if times.dtype.kind == "f" and (times == np.round(times)).all() and np.abs(times).max(initial=0) < 1e15:
+        if (
+            times.dtype.kind == "f"
+            and (times == np.round(times)).all()
+            and np.abs(times).max(initial=0) < 1e15
+        ):
             times = times.astype(np.int64)
         index = pd.Index(times)
-        return index.tz_localize("UTC") if self.clock and self.clock.aware and not self.clock.local else index
+        return (
+            index.tz_localize("UTC")
+            if self.clock and self.clock.aware and not self.clock.local
+            else index
+        )

@@ -10,8 +10,8 @@ import pyarrow as pa
 from graphstream import Block, Report
 from graphstream.typing import Array
 from graphstream_plugins.cleanup.cases import when
-from graphstream_plugins.sources.files.align import REPEATS, ticks
-from graphstream_plugins.sources.files.names import tidy
+from graphstream_plugins.sources.files.rows.align import REPEATS, ticks
+from graphstream_plugins.sources.files.tables.names import tidy
 
 _CELLS = 1 << 21  # in a block
 
@@ -36,7 +36,9 @@ class Long:
 
     def blocks(self, wanted: list[str] | None) -> Iterator[Block]:
         """The wanted tickers, or all."""
-        chosen = np.array([name != "" and (wanted is None or name in wanted) for name in self.names])
+        chosen = np.array(
+            [name != "" and (wanted is None or name in wanted) for name in self.names]
+        )
         rows = slice(None) if chosen.all() else chosen[self.codes]
         return self._spread(self.times[rows], self.codes[rows], self.values[rows])
 
@@ -49,8 +51,12 @@ class Long:
             rows = np.isin(self.codes, group)
             if self.times[rows].is_unique:
                 self.codes[rows] = usual = np.bincount(self.codes[rows]).argmax()
-                cases = [f"{self.names[code]} as {self.names[usual]}" for code in group if code != usual]
-                self.report.add("Other spellings of a ticker were read as the usual one", len(cases), cases)
+                cases = [
+                    f"{self.names[code]} as {self.names[usual]}" for code in group if code != usual
+                ]
+                self.report.add(
+                    "Other spellings of a ticker were read as the usual one", len(cases), cases
+                )
 
     def _spread(self, times: pd.Index, codes: Array, values: Array) -> Iterator[Block]:
         rows, moments = _numbered(times)
@@ -68,7 +74,10 @@ class Long:
                 given = np.flatnonzero(~np.isnan(values))
                 stale = pd.Index(cells[given]).duplicated(keep="last")
                 wide[cells[given[~stale]]] = values[given[~stale]]
-                cases = (f"{self.names[codes[at]]} on {when(times[at])}" for at in given[stale][: Report.EXAMPLES])
+                cases = (
+                    f"{self.names[codes[at]]} on {when(times[at])}"
+                    for at in given[stale][: Report.EXAMPLES]
+                )
                 if stale.any():
                     self.report.add(REPEATS, int(stale.sum()), cases)
             yield Block(moments, tuple(self.names[used]), wide.reshape(len(moments), len(used)))

@@ -1,0 +1,1 @@
+"""From tables to one stream of final rows: sorting, joining and following."""

@@ -1,0 +1,1 @@
+"""From bytes to cells: whatever the user gave becomes a `Table` of labelled columns."""

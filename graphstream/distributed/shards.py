@@ -10,7 +10,7 @@ import ray
 from graphstream.distributed.parcel import Parcel, fetch
 from graphstream.errors import GraphstreamError
 from graphstream.numeric import limits
-from graphstream.svarm.gradient.bank import Bank, Crew
+from graphstream.svarm.gradient.ensemble import Ensemble, Executor
 from graphstream.svarm.gradient.expansion import Rule
 from graphstream.svarm.gradient.feature_map import TILE
 from graphstream.typing import Array
@@ -21,21 +21,21 @@ _LOST = (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError, ray.exce
 
 
 class Shard:
-    """One bank, in a process of its own. Ray's shared arrays are read-only, so it copies what it is sent."""
+    """One ensemble, in a process of its own. Ray's shared arrays are read-only, so it copies what it is sent."""
 
-    def start(self, rules: Parcel, bank: Bank) -> None:
-        self.rules, self.bank = rules.open(), copy.deepcopy(bank)
+    def start(self, rules: Parcel, ensemble: Ensemble) -> None:
+        self.rules, self.ensemble = rules.open(), copy.deepcopy(ensemble)
 
     def run(self, method: str, *arguments: Any) -> Any:
-        return getattr(self.bank, method)(self.rules, *copy.deepcopy(arguments))
+        return getattr(self.ensemble, method)(self.rules, *copy.deepcopy(arguments))
 
     def size(self) -> int:
-        return sum(getattr(part, name).nbytes for part in self.bank.expansions for name in part.BY_TARGET)
+        return sum(getattr(part, name).nbytes for part in self.ensemble.expansions for name in part.BY_TARGET)
 
     @ray.method(num_returns=2)
-    def checkpoint(self) -> tuple[Bank, None]:
-        """The bank, which stays in Ray's object store, and a receipt that is cheap to wait for."""
-        return self.bank, None
+    def checkpoint(self) -> tuple[Ensemble, None]:
+        """The ensemble, which stays in Ray's object store, and a receipt that is cheap to wait for."""
+        return self.ensemble, None
 
 
 # Ray would restart an actor with its constructor alone, and retried calls lose their order.
@@ -45,9 +45,9 @@ _Actor: Any = ray.remote(num_cpus=1, max_restarts=0, max_task_retries=0, schedul
 class _Member:
     """An actor, and all that it takes to make it again."""
 
-    def __init__(self, rules: Parcel, bank: Bank):
-        self.rules, self.targets = rules, bank.targets
-        self.checkpoint, self.log = ray.put(bank), list[tuple[Any, ...]]()
+    def __init__(self, rules: Parcel, ensemble: Ensemble):
+        self.rules, self.targets = rules, ensemble.targets
+        self.checkpoint, self.log = ray.put(ensemble), list[tuple[Any, ...]]()
         self._spawn()
 
     def _spawn(self) -> None:
@@ -80,13 +80,13 @@ class _Member:
         ) from cause
 
 
-class RayCrew(Crew):
+class RayExecutor(Executor):
     """Deals the targets out in whole tiles, which round exactly as they do in one process."""
 
-    def __init__(self, bank: Bank, rules: list[Rule], count: int, local: bool):
-        self._local, self._nodes = local, len(bank.targets)
-        parcel, hands = Parcel.pack(rules), _deal([np.zeros(0, np.int64)] * count, bank.targets)
-        self.members = [_Member(parcel, bank.take(targets)) for targets in hands]
+    def __init__(self, ensemble: Ensemble, rules: list[Rule], count: int, local: bool):
+        self._local, self._nodes = local, len(ensemble.targets)
+        parcel, hands = Parcel.pack(rules), _deal([np.zeros(0, np.int64)] * count, ensemble.targets)
+        self.members = [_Member(parcel, ensemble.take(targets)) for targets in hands]
 
     def by_target(self, method: str, *arguments: Any) -> Array:
         parts = self._run([(method, *arguments)] * len(self.members), changes=method == "learn")
@@ -105,16 +105,16 @@ class RayCrew(Crew):
             member.targets = targets
         self._run([("reindex", origin, member.targets) for member in self.members], changes=True)
 
-    def gather(self) -> Bank:
+    def gather(self) -> Ensemble:
         size = sum(result for _, result in self._ask("size"))
         limits.check_size(self._nodes, 2 * size, "A learner this large cannot be saved: run it without a store.")
         self._checkpoint()
-        return Bank.join(ray.get([member.checkpoint for member in self.members]))
+        return Ensemble.join(ray.get([member.checkpoint for member in self.members]))
 
     def share(self, nodes: int) -> int:
         return nodes if self._local else 0
 
-    def dismiss(self) -> None:
+    def close(self) -> None:
         """End the actors."""
         for member in self.members:
             ray.kill(member.actor)

@@ -56,14 +56,14 @@ class Workers:
     @contextlib.contextmanager
     def shard(self, learner: GradientSVARM) -> Iterator[Any]:
         """Keep a learner's functions on the workers for the length of a block. It is used just as before."""
-        from graphstream.distributed.shards import RayCrew
+        from graphstream.distributed.shards import RayExecutor
 
         if not isinstance(learner, GradientSVARM):
             raise GraphstreamError(f"Only GradientSVARM splits by target, not {type(learner).__name__}. Use track.")
         count = self.count
         local = self.ray_address is None and len(self._ray.nodes()) == 1
-        with learner.sharded(lambda bank, rules: RayCrew(bank, rules, count, local)) as crew:
-            yield crew
+        with learner.sharded(lambda ensemble, rules: RayExecutor(ensemble, rules, count, local)) as executor:
+            yield executor
 
     def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Generator[Any, None, None]:
         """`function` of each item, in order, as Ray tasks that run a few ahead. A task whose worker dies is rerun."""

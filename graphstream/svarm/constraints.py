@@ -1,7 +1,6 @@
 """Series that are combinations of others, such as twins and average-referenced EEG."""
 
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,18 +9,10 @@ from graphstream.svarm.features.scaling import standardize
 from graphstream.svarm.features.table import REACH
 from graphstream.typing import Array
 
-if TYPE_CHECKING:
-    from graphstream.svarm.tracker.window import Window
-
 _EXACT = 1e-6  # the share of variance under which a series is a combination of the others
 _ROUNDED = 1e-3  # the same, for values that were rounded afterwards
 _ROWS = 200  # enough to find twins; a wider constraint takes two more for each node
 _WIDEST = 300  # past so many nodes, `constrain` looks for twins alone
-
-
-def find_constraints(window: "Window") -> tuple[Array, Array]:
-    """The (pairs, 2) twins, and whether each node is bound by a wider linear constraint."""
-    return _find(window.values[window.lags : window.stop], window.scales[0], window.scales[1])
 
 
 def constrain(graph: Graph, values: Array) -> None:
@@ -30,7 +21,7 @@ def constrain(graph: Graph, values: Array) -> None:
     if (source == target).all():
         return
     count = len(graph.nodes)
-    twins, bound = _find(values[-_ROWS:] if count > _WIDEST else values, graph.arrays["centre"], graph.arrays["spread"])
+    twins, bound = find_constraints(values[-_ROWS:] if count > _WIDEST else values, graph.arrays["centre"], graph.arrays["spread"])
     first = np.arange(count)
     np.minimum.at(first, twins[:, 1], twins[:, 0])
     barred = bound | (first < np.arange(count))
@@ -56,7 +47,7 @@ def constraint_notes(nodes: Sequence[Hashable], twins: Array, bound: Array) -> l
     return notes
 
 
-def _find(values: Array, centre: Array, spread: Array) -> tuple[Array, Array]:
+def find_constraints(values: Array, centre: Array, spread: Array) -> tuple[Array, Array]:
     nodes, steps = _recent_steps(standardize(values[-2 * len(centre) - _ROWS :], centre, spread))
     bound = np.zeros(len(centre), bool)
     if len(nodes) < 2 or len(steps) < 16:

@@ -11,7 +11,7 @@ from graphstream.typing import Array
 
 
 @dataclass(frozen=True)
-class Found:
+class EdgeFunctions:
     """The asserted functions into some targets, with their curves, and perhaps the (targets, sources) scores."""
 
     source: Array
@@ -48,7 +48,7 @@ class Axes:
         return self.centre[:, None] + self.spread[:, None] * CURVE_GRID
 
 
-def assemble(nodes: Sequence[Hashable], parts: list[Found], axes: Axes) -> Graph:
+def assemble(nodes: Sequence[Hashable], parts: list[EdgeFunctions], axes: Axes) -> Graph:
     """The graph of all the targets. At lag 0 an edge is undirected, and needs the functions in both directions."""
     source, target, lag, norm, curves = (
         np.concatenate([getattr(part, name) for part in parts])

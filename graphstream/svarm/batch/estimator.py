@@ -19,7 +19,7 @@ from graphstream.svarm.constraints import constrain
 from graphstream.svarm.features.factor import Factor, factorize
 from graphstream.svarm.features.scaling import fit_scale, observed_mean, standardize
 from graphstream.svarm.features.table import REACH, tabulate
-from graphstream.svarm.norms import Axes, Found, assemble
+from graphstream.svarm.norms import Axes, EdgeFunctions, assemble
 from graphstream.typing import Array
 
 _LEAST_ROWS = 10
@@ -119,7 +119,7 @@ class _Design:
         own = np.eye(self.wanted.shape[1], dtype=bool)
         return Problem(self.inputs, self.wanted, np.vstack([~own | (lag > 0) for lag in self.terms]), regularizer)
 
-    def found(self, problem: Problem, weights: Array, penalties: Array) -> Found:
+    def found(self, problem: Problem, weights: Array, penalties: Array) -> EdgeFunctions:
         norms, nodes = group_norms(weights), self.wanted.shape[1]
         group, target = np.nonzero(norms)
         curves = np.einsum("epd,ed->ep", self.on_grid[group], weights[group, :, target])
@@ -128,7 +128,7 @@ class _Design:
         by_pair = (-1, nodes, nodes)
         scores = np.linalg.norm(norms.reshape(by_pair), axis=0) + 1e-12 * near.reshape(by_pair).max(0)
         lag = self.terms[group // nodes]
-        return Found(group % nodes, target, lag, norms[group, target], curves, np.arange(nodes), scores.T)
+        return EdgeFunctions(group % nodes, target, lag, norms[group, target], curves, np.arange(nodes), scores.T)
 
 
 def _read(frame: Any) -> Block:

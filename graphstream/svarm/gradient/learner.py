@@ -15,16 +15,16 @@ from graphstream.core.regularizer import Regularizer, as_regularizer
 from graphstream.errors import GraphstreamError, check_choice, check_flag, check_number
 from graphstream.svarm.constraints import constrain
 from graphstream.svarm.features.fourier import tabulate_fourier
+from graphstream.svarm.features.names import feature_names
 from graphstream.svarm.features.scaling import fit_scale, standardize
 from graphstream.svarm.features.table import GRID, REACH, eigenfunctions, tabulate
-from graphstream.svarm.gradient.bank import COPIED, DENSE_NODES, Bank, Crew
+from graphstream.svarm.gradient.buffer import WINDOW, RowBuffer
 from graphstream.svarm.gradient.dictionary import Dictionary
+from graphstream.svarm.gradient.ensemble import COPIED, DENSE_NODES, Ensemble, Executor
 from graphstream.svarm.gradient.expansion import Rule
 from graphstream.svarm.gradient.feature_map import FeatureMap
-from graphstream.svarm.gradient.feed import WINDOW, Feed
 from graphstream.svarm.gradient.losses import LOSSES, row_losses, standardized_losses
 from graphstream.svarm.norms import assemble
-from graphstream.svarm.tracker.forecast import feature_names
 from graphstream.typing import Array
 
 _BLOCK = 32  # rows learned at once
@@ -112,8 +112,8 @@ class GradientSVARM(Learner):
         self.expansion, self.budget, self.scale, self.instantaneous = expansion, budget, scale, instantaneous
         self.features, self.threshold, self.seed = features, threshold, seed
         kind = Dictionary if expansion == "dictionary" else FeatureMap
-        self._bank: Bank | None = Bank([kind.empty(rule) for rule in self._rules])
-        self._feed = Feed(int(lags), bool(scale), np.zeros((lags, 0)))
+        self._bank: Ensemble | None = Ensemble([kind.empty(rule) for rule in self._rules])
+        self._feed = RowBuffer(int(lags), bool(scale), np.zeros((lags, 0)))
         self._losses = np.zeros(0)
 
     @property
@@ -121,29 +121,29 @@ class GradientSVARM(Learner):
         return self.lags + _BLOCK
 
     @contextlib.contextmanager
-    def sharded(self, hire: Callable[[Bank, list[Rule]], Crew]) -> Iterator[Crew]:
-        """Let another crew, such as Ray actors, hold the functions for a while."""
-        crew = vars(self)["_crew"] = hire(self._crew.gather(), self._rules)
+    def sharded(self, make_executor: Callable[[Ensemble, list[Rule]], Executor]) -> Iterator[Executor]:
+        """Let another executor, such as Ray actors, hold the functions for a while."""
+        executor = vars(self)["_executor"] = make_executor(self._executor.gather(), self._rules)
         self._bank = None
         try:
-            yield crew
+            yield executor
         finally:
-            self._forget("_crew")
+            self._forget("_executor")
             with contextlib.suppress(GraphstreamError):  # the learner says so if it is used again
-                self._bank = crew.gather()
-            crew.dismiss()
+                self._bank = executor.gather()
+            executor.close()
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"_bank": self._crew.gather()}
+        return super().__getstate__() | {"_bank": self._executor.gather()}
 
     @functools.cached_property
-    def _crew(self) -> Crew:
+    def _executor(self) -> Executor:
         if self._bank is None:
             raise GraphstreamError(
                 "This learner's functions ended with its Ray workers: they were lost, or too large for one machine. "
                 "Use the snapshots that track gave, or start a new learner."
             )
-        return Crew(self._bank, self._rules)
+        return Executor(self._bank, self._rules)
 
     @functools.cached_property
     def _rules(self) -> list[Rule]:
@@ -169,11 +169,11 @@ class GradientSVARM(Learner):
     def _bytes_needed(self, nodes: int) -> int:
         dictionary = self.expansion == "dictionary"
         function = sum(8 * (self.budget + 2) if dictionary else 4 * len(rule.spectrum) for rule in self._rules)
-        held = 2 * self._crew.share(nodes) + 2 * min(nodes, COPIED)  # twice, while the set of nodes changes
+        held = 2 * self._executor.share(nodes) + 2 * min(nodes, COPIED)  # twice, while the set of nodes changes
         return function * (self.lags + 1) * nodes * held + 16 * min(nodes, DENSE_NODES) ** 2 + 48 * WINDOW * nodes
 
     def _reindex(self, origin: Array) -> None:
-        self._crew.reindex(origin)
+        self._executor.reindex(origin)
         self._feed.reindex(origin)
         self._forget("_names")
 
@@ -186,7 +186,7 @@ class GradientSVARM(Learner):
         losses = [self._losses]
         while len(self._feed.pending) >= block:
             rows = self._feed.pop(block)
-            errors = self._crew.by_target("learn", *rows) if self._nodes else np.zeros((block, 0))
+            errors = self._executor.by_target("learn", *rows) if self._nodes else np.zeros((block, 0))
             losses.append(self._checked(errors))
         if len(losses) > 1:
             self._losses = np.concatenate(losses)[-LOSSES:]
@@ -202,7 +202,7 @@ class GradientSVARM(Learner):
             return Graph([], edge_table(*np.zeros((5, 0))), True)
         feed = copy.copy(self._feed)
         rows, axes = feed.pop(len(feed.pending)), feed.axes()
-        parts, errors, shares = zip(*self._crew.look(*rows, axes.grids(), self.threshold), strict=True)
+        parts, errors, shares = zip(*self._executor.look(*rows, axes.grids(), self.threshold), strict=True)
         graph = assemble(self._nodes, list(parts), axes)
         order = np.argsort(np.concatenate([part.targets for part in parts]))
         losses = np.concatenate([self._losses, self._checked(np.hstack(errors).take(order, 1))])
@@ -213,7 +213,7 @@ class GradientSVARM(Learner):
         constrain(graph, feed.past)
         return graph
 
-    def _notes(self, feed: Feed) -> list[str]:
+    def _notes(self, feed: RowBuffer) -> list[str]:
         notes = []
         if self._n_rows < self.min_rows:
             notes.append(f"Only {self._n_rows} rows so far; edges need at least {self.min_rows}.")
@@ -231,7 +231,7 @@ class GradientSVARM(Learner):
             inputs = recent[np.arange(start, min(start + _BLOCK, len(recent)))[:, None] - self._rules[0].lags]
             if self.instantaneous:
                 inputs[:, 0] = np.nan
-            parts.append(self._crew.by_target("predict", inputs))
+            parts.append(self._executor.by_target("predict", inputs))
         forecasts = np.concatenate(parts)
         return forecasts, standardize(values, self._feed.centre, self._feed.spread) - forecasts[:-1]
 

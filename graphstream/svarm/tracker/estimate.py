@@ -46,7 +46,8 @@ def estimate(
     selection, fit = solve(regression)
     errors = residuals(regression, selection)
     tests = screen(regression, selection, errors)
-    twins, bound = find_constraints(window)
+    recent = window.values[window.lags : window.stop]
+    twins, bound = find_constraints(recent, window.scales[0], window.scales[1])
     allowed = (regression.counts >= 16) & ~bound & instantaneous
     allowed[twins[:, 1]] = False
     present = find_instantaneous(regression, selection, errors, basis.table, allowed, fdr)

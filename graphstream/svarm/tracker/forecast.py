@@ -1,7 +1,5 @@
 """Forecasts, errors and surprise for rows that have not been learned."""
 
-from collections.abc import Hashable, Sequence
-
 import numpy as np
 
 from graphstream.numeric.compiled import compiled
@@ -57,8 +55,3 @@ def look_ahead(
                 count += 1
         out[t, -1] /= max(count, 1)
     return out
-
-
-def feature_names(nodes: Sequence[Hashable]) -> list[str]:
-    """The keys of what a tracker's `transform_one` returns."""
-    return [f"{kind}_{node}" for kind in ("forecast", "error") for node in nodes] + ["surprise"]

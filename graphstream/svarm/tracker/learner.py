@@ -13,10 +13,11 @@ from graphstream.core.regularizer import Regularizer, as_regularizer
 from graphstream.errors import check_flag, check_number
 from graphstream.numeric import cores
 from graphstream.svarm.features.basis import Basis, make_basis
+from graphstream.svarm.features.names import feature_names
 from graphstream.svarm.tracker.change import Watch
 from graphstream.svarm.tracker.estimate import estimate
 from graphstream.svarm.tracker.fit import Fit, regularize
-from graphstream.svarm.tracker.forecast import feature_names, look_ahead
+from graphstream.svarm.tracker.forecast import look_ahead
 from graphstream.svarm.tracker.regression import Regression
 from graphstream.svarm.tracker.selection import Selection, select
 from graphstream.svarm.tracker.window import Window

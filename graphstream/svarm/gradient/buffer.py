@@ -17,7 +17,7 @@ _EARLY, _LATER = (0, 1, 3, 7), 16  # the scale is refitted at these blocks after
 
 @record("gradient.input")
 @dataclass
-class Feed:
+class RowBuffer:
     """The latest raw rows, and their scale. Only `push` and `pop` change them.
 
     Attributes

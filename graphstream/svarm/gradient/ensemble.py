@@ -8,7 +8,7 @@ import numpy as np
 from graphstream.state.schema import record
 from graphstream.svarm.gradient.expansion import Expansion, Rule
 from graphstream.svarm.gradient.feature_map import TILE
-from graphstream.svarm.norms import Found, noise_ceiling
+from graphstream.svarm.norms import EdgeFunctions, noise_ceiling
 from graphstream.typing import Array
 
 DENSE_NODES = 2000  # past this, only the asserted edges have scores
@@ -18,7 +18,7 @@ _MEMORY = 256  # the rows over which kernels are compared
 
 @record("gradient.bank")
 @dataclass
-class Bank:
+class Ensemble:
     """Targets are independent, so a bank may hold all of them or a shard. Methods take a rule for each kernel."""
 
     expansions: list[Expansion]
@@ -28,15 +28,15 @@ class Bank:
         """The positions of this bank's targets among the nodes."""
         return self.expansions[0].targets
 
-    def take(self, kept: Array) -> "Bank":
+    def take(self, kept: Array) -> "Ensemble":
         """A copy for some of the targets, by their places here."""
-        return Bank([expansion.take(kept) for expansion in self.expansions])
+        return Ensemble([expansion.take(kept) for expansion in self.expansions])
 
     @staticmethod
-    def join(banks: list["Bank"]) -> "Bank":
+    def join(banks: list["Ensemble"]) -> "Ensemble":
         """One bank from the shards of all the targets."""
         kinds = zip(*(bank.expansions for bank in banks), strict=True)
-        return Bank([parts[0].join(list(parts)) for parts in kinds])
+        return Ensemble([parts[0].join(list(parts)) for parts in kinds])
 
     def reindex(self, rules: list[Rule], origin: Array, targets: Array) -> None:
         """Follow a change in the set of nodes. `targets` are those that stay in this bank, and its new ones."""
@@ -59,7 +59,7 @@ class Bank:
 
     def look(
         self, rules: list[Rule], values: Array, usable: Array, grids: Array, threshold: float
-    ) -> list[tuple[Found, Array, Array]]:
+    ) -> list[tuple[EdgeFunctions, Array, Array]]:
         """The edges, the errors and the kernels' shares, part by part, as they would be after these rows."""
         results = []
         for start in range(0, len(self.targets), COPIED):
@@ -74,7 +74,7 @@ class Bank:
         likelihood = (loss.min(0) / loss) ** (_MEMORY / 4)
         return likelihood / likelihood.sum(0)
 
-    def _find(self, rules: list[Rule], grids: Array, threshold: float) -> Found:
+    def _find(self, rules: list[Rule], grids: Array, threshold: float) -> EdgeFunctions:
         mixture = list(zip(self._shares(), self.expansions, rules, strict=True))
         norms = np.sum([share[:, None, None] * e.norms() for share, e, _ in mixture], axis=0)
         candidates = len(grids) * norms[0].size
@@ -82,28 +82,28 @@ class Bank:
         target, lag, source = edges = np.nonzero(norms > threshold * ceiling[:, None, None])
         curves = np.sum([share[target, None] * e.curves(rule, edges, grids) for share, e, rule in mixture], axis=0)
         scores = np.sqrt(np.einsum("jli,jli->ji", norms, norms)) if len(grids) <= DENSE_NODES else None
-        return Found(source, self.targets[target], rules[0].lags[lag], norms[edges], curves, self.targets, scores)
+        return EdgeFunctions(source, self.targets[target], rules[0].lags[lag], norms[edges], curves, self.targets, scores)
 
 
-class Crew:
+class Executor:
     """Runs the methods of banks that cover all the targets between them. Here it is one bank, in this process."""
 
-    def __init__(self, bank: Bank, rules: list[Rule]):
+    def __init__(self, bank: Ensemble, rules: list[Rule]):
         self.bank, self.rules = bank, rules
 
     def by_target(self, method: str, *arguments: Any) -> Array:
-        """The (rows, nodes) result of `Bank.learn` or `Bank.predict`."""
+        """The (rows, nodes) result of `Ensemble.learn` or `Ensemble.predict`."""
         return getattr(self.bank, method)(self.rules, *arguments)
 
-    def look(self, *arguments: Any) -> list[tuple[Found, Array, Array]]:
-        """The parts of `Bank.look`, for all the targets."""
+    def look(self, *arguments: Any) -> list[tuple[EdgeFunctions, Array, Array]]:
+        """The parts of `Ensemble.look`, for all the targets."""
         return self.bank.look(self.rules, *arguments)
 
     def reindex(self, origin: Array) -> None:
         """Follow a change in the set of nodes."""
         self.bank.reindex(self.rules, origin, np.arange(len(origin)))
 
-    def gather(self) -> Bank:
+    def gather(self) -> Ensemble:
         """The bank of all the targets."""
         return self.bank
 
@@ -111,5 +111,5 @@ class Crew:
         """How many of so many targets this machine holds."""
         return nodes
 
-    def dismiss(self) -> None:
-        """Free what the crew holds outside this process."""
+    def close(self) -> None:
+        """Free what the executor holds outside this process."""

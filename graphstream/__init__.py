@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from graphstream.registry.hookspecs import Register as Register
     from graphstream.registry.hookspecs import hookimpl as hookimpl
     from graphstream.runtime.loop import track as track
-    from graphstream.state.container import load as load
+    from graphstream.store.models import load as load
     from graphstream.svarm.batch.estimator import choose_lags as choose_lags
     from graphstream.svarm.batch.estimator import fit_svarm as fit_svarm
     from graphstream.svarm.gradient.learner import GradientSVARM as GradientSVARM
@@ -70,7 +70,7 @@ _HOMES = {
     "fit_svarm": "svarm.batch.estimator",
     "hookimpl": "registry.hookspecs",
     "learn_laplacian": "laplacian.static",
-    "load": "state.container",
+    "load": "store.models",
     "load_plugin": "registry",
     "memory_room": "numeric.limits",
     "open_source": "core.source",

@@ -10,9 +10,11 @@ from river import base
 
 from graphstream import registry
 from graphstream.errors import GraphstreamError, check_parameters
+from graphstream.state.schema import plugin_base
 from graphstream.typing import Array
 
 
+@plugin_base("kernel")
 class Kernel(base.Base, abc.ABC):
     """A symmetric, positive semi-definite similarity between two values of one series.
 

@@ -18,12 +18,14 @@ from graphstream.core.graph import Graph
 from graphstream.core.source import Block, Row, Source
 from graphstream.errors import GraphstreamError, check_number
 from graphstream.numeric import limits
+from graphstream.state.schema import plugin_base
 from graphstream.typing import Array
 
 _WAITING = 32  # rows that learn_one gathers before it passes them on as a block
 _STRIDE = 1024  # rows searched at once for nodes that join or leave
 
 
+@plugin_base("learner")
 class Learner(base.Transformer):
     """The base of every learner.
 

@@ -8,9 +8,11 @@ from river import base
 
 from graphstream import registry
 from graphstream.errors import GraphstreamError, check_parameters
+from graphstream.state.schema import plugin_base
 from graphstream.typing import Array
 
 
+@plugin_base("regularizer")
 class Regularizer(base.Base, abc.ABC):
     """A penalty Ω on sizes: the norm of an edge's function, or the change in an entry of a Laplacian.
 

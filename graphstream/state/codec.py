@@ -13,17 +13,20 @@ import numpy as np
 import pandas as pd
 
 from graphstream import registry
-from graphstream.core.kernel import Kernel
-from graphstream.core.learner import Learner
-from graphstream.core.regularizer import Regularizer
 from graphstream.errors import GraphstreamError, parameter_names
+from graphstream.state.schema import PLUGIN_BASES
 from graphstream.typing import Array
 
 DTYPES = "biufcmMSU"  # the kinds of array that hold no objects
 _PLAIN = {type(None), bool, int, float, str}
 _COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
-_PLUGINS: dict[str, type] = {"kernel": Kernel, "regularizer": Regularizer, "learner": Learner}
-_RECORDS = ("graphstream.core.changes.", "graphstream.svarm.", "graphstream.laplacian.", "graphstream.analysis.", "graphstream.events.")
+_RECORDS = (
+    "graphstream.core.changes.",
+    "graphstream.svarm.",
+    "graphstream.laplacian.",
+    "graphstream.analysis.",
+    "graphstream.events.",
+)
 
 
 def encode(value: Any, arrays: list[Array]) -> Any:
@@ -39,10 +42,18 @@ def encode(value: Any, arrays: list[Array]) -> Any:
         if kinds <= _PLAIN:
             return value
         if kinds == {dict} and all(value):
-            return {"$": ["dicts", *(_columns(list(run), arrays) for _, run in itertools.groupby(value, tuple))]}
+            return {
+                "$": [
+                    "dicts",
+                    *(_columns(list(run), arrays) for _, run in itertools.groupby(value, tuple)),
+                ]
+            }
         return [encode(item, arrays) for item in value]
     if kind is dict and "$" not in value and {str}.issuperset(map(type, value)):
-        return {key: item if type(item) in _PLAIN else encode(item, arrays) for key, item in value.items()}
+        return {
+            key: item if type(item) in _PLAIN else encode(item, arrays)
+            for key, item in value.items()
+        }
     return {"$": _tagged(value, arrays)}
 
 
@@ -53,10 +64,18 @@ def _columns(dicts: list[dict[Any, Any]], arrays: list[Array]) -> list[Any]:
     """
     columns: list[Any] = []
     for column in zip(*map(dict.values, dicts), strict=True):
-        if columns and all(map(operator.is_, column, itertools.repeat(column[0]))) and isinstance(column[0], Hashable):
+        if (
+            columns
+            and all(map(operator.is_, column, itertools.repeat(column[0])))
+            and isinstance(column[0], Hashable)
+        ):
             columns.append([encode(column[0], arrays)])
         else:
-            columns.append(encode(np.array(column) if set(map(type, column)) == {float} else list(column), arrays))
+            columns.append(
+                encode(
+                    np.array(column) if set(map(type, column)) == {float} else list(column), arrays
+                )
+            )
     return [encode(list(dicts[0]), arrays), columns]
 
 
@@ -69,7 +88,12 @@ def _tagged(value: Any, arrays: list[Array]) -> list[Any]:
     if type(value) is dict:
         return ["dict", encode(list(value), arrays), encode(list(value.values()), arrays)]
     if isinstance(value, dt.datetime):
-        return ["time", value.isoformat(), getattr(value, "unit", "us"), getattr(value.tzinfo, "key", None)]
+        return [
+            "time",
+            value.isoformat(),
+            getattr(value, "unit", "us"),
+            getattr(value.tzinfo, "key", None),
+        ]
     if isinstance(value, dt.date):
         return ["date", value.isoformat()]
     if isinstance(value, dt.timedelta):
@@ -77,11 +101,15 @@ def _tagged(value: Any, arrays: list[Array]) -> list[Any]:
     if isinstance(value, pd.Period):
         return ["period", value.ordinal, value.freqstr]
     if isinstance(value, pd.DatetimeIndex) and value.tz is not None:
-        return ["times", encode(value.tz_convert(None).to_numpy(), arrays), encode(value[:1].tolist(), arrays)]
+        return [
+            "times",
+            encode(value.tz_convert(None).to_numpy(), arrays),
+            encode(value[:1].tolist(), arrays),
+        ]
     if isinstance(value, pd.Index):
         plain = isinstance(value.dtype, np.dtype) and value.dtype.kind != "O"
         return ["index", encode(value.to_numpy() if plain else value.tolist(), arrays)]
-    for kind, base in _PLUGINS.items():
+    for kind, base in PLUGIN_BASES.items():
         if isinstance(value, base):
             state = getattr(value, "__getstate__")() if kind == "learner" else {}  # noqa: B009
             given = parameters(value)
@@ -104,7 +132,7 @@ def decode(arrays: list[Array], node: dict[str, Any]) -> Any:
         return arrays[parts[0]]
     if tag == "scalar":
         return arrays[parts[0]][()]
-    if tag in _PLUGINS:
+    if tag in ("kernel", "regularizer", "learner"):
         return _plugin(tag, *parts)
     return (_COLLECTIONS.get(tag) or _BUILDERS[tag])(*parts)
 
@@ -132,10 +160,16 @@ def _name(kind: str, cls: type) -> str:
 def _plugin(kind: str, name: str, given: dict[str, Any], state: dict[str, Any]) -> Any:
     if name in registry.entries(kind):
         instance = registry.create(kind, name, **given)
-    elif defined := [cls for cls in _subclasses(_PLUGINS[kind]) if name == f"class {cls.__qualname__}"]:
+    elif defined := [
+        cls
+        for cls in _subclasses(PLUGIN_BASES.get(kind, int))
+        if name == f"class {cls.__qualname__}"
+    ]:
         instance = defined[-1](**given)
     else:
-        raise GraphstreamError(f"The saved state needs the {kind} {name!r:.60}. Define it or load its plugin first.")
+        raise GraphstreamError(
+            f"The saved state needs the {kind} {name!r:.60}. Define it or load its plugin first."
+        )
     vars(instance).update(state)
     return instance
 
@@ -148,7 +182,11 @@ def _subclasses(base: type) -> Iterator[type]:
 
 
 def _record(module: str, name: str, fields: dict[str, Any]) -> Any:
-    cls = getattr(importlib.import_module(module), name) if f"{module}.".startswith(_RECORDS) else None
+    cls = (
+        getattr(importlib.import_module(module), name)
+        if f"{module}.".startswith(_RECORDS)
+        else None
+    )
     if not (isinstance(cls, type) and dataclasses.is_dataclass(cls) and cls.__module__ == module):
         raise ValueError(f"{module}.{name} is not a record of graphstream")
     if set(fields) != {field.name for field in dataclasses.fields(cls)}:
@@ -162,9 +200,12 @@ def _record(module: str, name: str, fields: dict[str, Any]) -> Any:
 def _dicts(*runs: list[Any]) -> list[dict[Any, Any]]:
     dicts = []
     for keys, columns in runs:
-        first, *others = (column.tolist() if isinstance(column, np.ndarray) else column for column in columns)
+        first, *others = (
+            column.tolist() if isinstance(column, np.ndarray) else column for column in columns
+        )
         dicts += [
-            dict(zip(keys, values, strict=True)) for values in zip(first, *map(itertools.cycle, others), strict=False)
+            dict(zip(keys, values, strict=True))
+            for values in zip(first, *map(itertools.cycle, others), strict=False)
         ]
     return dicts
 
@@ -183,7 +224,9 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "date": dt.date.fromisoformat,
     "duration": pd.Timedelta,
     "period": lambda ordinal, frequency: pd.Period(ordinal=ordinal, freq=frequency),
-    "times": lambda utc, first: pd.DatetimeIndex(utc, tz="UTC").tz_convert(first[0].tz if first else "UTC"),
+    "times": lambda utc, first: pd.DatetimeIndex(utc, tz="UTC").tz_convert(
+        first[0].tz if first else "UTC"
+    ),
     "index": lambda values: pd.Index(values, tupleize_cols=False),
     "record": _record,
 }

@@ -14,7 +14,6 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from graphstream.core.learner import Learner
 from graphstream.errors import GraphstreamError
 from graphstream.state import codec
 from graphstream.typing import Array
@@ -31,18 +30,22 @@ _FAULTS = (
     struct.error,
 )
 _MAGIC = b"graphstream\0"
-_HEAD = struct.Struct("<12sIIQQ")  # magic, version, CRC-32 of all that follows, bytes of the layout, bytes of the JSON
+_HEAD = struct.Struct(
+    "<12sIIQQ"
+)  # magic, version, CRC-32 of all that follows, bytes of the layout, bytes of the JSON
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
-def save(learner: Learner, path: str | os.PathLike[str]) -> None:
+def save(learner: object, path: str | os.PathLike[str]) -> None:
     """Write a learner's whole state. It replaces only an earlier saved model, and only once it is complete."""
     pieces = pack(learner)
     target = Path(path).expanduser().resolve()
     draft = target.with_name(f"{target.name}.{secrets.token_hex(3)}.partial")
     try:
         if target.exists() and not _is_replaceable(target):
-            raise GraphstreamError(f"{path} exists, and is not a saved model. Choose another path, or remove it first.")
+            raise GraphstreamError(
+                f"{path} exists, and is not a saved model. Choose another path, or remove it first."
+            )
         with draft.open("xb") as file:
             try:
                 if target.exists():
@@ -55,7 +58,9 @@ def save(learner: Learner, path: str | os.PathLike[str]) -> None:
             finally:
                 draft.unlink(missing_ok=True)
     except OSError as error:
-        raise GraphstreamError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error
+        raise GraphstreamError(
+            f"Cannot write {path}: {error.strerror}. Choose another path."
+        ) from error
 
 
 def _is_replaceable(path: Path) -> bool:
@@ -65,23 +70,13 @@ def _is_replaceable(path: Path) -> bool:
         return file.read(len(_MAGIC)) in (b"", _MAGIC)
 
 
-def load(path: str | os.PathLike[str]) -> Any:
-    """The learner that `Learner.save` wrote. Plugins that it uses must be loaded first."""
-    try:
-        with Path(path).expanduser().open("rb") as file:
-            learner = read(file, os.fstat(file.fileno()).st_size, str(path))
-    except OSError as error:
-        raise GraphstreamError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    if not isinstance(learner, Learner):
-        raise GraphstreamError(f"{path} holds no learner. Give a file that model.save wrote.")
-    return learner
-
-
 def pack(value: Any) -> list[Any]:
     """A value as pieces of bytes, to be written in order. They share the memory of its arrays."""
     arrays: list[Array] = []
     text = _to_json(codec.encode(value, arrays)).encode()
-    layout = _to_json([(a.dtype.str, a.shape, "F" if a.flags.fnc else "C") for a in arrays]).encode()
+    layout = _to_json(
+        [(a.dtype.str, a.shape, "F" if a.flags.fnc else "C") for a in arrays]
+    ).encode()
     pieces: list[Any] = [layout, text, *(array.ravel("A").view(np.uint8).data for array in arrays)]
     checksum = 0
     for piece in pieces:
@@ -98,7 +93,9 @@ def read(file: BinaryIO, size: int, name: str) -> Any:
     """The value in a file of `size` bytes."""
     head = file.read(_HEAD.size)
     if not head.startswith(_MAGIC):
-        raise GraphstreamError(f"{name} is not saved state of graphstream, or is corrupt. Check the path.")
+        raise GraphstreamError(
+            f"{name} is not saved state of graphstream, or is corrupt. Check the path."
+        )
     try:
         _, version, checksum, *lengths = _HEAD.unpack(head)
         check_version(version, name)
@@ -120,17 +117,24 @@ def check_version(version: int, name: str) -> None:
 
 def damaged(name: object, cause: object) -> GraphstreamError:
     """The error for a file that is cut short or corrupt."""
-    return GraphstreamError(f"{name} is cut short or corrupt ({cause!s:.80}). Restore a copy, or start a new file.")
+    return GraphstreamError(
+        f"{name} is cut short or corrupt ({cause!s:.80}). Restore a copy, or start a new file."
+    )
 
 
-def _contents(file: BinaryIO, size: int, lengths: list[int], checksum: int) -> tuple[bytes, list[Array]]:
+def _contents(
+    file: BinaryIO, size: int, lengths: list[int], checksum: int
+) -> tuple[bytes, list[Array]]:
     if sum(lengths) > size:
         raise ValueError("it ends too soon")
     layout, text = map(file.read, lengths)
     kinds = [(_dtype(name), shape, order) for name, shape, order in json.loads(layout)]
     if any(min(shape, default=0) < 0 for _, shape, _ in kinds):
         raise ValueError("an array has a negative size")
-    if sum(lengths) + sum(dtype.itemsize * math.prod(map(int, shape)) for dtype, shape, _ in kinds) != size:
+    if (
+        sum(lengths) + sum(dtype.itemsize * math.prod(map(int, shape)) for dtype, shape, _ in kinds)
+        != size
+    ):
         raise ValueError("its length is wrong")
     arrays = [np.empty(shape, dtype, order) for dtype, shape, order in kinds]
     found = zlib.crc32(text, zlib.crc32(layout))

@@ -23,7 +23,9 @@ if TYPE_CHECKING:
     from graphstream.core.source import Source as Source
     from graphstream.core.source import open_source as open_source
     from graphstream.core.source import paced as paced
+    from graphstream.drafts import atomic_write as atomic_write
     from graphstream.errors import GraphstreamError as GraphstreamError
+    from graphstream.errors import listing as listing
     from graphstream.laplacian.joint import smooth_laplacians as smooth_laplacians
     from graphstream.laplacian.rolling import RollingLaplacian as RollingLaplacian
     from graphstream.laplacian.selection import choose_consistency as choose_consistency
@@ -62,6 +64,7 @@ _HOMES = {
     "Sink": "core.sink",
     "Source": "core.source",
     "as_kernel": "core.kernel",
+    "atomic_write": "drafts",
     "choose_consistency": "laplacian.selection",
     "choose_lags": "svarm.batch.estimator",
     "compiled": "numeric.compiled",
@@ -70,6 +73,7 @@ _HOMES = {
     "fit_svarm": "svarm.batch.estimator",
     "hookimpl": "registry.hookspecs",
     "learn_laplacian": "laplacian.static",
+    "listing": "errors",
     "load": "store.models",
     "load_plugin": "registry",
     "memory_room": "numeric.limits",

@@ -10,10 +10,10 @@ import graphstream
 from graphstream import registry
 from graphstream.cli import arguments, console, running, summary
 from graphstream.core.graph import Graph
+from graphstream.core.outputs import Outputs, check_writable
 from graphstream.core.source import Source, open_source
 from graphstream.errors import GraphstreamError, unknown
 from graphstream.runtime import loop
-from graphstream.runtime.outputs import Outputs, check_writable
 
 
 def track(sources: tuple[str, ...], plugin: tuple[str, ...], learner: str | None, joint: bool, **flags: Any) -> None:

@@ -108,10 +108,12 @@ class History(Sequence[Graph]):
 
     def export(self, path: str | os.PathLike[str]) -> None:
         """Write the snapshots to a file, in the format that its ending names. It may not be one of their inputs."""
-        from graphstream.core.sink import export
-        from graphstream.runtime.outputs import check_writable
+        from graphstream.core.outputs import Outputs
+        from graphstream.events import watched
 
         held = self._graphs if isinstance(self._graphs, list) else self._graphs[:1]  # a store has one lineage
         inputs = set().union(*(graph.lineage.get("files", ()) for graph in held))
-        check_writable(Path(path).expanduser(), map(Path, inputs))
-        export(self, path)
+        outputs = Outputs(path, map(Path, inputs), all_or_nothing=True)
+        with outputs.opened():
+            for graph in watched(self) if outputs.want_events else self:
+                outputs.write(graph)

@@ -9,12 +9,10 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from typing import Any, TypeVar
 
+from graphstream.errors import Forced
+
 Item = TypeVar("Item")
 _ECHO = 0.5  # seconds within which a signal is the last one again: launchers forward what the terminal also sends
-
-
-class Forced(KeyboardInterrupt):
-    """A second Ctrl-C, which does not wait for the step to end."""
 
 
 class Gate:

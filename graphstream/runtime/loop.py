@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any
 from graphstream import registry
 from graphstream.core.graph import Graph
 from graphstream.core.learner import Learner
+from graphstream.core.outputs import Outputs, Target, check_writable
 from graphstream.core.source import Block, open_source
 from graphstream.errors import GraphstreamError, check_number
 from graphstream.events import Watcher
-from graphstream.runtime.outputs import Outputs, Target, check_writable
 from graphstream.runtime.schedule import Schedule, Step
 
 if TYPE_CHECKING:

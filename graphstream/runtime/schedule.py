@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from graphstream.core.learner import Learner
 from graphstream.core.source import Block, Source
-from graphstream.errors import GraphstreamError
-from graphstream.runtime.interrupts import Forced, Gate
+from graphstream.errors import Forced, GraphstreamError
+from graphstream.runtime.interrupts import Gate
 
 _STRIDE = 4096  # the most rows that are learned between two chances to stop
 

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from graphstream.core.outputs import Outputs, Target
 from graphstream.core.report import Report
 from graphstream.core.source import Block, Source
-from graphstream.runtime.outputs import Outputs, Target
 from graphstream.store import reader
 
 _POLL = 1.0  # seconds between two looks for new snapshots

@@ -1,0 +1,185 @@
+"""The one way to drive sinks: open them, write each snapshot, then close or abort them."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+from graphstream import registry
+from graphstream.core.graph import Graph
+from graphstream.core.sink import Sink
+from graphstream.core.source import Block, Source
+from graphstream.errors import Forced, GraphstreamError
+
+Target: TypeAlias = Sink | str | os.PathLike[str]
+
+
+class _Output(NamedTuple):
+    sink: Sink
+    path: Path | None  # None for a sink that was given as an instance
+
+
+class Outputs:
+    """The sinks of one run, checked before the work starts and ended so that no file is lost.
+
+    The event loop, a store's replay and ``History.export`` all drive their sinks through it::
+
+        outputs = Outputs(["edges.csv", my_sink], taken=source.files)
+        with outputs.opened(source):
+            for graph in graphs:
+                outputs.write(graph)
+
+    Parameters
+    ----------
+    out
+        Sinks, and paths whose endings name sinks.
+    taken
+        Files that no output may overwrite.
+    all_or_nothing
+        Complete the outputs exactly when the block ends without an error. Otherwise a run without
+        snapshots leaves no file, and one that is stopped keeps what replaces no earlier file.
+    """
+
+    def __init__(
+        self,
+        out: Target | Iterable[Target],
+        taken: Iterable[Path] = (),
+        all_or_nothing: bool = False,
+    ):
+        self._outputs: list[_Output] = []
+        self._written = False
+        self._all_or_nothing = all_or_nothing
+        taken = list(taken)
+        targets = [out] if isinstance(out, Sink | str | os.PathLike) else out
+        for target in targets:
+            if isinstance(target, Sink):
+                self._outputs.append(_Output(target, None))
+            else:
+                path = Path(target).expanduser()
+                check_writable(path, taken)
+                taken.append(path)
+                self._outputs.append(_Output(_sink_for(path), path))
+
+    def __bool__(self) -> bool:
+        return bool(self._outputs)
+
+    @property
+    def want_events(self) -> bool:
+        """Whether any sink reads the events of a snapshot."""
+        return any(output.sink.wants_events for output in self._outputs)
+
+    def write(self, graph: Graph) -> None:
+        """Give a snapshot to every sink."""
+        for sink, path in self._outputs:
+            with _naming(path):
+                sink.write(graph)
+        self._written = True
+
+    @contextmanager
+    def opened(self, source: Source | None = None) -> Iterator[None]:
+        """Open the sinks, and end each according to how the block ends.
+
+        Snapshots that are already at hand need no `source`.
+        """
+        if source is None:
+            source = _NoRows()
+        for _, path in self._outputs:
+            if path and source.would_read(path):
+                raise GraphstreamError(
+                    f"{path} would be read as an input on the next run. Write it to another folder."
+                )
+        error = None
+        try:
+            for sink, path in self._outputs:
+                with _naming(path):
+                    sink.open(source)
+            yield
+        except BaseException as raised:
+            error = raised
+            raise
+        finally:
+            with ExitStack() as endings:  # each sink is ended, even if another fails
+                for output in reversed(self._outputs):
+                    endings.callback(self._end, output, source.live, error)
+
+    def _end(self, output: _Output, live: bool, error: BaseException | None) -> None:
+        interrupted = isinstance(error, KeyboardInterrupt | GeneratorExit)
+        stopped = interrupted and not isinstance(error, Forced)
+        replaces = output.path is not None and output.path.exists()
+        if self._all_or_nothing:
+            complete = error is None
+        elif replaces:
+            # Only a finished run replaces a file, and a live run finishes by being stopped.
+            complete = self._written and (error is None or (stopped and live))
+        else:
+            complete = self._written and (error is None or stopped or live)
+        if complete:
+            _close(output)
+            return
+        if stopped and replaces:
+            note = "The run was cut short, so %s is left as it was."
+            logging.getLogger("graphstream").warning(note, output.path)
+        output.sink.abort()
+
+
+class _NoRows(Source):
+    def blocks(self) -> Iterator[Block]:
+        return iter(())
+
+
+def check_writable(path: Path, others: Iterable[Path] = ()) -> None:
+    """Refuse a path that cannot be written, or that is one of the run's other files."""
+    if path.is_dir():
+        raise GraphstreamError(f"{path} is a folder. Name a file to write.")
+    if not path.parent.is_dir():
+        raise GraphstreamError(
+            f"Cannot write {path}: the folder {path.parent} does not exist. Create it first."
+        )
+    read_only = path.exists() and not os.access(path, os.W_OK)
+    if read_only or not os.access(path.parent, os.W_OK | os.X_OK):
+        raise GraphstreamError(f"Cannot write {path}: permission denied. Choose another path.")
+    if any(_same_file(path, other) for other in others):
+        raise GraphstreamError(
+            f"Writing {path} would overwrite a file that this run uses. Choose another name."
+        )
+
+
+def _same_file(path: Path, other: Path) -> bool:
+    if path.resolve() == other.resolve():
+        return True
+    return path.exists() and other.exists() and path.samefile(other)  # a hard link
+
+
+def _sink_for(path: Path) -> Sink:
+    name = path.suffix.removeprefix(".").lower()
+    known = sorted(registry.entries("sink"))
+    if name not in known:
+        endings = ", ".join(f".{ending}" for ending in known)
+        raise GraphstreamError(f"No sink writes {path}. End its name with one of: {endings}.")
+    sink: Sink = registry.create("sink", name, path)
+    return sink
+
+
+def _close(output: _Output) -> None:
+    try:
+        with _naming(output.path):
+            output.sink.close()
+    except BaseException:
+        output.sink.abort()
+        raise
+
+
+@contextmanager
+def _naming(path: Path | None) -> Iterator[None]:
+    """Turn a failure to write into an error that names the file."""
+    try:
+        yield
+    except OSError as error:
+        if path is None:
+            raise
+        cause = error.strerror or error
+        raise GraphstreamError(
+            f"Cannot write {path}: {cause}. Free some space or choose another path."
+        ) from error

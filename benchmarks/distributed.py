@@ -1,7 +1,11 @@
-"""GradientSVARM in shards on a local Ray, and a back-fill as tasks. The argument is the most nodes (5,000)."""
+"""GradientSVARM in shards on a local Ray, and a back-fill as tasks.
+
+python benchmarks/distributed.py [MOST_NODES]
+"""
 
 import sys
 
+import numpy as np
 import psutil
 from threadpoolctl import threadpool_limits
 from timing import header, once, row
@@ -27,16 +31,26 @@ def cpu():
     )
 
 
+def same_edges(found, expected):
+    """Whether two tables of edges agree, but for the rounding of single precision."""
+    keys = ["source", "target", "lag"]
+    both = found.merge(expected, on=keys)
+    complete = len(both) == len(found) == len(expected)
+    return complete and np.allclose(both["weight_x"], both["weight_y"], atol=1e-5)
+
+
 def shards(pool, nodes):
     frame = gs.open_source("svar", nodes=nodes, rows=64 + ROWS, nonlinear=0.5).to_frame()
-    alone, sharded = gs.GradientSVARM(), gs.GradientSVARM()
+    alone = gs.GradientSVARM()
+    sharded = gs.GradientSVARM()
     one, _ = rate(alone, frame)
     expected = alone.graph().edges(self_loops=True)
     del alone
     with pool.shard(sharded):
         two, busy = rate(sharded, frame)
         look = once(sharded.graph)
-        same = sharded.graph().edges(self_loops=True).equals(expected)
+        found = sharded.graph().edges(self_loops=True)
+        same = same_edges(found, expected)
         held = max(worker.memory_info().rss for worker in psutil.Process().children(recursive=True))
     row(
         nodes,
@@ -55,7 +69,8 @@ def back_fill():
         return once(lambda: list(gs.track("market:nodes=300,rows=1500", "laplacian", **spread)))
 
     run(workers=2)
-    one, two = run(), run(workers=2)
+    one = run()
+    two = run(workers=2)
     header("Back-fill of 60 Laplacians, 300 nodes", "One process, s", "Two workers, s", "Ratio")
     row("RollingLaplacian()", one, two, one / two)
 

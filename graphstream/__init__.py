@@ -37,12 +37,12 @@ if TYPE_CHECKING:
     from graphstream.registry import load_plugin as load_plugin
     from graphstream.registry.hookspecs import Register as Register
     from graphstream.registry.hookspecs import hookimpl as hookimpl
-    from graphstream.runtime.loop import track as track
     from graphstream.store.models import load as load
     from graphstream.svarm.batch.estimator import choose_lags as choose_lags
     from graphstream.svarm.batch.estimator import fit_svarm as fit_svarm
     from graphstream.svarm.gradient.learner import GradientSVARM as GradientSVARM
     from graphstream.svarm.tracker.learner import KernelSVARM as KernelSVARM
+    from graphstream.tracking import track as track
 
 _HOMES = {
     "Block": "core.source",
@@ -80,7 +80,7 @@ _HOMES = {
     "open_source": "core.source",
     "paced": "core.source",
     "smooth_laplacians": "laplacian.joint",
-    "track": "runtime.loop",
+    "track": "tracking",
 }
 _MODULES = ("analysis", "distributed", "evaluation", "events", "testing")
 __all__ = list(_HOMES)

@@ -10,7 +10,7 @@ from graphstream.cli import console, running, summary
 from graphstream.core.graph import Graph
 from graphstream.core.history import History
 from graphstream.core.source import open_source
-from graphstream.runtime import loop
+from graphstream.tracking import track
 
 _SPEED = 40  # days a second, when the market is played live
 
@@ -25,7 +25,7 @@ def demo(seed: int, out: tuple[str, ...], serve: bool, host: str, port: int) -> 
     with running.dashboard(serve, host, port) as views:
         alerts: list[dict[str, Any]] = []
         with console.progress(market) as progress:
-            history = History(loop.track(market, out=[*out, *views], on_event=alerts.append, progress=progress))
+            history = History(track(market, out=[*out, *views], on_event=alerts.append, progress=progress))
         if history:
             regimes = [event["time"] for event in alerts if event["type"] == "regime_changed"]
             last = history[-1]

@@ -13,7 +13,6 @@ from graphstream.core.graph import Graph
 from graphstream.core.outputs import Outputs, check_writable
 from graphstream.core.source import Source, open_source
 from graphstream.errors import GraphstreamError, unknown
-from graphstream.runtime import loop
 
 
 def track(sources: tuple[str, ...], plugin: tuple[str, ...], learner: str | None, joint: bool, **flags: Any) -> None:
@@ -61,7 +60,7 @@ def _causal(source: Source, learner: Any, flags: dict[str, Any]) -> None:
                 "on_event": alert if source.live or store else None,
                 "progress": progress,
             }
-            deque(loop.track(source, learner, out=[*out, *views], **calls, **passed), maxlen=0)
+            deque(graphstream.track(source, learner, out=[*out, *views], **calls, **passed), maxlen=0)
         if earlier and last:
             console.result(summary.changes(earlier, last, regimes) + "\n" * (not out))
         elif earlier:

@@ -1,4 +1,4 @@
-"""Past one process, on Ray: shards of a GradientSVARM as actors, and independent work as tasks."""
+"""Past one process, on Ray: a GradientSVARM's shards as actors, and independent work as tasks."""
 
 from graphstream.distributed.sweep import sweep
 from graphstream.distributed.workers import Workers

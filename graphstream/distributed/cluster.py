@@ -2,21 +2,16 @@
 
 import contextlib
 import logging
-import os
 import signal
 import socket
 from collections.abc import Iterator
 from typing import Any
-from unittest import mock
 from urllib.parse import urlsplit
 
+from graphstream.distributed import containment
 from graphstream.errors import GraphstreamError
 
-_LOCAL = {
-    "RAY_USAGE_STATS_ENABLED": "0",
-    # Otherwise Ray swaps 127.0.0.1 for the address that routes to a public DNS server, and listens on every interface.
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-}
+_CONNECT_SECONDS = 5  # ample for a machine that is up
 
 
 def import_ray() -> Any:
@@ -24,19 +19,20 @@ def import_ray() -> Any:
     try:
         import ray
     except ImportError:
-        raise GraphstreamError('Workers need Ray. In the clone of graphstream, run: pip install ".[ray]"') from None
+        message = 'Workers need Ray. In the clone of graphstream, run: pip install ".[ray]"'
+        raise GraphstreamError(message) from None
     return ray
 
 
 @contextlib.contextmanager
 def running(workers: int | None, address: str | None) -> Iterator[None]:
-    """Ray, for the length of the block. One that this process has already started or joined is used, and left up."""
+    """Ray, for the length of the block. One that this process has already is used, and left up."""
     ray = import_ray()
     if ray.is_initialized():
         yield
         return
     try:
-        with _contained():
+        with containment.applied(), _keeping_sigterm_handler():
             if address is None:
                 _start(ray, workers)
             else:
@@ -47,22 +43,14 @@ def running(workers: int | None, address: str | None) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _contained() -> Iterator[None]:
-    """Switch off what ``ray.init`` has no argument for. If Ray renames one of these, it is not started at all."""
-    terminate = signal.getsignal(signal.SIGTERM)
-    with (
-        mock.patch.dict(os.environ, _LOCAL),
-        mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),  # read from the environment on import
-        # Under `uv run`, Ray would copy the current folder to its workers and install packages for them.
-        mock.patch("ray._private.ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV", False),
-        # This server asks the cloud metadata addresses who hosts it, even with no dashboard and no usage reports.
-        mock.patch("ray._private.node.Node.start_api_server"),
-    ):
-        try:
-            yield
-        finally:
-            if signal.getsignal(signal.SIGTERM) is not terminate:
-                signal.signal(signal.SIGTERM, terminate)
+def _keeping_sigterm_handler() -> Iterator[None]:
+    """``ray.init`` sets a handler that exits at once, where a run should first close its store."""
+    handler = signal.getsignal(signal.SIGTERM)
+    try:
+        yield
+    finally:
+        if signal.getsignal(signal.SIGTERM) is not handler:
+            signal.signal(signal.SIGTERM, handler)
 
 
 def _start(ray: Any, workers: int | None) -> None:
@@ -80,14 +68,20 @@ def _start(ray: Any, workers: int | None) -> None:
 
 def _join(ray: Any, address: str) -> None:
     try:
-        if address != "auto":  # Ray would keep trying a closed port for minutes
-            place = urlsplit(address if "://" in address else f"//{address}")
-            if not place.hostname or not place.port:
-                raise ValueError("it needs a host and a port")
-            socket.create_connection((place.hostname, place.port), timeout=5).close()
+        if address != "auto":
+            _check_reachable(address)
         ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, ValueError, RuntimeError, ImportError) as error:
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         raise GraphstreamError(
-            f"Cannot join Ray at {address}: {cause}. Give the HOST:PORT of a running cluster, or 'auto'."
+            f"Cannot join Ray at {address}: {cause}. "
+            "Give the HOST:PORT of a running cluster, or 'auto'."
         ) from error
+
+
+def _check_reachable(address: str) -> None:
+    """Fail at once on a closed port, which Ray would keep trying for minutes."""
+    url = urlsplit(address if "://" in address else f"//{address}")
+    if not url.hostname or not url.port:
+        raise ValueError("it needs a host and a port")
+    socket.create_connection((url.hostname, url.port), timeout=_CONNECT_SECONDS).close()

@@ -11,14 +11,22 @@ from graphstream.errors import GraphstreamError
 
 @dataclass(frozen=True)
 class Parcel:
-    """An object as it was when it was packed."""
+    """An object as it was when it was packed.
+
+    Attributes
+    ----------
+    plugins
+        The code of each plugin file that was loaded, by its path.
+    contents
+        The pickled object.
+    """
 
     plugins: dict[str, bytes]
     contents: bytes
 
     @classmethod
     def pack(cls, value: Any) -> "Parcel":
-        """Classes from a script or a notebook travel by value, and those from plugin files with their files."""
+        """Pack an object. Classes from a script or a notebook travel by value."""
         return cls(registry.files(), import_ray().cloudpickle.dumps(value))
 
     def open(self) -> Any:
@@ -28,7 +36,8 @@ class Parcel:
         try:
             return pickle.loads(self.contents)
         except ImportError as error:
-            raise GraphstreamError(f"A worker cannot import {error.name}. Install it on every machine.") from None
+            message = f"A worker cannot import {error.name}. Install it on every machine."
+            raise GraphstreamError(message) from None
 
 
 def fetch(reference: Any) -> Any:

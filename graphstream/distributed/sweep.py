@@ -1,16 +1,15 @@
 """Many runs at once: several settings on one source, or one setting on several universes."""
 
-import contextlib
 import copy
 from collections.abc import Hashable, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from graphstream.core.graph import Graph
 from graphstream.core.history import History
 from graphstream.core.source import Block, Source, open_source
 from graphstream.distributed.workers import Workers
 from graphstream.errors import GraphstreamError
-from graphstream.runtime.loop import track
+from graphstream.runtime import loop
 
 
 def sweep(
@@ -20,40 +19,86 @@ def sweep(
     workers: int | None = None,
     ray_address: str | None = None,
 ) -> dict[Hashable, History]:
-    """The `History` of each labelled (source, learner) pair, as `track` would give it. Each run is one Ray task.
+    """Track several (source, learner) pairs, each as one Ray task.
 
-    Sources are read here, each once, so workers need no files and no network. The learners are left untrained.
-    Without `workers` and `ray_address`, the runs take turns in this process.
+    Sources are read here, each once, so workers need no files and no network. The learners are left
+    untrained.
+
+    Parameters
+    ----------
+    runs
+        A (source, learner) pair for each label, both as `track` takes them.
+    every
+        Rows between snapshots. By default, what each source suggests.
+    workers, ray_address
+        As for `Workers`. Without either, the runs take turns in this process.
+
+    Returns
+    -------
+    dict
+        The `History` of each label, as `track` would give it.
+
+    Examples
+    --------
+    >>> market = "market:nodes=8,rows=300"
+    >>> runs = {window: (market, f"laplacian:window={window}") for window in (100, 200)}
+    >>> {window: len(history) for window, history in sweep(runs, every=100).items()}
+    {100: 3, 200: 2}
     """
-    if not isinstance(runs, Mapping) or not all(
-        isinstance(run, tuple | list) and len(run) == 2 for run in runs.values()
-    ):
-        raise GraphstreamError("A sweep takes a dict of pairs. Write {label: (source, learner), ...}.")
-    pool = None if workers is None and ray_address is None else Workers(workers, ray_address)
-    sources = {key: open_source(spec) for key, spec in {id(spec): spec for spec, _ in runs.values()}.items()}
-    recordings = {key: _Recording(source) for key, source in sources.items()}
-    jobs = ((recordings[id(spec)], learner, every) for spec, learner in runs.values())
-    with pool or contextlib.nullcontext():
-        results = dict(zip(runs, pool.map(_run, jobs) if pool else map(_run, jobs), strict=True))
-    for label, graphs in results.items():
+    if not isinstance(runs, Mapping) or not all(map(_is_pair, runs.values())):
+        raise GraphstreamError(
+            "A sweep takes a dict of pairs. Write {label: (source, learner), ...}."
+        )
+    pool = None
+    if workers is not None or ray_address is not None:
+        pool = Workers(workers, ray_address)
+
+    # By identity, since a DataFrame or a list of paths cannot be a key.
+    specs = {id(spec): spec for spec, _ in runs.values()}
+    sources = {key: open_source(spec) for key, spec in specs.items()}
+    in_memory = {key: _InMemory(source) for key, source in sources.items()}
+    jobs = [_Job(in_memory[id(spec)], learner, every) for spec, learner in runs.values()]
+    if pool:
+        with pool:
+            results = list(pool.map(_run, jobs))
+    else:
+        results = [_run(job) for job in jobs]
+
+    histories = {}
+    for (label, (spec, _)), graphs in zip(runs.items(), results, strict=True):
         for graph in graphs:
-            sources[id(runs[label][0])].mark(graph)
-    return {label: History(graphs) for label, graphs in results.items()}
+            sources[id(spec)].mark(graph)  # the source itself did not travel
+        histories[label] = History(graphs)
+    return histories
 
 
-class _Recording(Source):
+class _InMemory(Source):
+    """The rows of another source, read once, in a form that can be sent to a worker."""
+
     def __init__(self, source: Source):
         super().__init__()
         if source.live:
-            raise GraphstreamError("A sweep needs all its rows, and a source is live. Use track for that one.")
+            raise GraphstreamError(
+                "A sweep needs all its rows, and a source is live. Use track for that one."
+            )
         self._blocks = list(source.blocks())
         source.report.announce()
-        self.every, self.annotations = source.every, source.annotations
+        self.every = source.every
+        self.annotations = source.annotations
 
     def blocks(self) -> Iterator[Block]:
         return iter(self._blocks)
 
 
-def _run(job: tuple[Source, Any, int | None]) -> list[Graph]:
-    source, learner, every = job
-    return list(track(source, copy.deepcopy(learner), every))
+class _Job(NamedTuple):
+    source: Source
+    learner: Any
+    every: int | None
+
+
+def _is_pair(run: Any) -> bool:
+    return isinstance(run, tuple | list) and len(run) == 2
+
+
+def _run(job: _Job) -> list[Graph]:
+    return list(loop.run(job.source, copy.deepcopy(job.learner), job.every))

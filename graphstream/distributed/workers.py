@@ -4,36 +4,66 @@ import contextlib
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
-from graphstream.core.graph import Graph
 from graphstream.core.learner import Learner
 from graphstream.distributed import cluster
 from graphstream.distributed.parcel import Parcel, fetch
 from graphstream.errors import GraphstreamError, check_number
+from graphstream.runtime.loop import Solved
 from graphstream.svarm.gradient.learner import GradientSVARM
+
+# A count past these limits is taken for a slip of the hand: each worker is a process.
+_MOST_CLUSTER_WORKERS = 10_000
+_MOST_LOCAL_WORKERS = max(4 * (os.cpu_count() or 1), 16)
+_TASKS_A_WORKER = 2  # one that runs and one that waits, so that no worker idles
+
+
+class _Task(NamedTuple):
+    """A (function, item) pair that was sent, and Ray's reference to the result."""
+
+    parcel: Parcel
+    reference: Any
+
+    def item(self) -> Any:
+        """A copy of the item, as it was when it was sent."""
+        _, item = self.parcel.open()
+        return item
+
+    def result(self) -> Any:
+        """Wait for the result."""
+        return fetch(self.reference).open()
 
 
 class Workers:
-    """Ray, for the length of a ``with`` block. `track` makes one from its `workers` and `ray_address`.
+    """Ray, for the length of a ``with`` block. `track` makes one from `workers` and `ray_address`.
 
     Parameters
     ----------
     workers
         How many workers to use; by default one for each CPU.
     ray_address
-        The cluster to join: "HOST:PORT", "ray://HOST:PORT" or "auto". Without it, a local Ray is started.
+        The cluster to join: "HOST:PORT", "ray://HOST:PORT" or "auto". Without it, a local Ray is
+        started, which listens on loopback only.
+
+    Examples
+    --------
+    >>> with Workers(2) as pool:  # doctest: +SKIP
+    ...     list(pool.map(abs, [-1, -2]))
+    [1, 2]
     """
 
     def __init__(self, workers: int | None = None, ray_address: str | None = None):
         if workers is not None:
-            check_number(
-                "workers", workers, 1, 10_000 if ray_address else max(4 * (os.cpu_count() or 1), 16), whole=True
-            )
+            most = _MOST_CLUSTER_WORKERS if ray_address else _MOST_LOCAL_WORKERS
+            check_number("workers", workers, 1, most, whole=True)
         if ray_address is not None and not isinstance(ray_address, str):
-            raise GraphstreamError(f"ray_address must be text such as 'HOST:PORT' or 'auto', not {ray_address!r}.")
+            raise GraphstreamError(
+                f"ray_address must be text such as 'HOST:PORT' or 'auto', not {ray_address!r}."
+            )
+        self.workers = workers
+        self.ray_address = ray_address
         self._ray = cluster.import_ray()
-        self.workers, self.ray_address = workers, ray_address
         self._stack = contextlib.ExitStack()
 
     def __enter__(self) -> Self:
@@ -47,53 +77,104 @@ class Workers:
     def count(self) -> int:
         """How many workers are used."""
         if not self._ray.is_initialized():
-            raise GraphstreamError("These workers are not running. Use them inside `with Workers(...) as pool:`.")
+            raise GraphstreamError(
+                "These workers are not running. Use them inside `with Workers(...) as pool:`."
+            )
         cpus = max(int(self._ray.cluster_resources().get("CPU", 0)), 1)
         if self.workers and self.workers > cpus:
-            raise GraphstreamError(f"Ray has {cpus} CPUs, too few for {self.workers} workers. Ask for {cpus} or fewer.")
+            raise GraphstreamError(
+                f"Ray has {cpus} CPUs, too few for {self.workers} workers. Ask for {cpus} or fewer."
+            )
         return self.workers or cpus
 
     @contextlib.contextmanager
     def shard(self, learner: GradientSVARM) -> Iterator[Any]:
-        """Keep a learner's functions on the workers for the length of a block. It is used just as before."""
+        """Keep a learner's functions on the workers for the length of a block.
+
+        Parameters
+        ----------
+        learner
+            It is used just as before, within the block and after it.
+        """
+        # That module imports Ray, which is an extra.
         from graphstream.distributed.shards import RayExecutor
 
         if not isinstance(learner, GradientSVARM):
-            raise GraphstreamError(f"Only GradientSVARM splits by target, not {type(learner).__name__}. Use track.")
+            raise GraphstreamError(
+                f"Only GradientSVARM splits by target, not {type(learner).__name__}. Use track."
+            )
         count = self.count
         local = self.ray_address is None and len(self._ray.nodes()) == 1
-        with learner.sharded(lambda ensemble, rules: RayExecutor(ensemble, rules, count, local)) as executor:
+        with learner.sharded(
+            lambda ensemble, rules: RayExecutor(ensemble, rules, count, local)
+        ) as executor:
             yield executor
 
-    def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Generator[Any, None, None]:
-        """`function` of each item, in order, as Ray tasks that run a few ahead. A task whose worker dies is rerun."""
-        for _, result in self._ahead(function, items):
-            yield result
+    def map(
+        self, function: Callable[[Any], Any], items: Iterable[Any]
+    ) -> Generator[Any, None, None]:
+        """Apply a function to each item, as Ray tasks. A task whose worker dies is run again.
 
-    def graphs(
-        self, learner: Learner, due: Iterable[Any], live: bool = False
-    ) -> Generator[tuple[Graph, Learner], None, None]:
-        """Each snapshot, with the learner as it was then. `due` feeds the learner, and yields when one is due."""
-        if isinstance(learner, GradientSVARM) or live:  # a live snapshot has no later one to be solved beside
-            with self.shard(learner) if isinstance(learner, GradientSVARM) else contextlib.nullcontext():
-                yield from ((learner.graph(), learner) for _ in due)
-            return
-        lineage: dict[Any, Any] = {}
-        for parcel, graph in self._ahead(type(learner).graph, (learner for _ in due)):
+        Parameters
+        ----------
+        function
+            It takes one item. It may be defined in a script or a notebook.
+        items
+            They are read a few ahead of the results.
+
+        Yields
+        ------
+        object
+            The results, in the order of the items.
+        """
+        for task in self._submit(function, items):
+            yield task.result()
+
+    def graphs(self, learner: Learner, due: Iterable[Any], live: bool = False) -> Solved:
+        """Solve the snapshots of a run. The event loop calls this.
+
+        Parameters
+        ----------
+        learner
+            The learner of the run.
+        due
+            Iterating it feeds the learner, and it yields when a snapshot is due.
+        live
+            Whether the source is live. There is then no later snapshot to solve ahead.
+
+        Yields
+        ------
+        tuple of Graph and Learner
+            Each snapshot, with the learner as it was then.
+        """
+        in_turn = ((learner.graph(), learner) for _ in due)
+        if isinstance(learner, GradientSVARM):
+            with self.shard(learner):
+                yield from in_turn
+        elif live:
+            yield from in_turn
+        else:
+            yield from self._back_fill(learner, due)
+
+    def _back_fill(self, learner: Learner, due: Iterable[Any]) -> Solved:
+        """Learn here, and solve a copy of the learner on a worker for each snapshot."""
+        lineage: dict[Any, Any] = {}  # each graph comes back with its own, but they are one stream
+        for task in self._submit(type(learner).graph, (learner for _ in due)):
+            graph = task.result()
             graph.lineage = lineage
-            yield graph, parcel.open()[1]
+            yield graph, task.item()
 
-    def _ahead(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[tuple[Parcel, Any]]:
-        task, most = self._ray.remote(_apply), 2 * self.count
-        running: deque[tuple[Parcel, Any]] = deque()
+    def _submit(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[_Task]:
+        """A task for each item, in order. Each is yielded once enough later ones are under way."""
+        apply = self._ray.remote(_apply)
+        most_under_way = _TASKS_A_WORKER * self.count
+        under_way: deque[_Task] = deque()
         for item in items:
             parcel = Parcel.pack((function, item))
-            running.append((parcel, task.remote(parcel)))
-            if len(running) >= most:
-                parcel, reference = running.popleft()
-                yield parcel, fetch(reference).open()
-        for parcel, reference in running:
-            yield parcel, fetch(reference).open()
+            under_way.append(_Task(parcel, apply.remote(parcel)))
+            if len(under_way) >= most_under_way:
+                yield under_way.popleft()
+        yield from under_way
 
 
 def _apply(parcel: Parcel) -> Parcel:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator, Iterable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeAlias
 
 from graphstream import registry
 from graphstream.core.graph import Graph
@@ -17,160 +17,193 @@ from graphstream.core.outputs import Outputs, Target, check_writable
 from graphstream.core.source import Block, open_source
 from graphstream.errors import GraphstreamError, check_number
 from graphstream.events import Watcher
-from graphstream.runtime.schedule import Schedule, Step
+from graphstream.runtime.schedule import SnapshotSchedule, Step
 
 if TYPE_CHECKING:
     from graphstream.store.writer import Store
 
+Solved: TypeAlias = Generator[tuple[Graph, Learner], None, None]
+"""Each snapshot, with the learner as it was at that time."""
 
-def track(
+
+class Pool(Protocol):
+    """Workers that solve the snapshots of a run, for the length of a ``with`` block."""
+
+    def __enter__(self) -> Self: ...
+
+    def __exit__(self, *failure: Any) -> None: ...
+
+    def graphs(self, learner: Learner, due: Iterable[Any], live: bool) -> Solved:
+        """The snapshots. Iterating `due` feeds the learner, and yields when one is due."""
+
+
+class Callbacks(NamedTuple):
+    """The caller's functions, as `track` takes them."""
+
+    on_graph: Callable[[Graph], object] | None = None
+    on_event: Callable[[dict[str, Any]], object] | None = None
+    progress: Callable[[int], object] | None = None
+
+
+def run(
     source: Any,
-    learner: Learner | str = "svarm",
+    learner: Learner | str,
     every: int | None = None,
     *,
     out: Target | Iterable[Target] = (),
     store: str | os.PathLike[str] | None = None,
     keep: int | None = None,
-    on_graph: Callable[[Graph], object] | None = None,
-    on_event: Callable[[dict[str, Any]], object] | None = None,
-    progress: Callable[[int], object] | None = None,
-    workers: int | None = None,
-    ray_address: str | None = None,
+    callbacks: Callbacks | None = None,
+    pool: Pool | None = None,
 ) -> Generator[Graph, None, None]:
-    """Feed a source to a learner, and yield a snapshot every `every` rows and one after the last row.
-
-    Nothing is learned until the result is iterated. Ctrl-C yields a closing snapshot and completes the outputs.
-    That is how a live source ends; on any other source, KeyboardInterrupt follows.
-
-    Parameters
-    ----------
-    source
-        A Source, or whatever `open_source` takes.
-    learner
-        A learner, which is trained in place, or the name of one.
-    every
-        Rows between snapshots. By default, what the source suggests.
-    out
-        Sinks, or paths whose endings choose them.
-    store
-        An SQLite file that keeps the run. If it holds one already, the run resumes: only new snapshots are
-        yielded, and the sinks get the whole history.
-    keep
-        The number of latest snapshots that the store retains. By default, all.
-    on_graph, on_event
-        Called with each new snapshot, and with each of its events. Ctrl-C does not cut them short.
-    progress
-        Called now and then with the number of rows learned so far.
-    workers, ray_address
-        Spread the work over this many workers of a local Ray, or over the cluster at this address.
-    """
+    """Check the arguments of `track` at once, and give the generator that does the work."""
     source = open_source(source)
-    model = registry.resolve("learner", learner)
-    if not isinstance(model, Learner):
-        kind = f"the class {model.__name__}" if isinstance(model, type) else f"a {type(model).__name__}"
-        mend = " Give the learner alone, or call the pipeline's learn_one on each row of the source."
-        raise GraphstreamError(
-            f"The learner must be a name or an instance such as KernelSVARM(), not {kind}."
-            + mend * hasattr(model, "steps")
-        )
-    every = source.every if every is None else every
+    model = _as_learner(learner)
+    if every is None:
+        every = source.every
     check_number("every", every, 1, whole=True)
-    taken = list(source.files)
-    journal = None
-    if store is not None:
-        from graphstream.store.writer import Store
 
-        journal = Store(Path(store).expanduser(), keep)
-        check_writable(journal.path, taken)
-        taken.append(journal.path)
-    elif keep is not None:
-        raise GraphstreamError("keep bounds what a store retains. Give a store too, or leave keep out.")
-    outputs = Outputs(out, taken)
-    run = _Run(Schedule(source, model, int(every)), outputs, journal, on_graph, on_event, progress)
-    if workers is not None or ray_address is not None:
-        from graphstream.distributed import Workers
+    files_in_use = list(source.files)
+    writer = _store_writer(store, keep)
+    if writer:
+        check_writable(writer.path, files_in_use)
+        files_in_use.append(writer.path)
+    outputs = Outputs(out, files_in_use)
 
-        run.pool = Workers(workers, ray_address)
-    if on_event or outputs.want_events:
-        run.watcher = Watcher()
-    return run.schedule.gate.guard(run.graphs())
+    schedule = SnapshotSchedule(source, model, int(every))
+    loop = _Loop(schedule, outputs, writer, callbacks or Callbacks(), pool)
+    return schedule.interrupts.guard(loop.graphs())
+
+
+def _as_learner(given: Learner | str) -> Learner:
+    learner = registry.resolve("learner", given)
+    if isinstance(learner, Learner):
+        return learner
+    if isinstance(learner, type):
+        kind = f"the class {learner.__name__}"
+    else:
+        kind = f"a {type(learner).__name__}"
+    message = f"The learner must be a name or an instance such as KernelSVARM(), not {kind}."
+    if hasattr(learner, "steps"):  # a river pipeline
+        message += (
+            " Give the learner alone, or call the pipeline's learn_one on each row of the source."
+        )
+    raise GraphstreamError(message)
+
+
+def _store_writer(path: str | os.PathLike[str] | None, keep: int | None) -> "Store | None":
+    if path is not None:
+        from graphstream.store.writer import Store  # a run without a store starts faster
+
+        return Store(Path(path).expanduser(), keep)
+    if keep is not None:
+        raise GraphstreamError(
+            "keep bounds what a store retains. Give a store too, or leave keep out."
+        )
+    return None
 
 
 @dataclass
-class _Run:
+class _Loop:
     """Takes each snapshot that falls due to the store, the sinks and the caller."""
 
-    schedule: Schedule
+    schedule: SnapshotSchedule
     outputs: Outputs
     store: "Store | None"
-    on_graph: Callable[[Graph], object] | None
-    on_event: Callable[[dict[str, Any]], object] | None
-    progress: Callable[[int], object] | None
-    pool: Any = None
+    callbacks: Callbacks
+    pool: Pool | None
     watcher: Watcher | None = None
-    since: Any = None  # the time of the last scheduled snapshot of an earlier run
-    marks: int = 0  # the annotations already passed
-    waiting: deque[Step] = field(default_factory=deque)  # workers may solve a few snapshots behind the learner
+    resumed_after: Any = None  # the time of the last scheduled snapshot of an earlier run
+    annotations_passed: int = 0
+    unsolved: deque[Step] = field(default_factory=deque)  # workers may be a few snapshots behind
 
     def graphs(self) -> Generator[Graph, None, None]:
-        source, learner = self.schedule.source, self.schedule.learner
+        source = self.schedule.source
+        learner = self.schedule.learner
+        if self.callbacks.on_event or self.outputs.want_events:
+            self.watcher = Watcher()
         with ExitStack() as stack:
             if self.store:
                 stack.enter_context(self.store.opened(source, learner, self.schedule.every))
             stack.enter_context(self.outputs.opened(source))
             if self.store:
                 self._resume(self.store)
-            due = stack.enter_context(closing(self._due()))
-            solved = ((learner.graph(), learner) for _ in due)
+
+            due = stack.enter_context(closing(self._learn_until_due()))
             if self.pool:
                 solved = stack.enter_context(self.pool).graphs(learner, due, live=source.live)
-            for graph, state in stack.enter_context(closing(solved)):
-                if self._deliver(graph, state):
+            else:
+                solved = ((learner.graph(), learner) for _ in due)
+            for graph, learner_then in stack.enter_context(closing(solved)):
+                is_new = self._deliver(graph, learner_then)
+                if is_new:
                     yield graph
+
             if self.store:
                 self.store.finish(learner)
             source.report.announce()
-            if self.schedule.stop and not source.live:
-                raise self.schedule.stop
+            # Ctrl-C is the normal end of a live source. Any other has been cut short.
+            if self.schedule.interrupt and not source.live:
+                raise self.schedule.interrupt
 
     def _resume(self, store: "Store") -> None:
-        self.schedule.shown, self.since, self.watcher = store.position["shown"], store.position["since"], store.watcher
+        """Go on from where the store ends, and give the sinks the history that it holds."""
+        self.schedule.last_snapshot_rows = store.position["shown"]
         self.schedule.select = store.unseen
-        for graph in store.scheduled() if self.outputs else ():
-            self.outputs.write(graph)
+        self.resumed_after = store.position["since"]
+        self.watcher = store.watcher
+        if self.outputs:
+            for graph in store.scheduled():
+                self.outputs.write(graph)
 
-    def _due(self) -> Generator[None, None, None]:
+    def _learn_until_due(self) -> Generator[None, None, None]:
         """Learn, and yield each time that a snapshot is due."""
-        parts: list[Block] = []
+        learner = self.schedule.learner
+        unstored: list[Block] = []
         with closing(self.schedule.steps()) as steps:
             for step in steps:
-                parts += step.parts if self.store else []
-                if self.progress:
-                    self.progress(self.schedule.learner.n_rows)
+                if self.store:
+                    unstored += step.blocks
+                if self.callbacks.progress:
+                    self.callbacks.progress(learner.n_rows)
                 if step.due:
-                    self.waiting.append(Step(parts, True, step.closing))
-                    parts = []
+                    self.unsolved.append(step._replace(blocks=unstored))
+                    unstored = []
                     yield
-                elif self.store and not self.waiting:
-                    self.store.add(parts, None, self.schedule.learner)
-                    parts = []
+                elif self.store and not self.unsolved:  # rows may not overtake a snapshot
+                    self.store.add(unstored, None, learner)
+                    unstored = []
 
-    def _deliver(self, graph: Graph, state: Learner) -> bool:
-        """False for a closing snapshot that an earlier run has delivered already."""
-        step, source = self.waiting.popleft(), self.schedule.source
-        source.mark(graph)
-        passed = list(itertools.takewhile(lambda mark: mark[0] <= graph.time, source.annotations[self.marks :]))
-        self.marks += len(passed)
-        graph.annotations = [mark for mark in passed if self.since is None or mark[0] > self.since]
-        if self.watcher:  # a later run may replace the closing snapshot, so that leaves no trace in the watcher
-            graph.events = (copy.deepcopy(self.watcher) if step.closing else self.watcher).watch(graph)
-        new = not self.store or graph.info["rows"] != self.store.position["provisional"]
-        if self.store and new:
-            self.store.add(step.parts, graph, state, provisional=step.closing)
+    def _deliver(self, graph: Graph, learner: Learner) -> bool:
+        """Hand a snapshot on. False for a closing one that an earlier run has delivered already."""
+        step = self.unsolved.popleft()
+        self.schedule.source.mark(graph)
+        graph.annotations = self._annotations_until(graph.time)
+        if self.watcher:
+            # A later run may replace the closing snapshot, so that leaves no trace in the watcher.
+            watcher = copy.deepcopy(self.watcher) if step.closing else self.watcher
+            graph.events = watcher.watch(graph)
+
+        is_new = not self.store or graph.info["rows"] != self.store.position["provisional"]
+        if self.store and is_new:
+            self.store.add(step.blocks, graph, learner, provisional=step.closing)
         self.outputs.write(graph)
-        if self.on_graph and new:
-            self.on_graph(graph)
-        if self.on_event and new:
+        if is_new:
+            self._call_back(graph)
+        return is_new
+
+    def _annotations_until(self, time: Any) -> list[tuple[Any, str]]:
+        """The source's annotations up to a time, but for those that a snapshot carries already."""
+        ahead = self.schedule.source.annotations[self.annotations_passed :]
+        passed = list(itertools.takewhile(lambda annotation: annotation[0] <= time, ahead))
+        self.annotations_passed += len(passed)
+        if self.resumed_after is None:
+            return passed
+        return [annotation for annotation in passed if annotation[0] > self.resumed_after]
+
+    def _call_back(self, graph: Graph) -> None:
+        if self.callbacks.on_graph:
+            self.callbacks.on_graph(graph)
+        if self.callbacks.on_event:
             for event in graph.events or ():
-                self.on_event(event)
-        return new
+                self.callbacks.on_event(event)

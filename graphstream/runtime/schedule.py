@@ -8,85 +8,110 @@ from typing import NamedTuple
 from graphstream.core.learner import Learner
 from graphstream.core.source import Block, Source
 from graphstream.errors import Forced, GraphstreamError
-from graphstream.runtime.interrupts import Gate
+from graphstream.runtime.interrupts import DeferredInterrupts
 
-_STRIDE = 4096  # the most rows that are learned between two chances to stop
+_MOST_ROWS_A_STEP = 4096  # Ctrl-C waits for the end of a step, so a step must not be long
 
 
 class Step(NamedTuple):
-    """Rows that have been learned, whether a snapshot is due after them, and whether it is the closing one."""
+    """Rows that have been learned.
 
-    parts: list[Block]
+    Attributes
+    ----------
+    blocks
+        The rows.
+    due
+        Whether a snapshot is due after them.
+    closing
+        Whether that snapshot is off the schedule, and due only because the rows have ended.
+    """
+
+    blocks: list[Block]
     due: bool
     closing: bool = False
 
 
-class Schedule:
-    """Snapshots fall on multiples of `every` rows once the learner has enough, and after the last row.
+class SnapshotSchedule:
+    """Snapshots fall on multiples of `every` rows once the learner has enough, and at the end.
 
     Attributes
     ----------
-    shown
-        The rows learned at the last snapshot.
+    last_snapshot_rows
+        The rows that had been learned at the last snapshot.
     select
         Picks the blocks to learn out of the source's.
-    stop
-        The interrupt that ended the rows early, if one did.
+    interrupts
+        Lets Ctrl-C through only while the next rows are awaited.
+    interrupt
+        The Ctrl-C that ended the rows early, if one did.
     """
 
     def __init__(self, source: Source, learner: Learner, every: int):
-        self.source, self.learner, self.every = source, learner, every
-        self.gate = Gate()
-        self.shown = learner.n_rows
+        self.source = source
+        self.learner = learner
+        self.every = every
+        self.last_snapshot_rows = learner.n_rows
         self.select: Callable[[Iterator[Block]], Iterator[Block]] = iter
-        self.stop: KeyboardInterrupt | None = None
+        self.interrupts = DeferredInterrupts()
+        self.interrupt: KeyboardInterrupt | None = None
 
     def steps(self) -> Generator[Step, None, None]:
         """Learn every row. While a live source has rows waiting, snapshots are skipped."""
         learner = self.learner
-        with closing(self._parts()) as parts:
-            while (part := self._next(parts)) is not None:
-                learner.learn_block(part)
-                rows = learner.n_rows
-                due = rows % self.every == 0 and rows >= learner.min_rows and not self.source.behind()
-                self.shown = rows if due else self.shown
-                yield Step([part], due)
+        with closing(self._aligned_blocks()) as blocks:
+            while (block := self._next(blocks)) is not None:
+                learner.learn_block(block)
+                due = self._is_due()
+                if due:
+                    self.last_snapshot_rows = learner.n_rows
+                yield Step([block], due)
         if learner.n_rows < learner.min_rows:
-            self._fall_short()
-        elif learner.n_rows > self.shown:
+            self._report_too_few_rows()
+        elif learner.n_rows > self.last_snapshot_rows:
             yield Step([], due=True, closing=True)
 
-    def _next(self, parts: Iterator[Block]) -> Block | None:
+    def _is_due(self) -> bool:
+        rows = self.learner.n_rows
+        scheduled = rows % self.every == 0 and rows >= self.learner.min_rows
+        return scheduled and not self.source.behind()
+
+    def _next(self, blocks: Iterator[Block]) -> Block | None:
+        """The next block, or None after the last one or after Ctrl-C."""
         try:
-            with self.gate.opened():
-                return next(parts, None)
+            with self.interrupts.allowed():
+                return next(blocks, None)
         except Forced:
             raise
         except KeyboardInterrupt as interrupt:
-            self.stop = interrupt
+            self.interrupt = interrupt
             return None
 
-    def _parts(self) -> Generator[Block, None, None]:
-        """The rows to learn, cut so that each snapshot falls at the end of a part."""
+    def _aligned_blocks(self) -> Generator[Block, None, None]:
+        """The rows to learn, cut so that each snapshot falls at the end of a block."""
         blocks = self.source.blocks()
         try:
             for block in self.select(blocks):
-                at = 0
-                while at < len(block):
-                    count = min(self.every - self.learner.n_rows % self.every, _STRIDE)
-                    yield block[at : at + count]
-                    at += count
-                if self.source.live:
+                start = 0
+                while start < len(block):
+                    rows_to_snapshot = self.every - self.learner.n_rows % self.every
+                    stop = start + min(rows_to_snapshot, _MOST_ROWS_A_STEP)
+                    yield block[start:stop]
+                    start = stop
+                if self.source.live:  # it has no end at which to report
                     self.source.report.announce()
         finally:
             if isinstance(blocks, Generator):
                 blocks.close()
 
-    def _fall_short(self) -> None:
-        rows, name = self.learner.n_rows, type(self.learner).__name__
-        count = f"{rows:,} usable row{'s' * (rows != 1)}, and {name} needs {self.learner.min_rows:,}"
-        if not self.stop:
-            windowed = getattr(self.learner, "window", None) == self.learner.min_rows
-            mend = "Give more rows, or a shorter window." if windowed else "Give more rows."
-            raise GraphstreamError(f"Too few rows: the source gave {count}. {mend}")
-        logging.getLogger("graphstream").warning("Stopped before the first graph, with %s.", count)
+    def _report_too_few_rows(self) -> None:
+        learner = self.learner
+        noun = "row" if learner.n_rows == 1 else "rows"
+        needs = f"{type(learner).__name__} needs {learner.min_rows:,}"
+        shortfall = f"{learner.n_rows:,} usable {noun}, and {needs}"
+        if self.interrupt:
+            logger = logging.getLogger("graphstream")
+            logger.warning("Stopped before the first graph, with %s.", shortfall)
+            return
+        needs_a_window = getattr(learner, "window", None) == learner.min_rows
+        mend = "Give more rows, or a shorter window." if needs_a_window else "Give more rows."
+        raise GraphstreamError(f"Too few rows: the source gave {shortfall}. {mend}")

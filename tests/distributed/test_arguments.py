@@ -1,10 +1,11 @@
+import os
 import socket
 import sys
 
 import pytest
 
 import graphstream as gs
-from graphstream.distributed import Workers, sweep
+from graphstream.distributed import Workers, containment, sweep
 
 
 @pytest.mark.parametrize("workers", [0, 1.5, "two", 10**6])
@@ -25,6 +26,35 @@ def test_an_address_where_nothing_listens_is_refused_at_once():
         for address in ("127.0.0.1", f"127.0.0.1:{closed.getsockname()[1]}"):
             with pytest.raises(gs.GraphstreamError, match="Cannot join Ray"):
                 list(gs.track("svar", "gradient", ray_address=address))
+
+
+@pytest.mark.parametrize(
+    "switch",
+    [
+        "ray_constants.ENABLE_RAY_CLUSTER",
+        "ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV",
+        "node.Node.start_api_server",
+    ],
+)
+def test_a_ray_that_lacks_a_switch_of_the_containment_is_not_started(switch, monkeypatch):
+    ray = pytest.importorskip("ray")
+    monkeypatch.setattr(ray, "is_initialized", lambda: False)
+    monkeypatch.setattr(ray, "init", lambda **_: pytest.fail("Ray was started"))
+    monkeypatch.setattr(ray, "shutdown", lambda: None)
+    monkeypatch.delattr(f"ray._private.{switch}")
+    with pytest.raises(gs.GraphstreamError, match="cannot be kept to this machine"), Workers(2):
+        pass
+
+
+def test_the_containment_is_undone_after_its_block():
+    node = pytest.importorskip("ray._private.node").Node
+    server = node.start_api_server
+    environment = dict(os.environ)
+    with containment.applied():
+        assert node.start_api_server is not server
+        assert os.environ["RAY_USAGE_STATS_ENABLED"] == "0"
+    assert node.start_api_server is server
+    assert dict(os.environ) == environment
 
 
 def test_a_sweep_refuses_what_it_cannot_run():

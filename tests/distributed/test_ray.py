@@ -32,19 +32,16 @@ def frame():
     return gs.open_source("svar", nodes=140, rows=1300, nonlinear=0.5).to_frame()
 
 
-def assert_same(first, second, tolerance=0.0):
+def assert_same(first, second, tolerance=1e-5):
+    """Processes may round differently, and GradientSVARM's weights are in single precision."""
+    close = {"rtol": tolerance, "atol": tolerance}
     for ours, theirs in zip(first, second, strict=True):
-        assert (ours.time, ours.sectors, ours.annotations) == (
-            theirs.time,
-            theirs.sectors,
-            theirs.annotations,
-        )
-        exactness = {"atol": tolerance} if tolerance else {"check_exact": True}
-        pd.testing.assert_frame_equal(ours.edges(), theirs.edges(), **exactness)
+        assert ours.time == theirs.time
+        assert ours.sectors == theirs.sectors
+        assert ours.annotations == theirs.annotations
+        pd.testing.assert_frame_equal(ours.edges(), theirs.edges(), **close)
         for name, array in theirs.arrays.items():
-            np.testing.assert_allclose(
-                ours.arrays[name], array, rtol=0, atol=tolerance, err_msg=name
-            )
+            np.testing.assert_allclose(ours.arrays[name], array, err_msg=name, **close)
     assert len(theirs.edges())
 
 
@@ -84,10 +81,9 @@ def test_a_killed_worker_is_restored_and_nothing_is_lost(pool, frame, caplog):
     sharded, alone = gs.GradientSVARM(), gs.GradientSVARM()
     alone.learn_many(frame)
     with pool.shard(sharded) as crew:
+        # The first dies before any checkpoint, and the second after one.
         for member, rows in zip(crew.members, (frame[:300], frame[300:1200]), strict=True):
-            sharded.learn_many(
-                rows
-            )  # the first dies before any checkpoint, and the second after one
+            sharded.learn_many(rows)
             kill(member)
         sharded.learn_many(frame[1200:])
         assert max(len(member.log) for member in crew.members) < 10
@@ -115,7 +111,7 @@ def test_nodes_come_and_go_on_shards(settings, pool, frame, tmp_path):
 @pytest.mark.parametrize("learner", ["laplacian", "laplacian:consistency=20", "svarm"])
 def test_a_back_fill_gives_the_graphs_of_one_process(learner, pool):
     run = functools.partial(gs.track, "market:nodes=8,rows=1000", learner, 130)
-    assert_same(list(run(workers=2)), run(), 1e-6)
+    assert_same(list(run(workers=2)), run())
 
 
 def test_plugin_files_and_local_classes_reach_the_workers(pool, monkeypatch):
@@ -150,7 +146,8 @@ def test_a_mistake_on_a_worker_comes_back_as_one_line(pool):
 def test_the_command_joins_a_cluster_and_resumes_a_store_there(pool, tmp_path):
     address = ray.get_runtime_context().gcs_address
     list(gs.track("svar:nodes=70,rows=500", "gradient", 250, store=tmp_path / "run.db"))
-    line = f"track svar:nodes=70,rows=1000 --learner gradient --every 250 --store run.db --ray-address {address}"
+    line = "track svar:nodes=70,rows=1000 --learner gradient --every 250 --store run.db"
+    line += f" --ray-address {address}"
     command = [sys.executable, "-c", "from graphstream.cli import main; main()", *line.split()]
     subprocess.run(command, cwd=tmp_path, check=True, timeout=200)
     assert_same(

@@ -40,13 +40,13 @@ def test_ctrl_c_ends_a_live_source_with_a_closing_snapshot():
 
 
 @pytest.mark.parametrize("model", [Pressed, PressedTwice])
-def test_ctrl_c_and_its_echo_never_leave_half_a_row_learned(model):
+def test_ctrl_c_and_its_duplicate_never_leave_half_a_row_learned(model):
     graphs = list(gs.track(Rows(noise(), live=True), model(fail_at=23)))
     assert_same(graphs, gs.track(Rows(noise()[:28]), Products()))
 
 
 def test_a_second_ctrl_c_stops_at_once_and_stores_nothing_half_done(tmp_path, monkeypatch):
-    monkeypatch.setattr(interrupts, "_ECHO", 0)
+    monkeypatch.setattr(interrupts, "_DUPLICATE_SECONDS", 0)
     with pytest.raises(KeyboardInterrupt):
         list(gs.track(Rows(noise()), PressedTwice(fail_at=23), store=tmp_path / "run.db"))
     assert_same(gs.History(tmp_path / "run.db"), gs.track(Rows(noise()[:20]), Products()))

@@ -1,4 +1,4 @@
-"""A learner, a source and a sink that are simple enough to check the loop and the store against. Also a plugin."""
+"""A learner, a source and a sink to check the loop and the store against. Also a plugin."""
 
 import numpy as np
 import pandas as pd
@@ -9,20 +9,20 @@ from graphstream.core.rows import carry
 
 
 class Products(gs.Learner):
-    """Sums of lag-one products, in row order: a row that is lost, doubled or misplaced changes every later graph."""
+    """Sums of lag-one products. A row that is lost, doubled or misplaced changes later graphs."""
 
     min_rows = 5
 
     def __init__(self, fail_at=None, kernel=None, patience=250):
         super().__init__(patience)
-        self.fail_at, self.kernel = fail_at, kernel
-        self.sums, self.previous = np.zeros((0, 0)), np.zeros(0)
+        self.fail_at = fail_at
+        self.kernel = kernel
+        self.sums = np.zeros((0, 0))
+        self.previous = np.zeros(0)
 
     def _reindex(self, origin):
-        self.sums, self.previous = (
-            carry(carry(self.sums, origin), origin, 1),
-            carry(self.previous, origin),
-        )
+        self.sums = carry(carry(self.sums, origin), origin, 1)
+        self.previous = carry(self.previous, origin)
 
     def _learn(self, values):
         for at, row in enumerate(np.nan_to_num(values)):
@@ -49,14 +49,18 @@ class Products(gs.Learner):
 
 
 class Rows(gs.Source):
-    """A frame in blocks of `size`. `after` maps a count of rows to what happens once they have been read."""
+    """A frame in blocks of `size`. `after` maps a count of rows read to what then happens."""
 
     every = 10
 
     def __init__(self, frame, size=7, live=False, after=None, identity=None):
         super().__init__()
-        self.frame, self.size, self.live, self.after = frame, size, live, after or {}
-        self.extra, self.closed = identity or {}, False
+        self.frame = frame
+        self.size = size
+        self.live = live
+        self.after = after or {}
+        self.extra = identity or {}
+        self.closed = False
 
     def identity(self):
         return {"source": "rows"} | self.extra
@@ -73,7 +77,8 @@ class Rows(gs.Source):
 
 class Recorder(gs.Sink):
     def __init__(self):
-        self.graphs, self.ending = [], None
+        self.graphs = []
+        self.ending = None
 
     def write(self, graph):
         self.graphs.append(graph)
@@ -90,15 +95,14 @@ def noise(rows=95, seed=0, nodes="abcd"):
     return pd.DataFrame(values, pd.bdate_range("2020-01-01", periods=rows), list(nodes))
 
 
-def assert_same(graphs, expected, tolerance=0):
+def assert_same(graphs, expected, tolerance=1e-9):
+    """The default allows for rounding, which differs between machines and between processes."""
     graphs, expected = list(graphs), list(expected)
     assert [graph.time for graph in graphs] == [graph.time for graph in expected]
     for graph, other in zip(graphs, expected, strict=True):
-        assert (graph.nodes, graph.annotations, graph.sectors) == (
-            other.nodes,
-            other.annotations,
-            other.sectors,
-        )
+        assert graph.nodes == other.nodes
+        assert graph.annotations == other.annotations
+        assert graph.sectors == other.sectors
         pd.testing.assert_frame_equal(graph.edges(), other.edges(), rtol=tolerance, atol=tolerance)
         np.testing.assert_allclose(graph.scores(), other.scores(), rtol=tolerance, atol=tolerance)
 

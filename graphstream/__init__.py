@@ -82,7 +82,7 @@ _HOMES = {
     "smooth_laplacians": "laplacian.joint",
     "track": "tracking",
 }
-_MODULES = ("analysis", "distributed", "evaluation", "events", "testing")
+_MODULES = ("analysis", "distributed", "evaluation", "events", "testing", "views")
 __all__ = list(_HOMES)
 
 

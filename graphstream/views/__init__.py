@@ -1,1 +1,28 @@
-"""Pictures of a history: the interactive page behind the report and the dashboard, and still figures."""
+"""Pictures of a history: the interactive page behind the report and the dashboard, and figures.
+
+The names below are what a sink needs in order to draw. Each is imported on first use, since Bokeh
+and matplotlib are slow to import and most runs need at most one of them.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from graphstream.views.buffer import FrameBuffer
+    from graphstream.views.figures import draw_figure, save_figure
+    from graphstream.views.report import render_report
+
+__all__ = ["FrameBuffer", "draw_figure", "render_report", "save_figure"]
+
+_HOMES = {
+    "FrameBuffer": "buffer",
+    "draw_figure": "figures",
+    "render_report": "report",
+    "save_figure": "figures",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -6,7 +6,7 @@ import os
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import matplotlib
 import numpy as np
@@ -16,154 +16,281 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 
-from graphstream.core.graph import Graph
+from graphstream.core.graph import Edges, Graph
 from graphstream.errors import GraphstreamError
+from graphstream.typing import Array
 from graphstream.views import theme
+from graphstream.views.buffer import FrameBuffer
 from graphstream.views.frames import Frame, strongest
-from graphstream.views.layout import Layout, arrange
-from graphstream.views.recording import Recording
+from graphstream.views.marks import timeline_marks
+from graphstream.views.placement import Placement, arrange
 
 _STYLE: Any = {
-    **{"font.size": 8, "text.color": theme.INK, "text.parse_math": False, "svg.fonttype": "none"},
-    **{"axes.titlelocation": "left", "axes.titleweight": "bold", "axes.titlesize": 9, "axes.edgecolor": theme.RULE},
-    **{"axes.spines.top": False, "axes.spines.right": False, "xtick.color": theme.MUTED, "ytick.color": theme.MUTED},
+    "font.size": 8,
+    "text.color": theme.INK,
+    "text.parse_math": False,  # a name with dollar signs is no formula
+    "svg.fonttype": "none",  # text stays text
+    "axes.titlelocation": "left",
+    "axes.titleweight": "bold",
+    "axes.titlesize": 9,
+    "axes.edgecolor": theme.RULE,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "xtick.color": theme.MUTED,
+    "ytick.color": theme.MUTED,
 }
+# Past these limits a picture is too crowded to read. The first four are the page's too.
+_MOST_DRAWN_EDGES = 700
+_DRAWN_EDGES = 60
+_DRAWN_EDGES_A_NODE = 3
+_MOST_NAMED_NODES = 90
+_MOST_NAMED_ROWS = 36
+_MOST_CELLS = 200  # along a side of the matrix, so that a cell is never under a pixel
+_DRIVERS = 10
+_FULL_SCALE_QUANTILE = 0.97  # so that a few huge values, such as twin shares, do not set a scale
 
 
 class Picture(Figure):
     """A figure that a notebook shows without pyplot."""
 
     def _repr_png_(self) -> bytes:
-        save(self, buffer := io.BytesIO(), ".png", dpi=self.dpi)
-        return buffer.getvalue()
+        image = io.BytesIO()
+        save_figure(self, image, ".png", dpi=self.dpi)
+        return image.getvalue()
 
 
 def plot(graphs: Iterable[Graph], path: str | os.PathLike[str] | None = None) -> Figure:
     """The figure of some snapshots, saved to `path` if one is given."""
     if path is not None and Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise GraphstreamError(f"Cannot save a figure as {Path(path).name}. End the name in .png, .svg or .pdf.")
-    figure = draw(Recording.of(graphs))
+        raise GraphstreamError(
+            f"Cannot save a figure as {Path(path).name}. End the name in .png, .svg or .pdf."
+        )
+    figure = draw_figure(FrameBuffer.of(graphs))
     if path is not None:
-        save(figure, Path(path).expanduser(), Path(path).suffix)
+        save_figure(figure, Path(path).expanduser(), Path(path).suffix)
     return figure
 
 
-def save(figure: Figure, file: Any, suffix: str, dpi: float = 150) -> None:
-    """Write a figure in the format of a file's ending. In SVG, text stays text."""
+def save_figure(figure: Figure, file: Path | IO[bytes], suffix: str, dpi: float = 150) -> None:
+    """Write a figure, with one note in place of a warning for each character that the font lacks.
+
+    Parameters
+    ----------
+    figure
+        From `draw_figure`.
+    file
+        A path, or a file that is open for bytes.
+    suffix
+        The format, as the ending of a name. In ``".svg"``, text stays text.
+    dpi
+        Pixels an inch.
+
+    Examples
+    --------
+    >>> image = io.BytesIO()
+    >>> save_figure(draw_figure(FrameBuffer()), image, ".svg")
+    >>> b"Nothing to draw" in image.getvalue()
+    True
+    """
+    form = suffix.removeprefix(".").lower()
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings(record=True) as caught:
         warnings.filterwarnings("always", "Glyph")
-        figure.savefig(file, format=suffix[1:].lower(), dpi=dpi)
+        figure.savefig(file, format=form, dpi=dpi)
     others = [each for each in caught if not str(each.message).startswith("Glyph")]
     for each in others:
         warnings.warn_explicit(each.message, each.category, each.filename, each.lineno)
-    if len(others) < len(caught) and suffix.lower() != ".svg":
-        note = "The figure's font lacks some characters of the names, which show as boxes. Use .svg or .html."
-        logging.getLogger("graphstream").warning(note)
+    lacks_glyphs = len(others) < len(caught)
+    if lacks_glyphs and form != "svg":  # the viewer of an SVG brings its own fonts
+        logging.getLogger("graphstream").warning(
+            "The figure's font lacks some characters of the names, which show as boxes. "
+            "Use .svg or .html."
+        )
 
 
-def draw(recording: Recording) -> Figure:
-    """The last frame's network, matrix and top drivers, over the timeline if there is more than one frame."""
-    timed = len(recording.frames) > 1
+def draw_figure(buffer: FrameBuffer) -> Figure:
+    """Draw the last snapshot's network, matrix and top drivers, over a timeline if there are more.
+
+    Parameters
+    ----------
+    buffer
+        The snapshots.
+
+    Examples
+    --------
+    >>> import graphstream as gs
+    >>> graph = gs.Graph("AB", gs.edge_table([0], [1], 1, [0.5], True), directed=True, time=0)
+    >>> [axes.get_label() for axes in draw_figure(FrameBuffer.of([graph])).axes]
+    ['network', 'matrix', 'drivers']
+    """
+    has_timeline = len(buffer.frames) > 1
     with matplotlib.rc_context(_STYLE):
-        figure = Picture(figsize=(11, 8.2 if timed else 6.6), layout="constrained")
-        if not recording.nodes:
-            figure.text(0.5, 0.5, "Nothing to draw: the learner has not had enough rows for a graph.", ha="center")
+        figure = Picture(figsize=(11, 8.2 if has_timeline else 6.6), layout="constrained")
+        if not buffer.nodes:
+            excuse = "Nothing to draw: the learner has not had enough rows for a graph."
+            figure.text(0.5, 0.5, excuse, ha="center")
             return figure
-        rows: Any = [["network", "matrix"], ["network", "drivers"], ["timeline"] * 2][: 2 + timed]
-        axes = figure.subplot_mosaic(rows, width_ratios=[2, 1], height_ratios=[3, 2, 1.2][: 2 + timed])
-        frame, layout = recording.frames[-1], arrange(recording)
-        outward = frame.drives if (frame.drives > 0).any() else frame.shared
-        _network(axes["network"], frame, layout, outward, recording.label(frame.time))
-        _matrix(axes["matrix"], frame, layout)
-        _drivers(axes["drivers"], layout, outward, "Most connected" if outward is frame.shared else "Top drivers")
-        if timed:
-            _timeline(axes["timeline"], recording)
+        rows: Any = [["network", "matrix"], ["network", "drivers"]]
+        heights = [3.0, 2.0]
+        if has_timeline:
+            rows.append(["timeline", "timeline"])
+            heights.append(1.2)
+        axes = figure.subplot_mosaic(rows, width_ratios=[2, 1], height_ratios=heights)
+
+        frame = buffer.frames[-1]
+        placement = arrange(buffer)
+        has_arrows = (frame.drives > 0).any()
+        outward = frame.drives if has_arrows else frame.shared
+        _network(axes["network"], frame, placement, outward, buffer.label(frame.time))
+        _matrix(axes["matrix"], frame, placement)
+        title = "Top drivers" if has_arrows else "Most connected"
+        _drivers(axes["drivers"], placement, outward, title)
+        if has_timeline:
+            _timeline(axes["timeline"], buffer)
         if frame.note:
             figure.supxlabel(frame.note, fontsize=8, color=theme.MUTED, wrap=True)
     return figure
 
 
-def _network(axes: Axes, frame: Frame, layout: Layout, outward: Any, time: str) -> None:
-    nodes, kept = layout.nodes, strongest(frame.edges, min(700, 60 + 3 * len(layout.nodes)))
-    source, target, weight, directed = (frame.edges[n][kept] for n in ("source", "target", "weight", "directed"))
-    places, colors = nodes[["x", "y"]].to_numpy(), nodes["color"].to_numpy()
-    strength = _share(weight)
-    widths = np.clip(10 / np.sqrt(len(kept) + 1), 0.55, 1) * (0.4 + 2 * strength)
-    sizes = np.clip(65 / np.sqrt(len(nodes)), 3, 9) * (1 + _share(outward))
-    for group in layout.groups.itertuples():
-        axes.add_patch(patches.Circle((group.x, group.y), group.radius, color=group.color, alpha=0.07, lw=0))
-        axes.text(group.x, group.label_y, group.name, color=group.color, weight="bold", ha="center", va="center")
-    lines: Any = np.stack([places[source], places[target]], 1)[~directed]
-    axes.add_collection(LineCollection(lines, colors=theme.SHARED, linewidths=widths[~directed], alpha=0.55, zorder=1))
-    for start, end, width in zip(source[directed], target[directed], widths[directed], strict=True):
-        shape = {"arrowstyle": "-|>", "connectionstyle": "arc3,rad=0.08", "mutation_scale": 6 + 2 * width}
-        style = {"color": colors[start], "lw": width, "shrinkB": sizes[end] / 2 + 1, "alpha": 0.85, "zorder": 2}
-        axes.add_artist(patches.FancyArrowPatch(places[start], places[end], **shape, **style)).set_in_layout(False)
-    axes.scatter(places[:, 0], places[:, 1], sizes**2, colors, edgecolors="white", linewidths=0.5, zorder=3)
-    named = nodes.iloc[_leading(outward, len(nodes), floor=-1)]
-    for node in (named if len(named) <= 90 else named.drop_duplicates("group")).index:
-        below: Any = {"xytext": (0, -sizes[node] / 2 - 1), "textcoords": "offset points", "ha": "center", "va": "top"}
-        axes.annotate(nodes["name"][node], places[node], fontsize=7, zorder=4, **below)
-    shown = f"{len(kept):,} of " * (len(kept) < frame.count)
-    axes.set(aspect="equal", title=f"Network at {time}: {shown}{frame.count:,} edges")
+def _network(axes: Axes, frame: Frame, placement: Placement, outward: Array, time: str) -> None:
+    count = len(placement.nodes)
+    most = min(_MOST_DRAWN_EDGES, _DRAWN_EDGES + _DRAWN_EDGES_A_NODE * count)
+    kept = strongest(frame.edges, most)
+    edges = {name: column[kept] for name, column in frame.edges.items()}
+    smallest_diameter = np.clip(65 / np.sqrt(count), 3, 9)  # in points
+    diameters = smallest_diameter * (1 + _share(outward))
+
+    centred: Any = {"weight": "bold", "ha": "center", "va": "center"}
+    for group in placement.groups.itertuples():
+        disc = patches.Circle((group.x, group.y), group.radius, color=group.color, alpha=0.07, lw=0)
+        axes.add_patch(disc)
+        axes.text(group.x, group.label_y, group.name, color=group.color, **centred)
+    _edges(axes, edges, placement, diameters)
+    _nodes(axes, placement, outward, diameters)
+
+    shown = f"{len(kept):,} of {frame.count:,}" if len(kept) < frame.count else f"{frame.count:,}"
+    axes.set(aspect="equal", title=f"Network at {time}: {shown} edges")
     axes.set_axis_off()
 
 
-def _matrix(axes: Axes, frame: Frame, layout: Layout) -> None:
-    nodes, groups, edges = layout.nodes, layout.groups, frame.edges
-    count, directed = len(nodes), edges["directed"]
-    row, column = (nodes["rank"].to_numpy()[edges[end]] for end in ("source", "target"))
-    row, column = (ranks * min(count, 200) // count for ranks in (row, column))  # a cell is never under a pixel
-    paints = to_rgba_array([theme.MUTED, theme.ACCENT])[directed.astype(int)]
-    paints[:, 3] = 0.2 + 0.8 * np.sqrt(_share(edges["weight"]))
-    image = np.zeros((min(count, 200), min(count, 200), 4))
-    image[column[~directed], row[~directed]] = image[row[~directed], column[~directed]] = paints[~directed]
-    image[row[directed], column[directed]] = paints[directed]
+def _edges(axes: Axes, edges: Edges, placement: Placement, diameters: Array) -> None:
+    """Grey lines for undirected edges, and over them arrows in their drivers' colours."""
+    places = placement.nodes[["x", "y"]].to_numpy()
+    colors = placement.nodes["color"].to_numpy()
+    source = edges["source"]
+    target = edges["target"]
+    directed = edges["directed"]
+    room = np.clip(10 / np.sqrt(len(source) + 1), 0.55, 1)  # many edges are drawn thinner
+    widths = room * (0.4 + 2 * _share(edges["weight"]))
+
+    segments: Any = np.stack([places[source], places[target]], axis=1)[~directed]
+    grey: Any = {"colors": theme.SHARED, "alpha": 0.55, "zorder": 1}
+    axes.add_collection(LineCollection(segments, linewidths=widths[~directed], **grey))
+    for start, end, width in zip(source[directed], target[directed], widths[directed], strict=True):
+        arrow = patches.FancyArrowPatch(
+            places[start],
+            places[end],
+            arrowstyle="-|>",
+            connectionstyle="arc3,rad=0.08",  # bowed, so that the two ways of a pair both show
+            mutation_scale=6 + 2 * width,
+            shrinkB=diameters[end] / 2 + 1,
+            color=colors[start],
+            lw=width,
+            alpha=0.85,
+            zorder=2,
+        )
+        axes.add_artist(arrow)
+        arrow.set_in_layout(False)  # measuring hundreds of arrows is slow
+
+
+def _nodes(axes: Axes, placement: Placement, outward: Array, diameters: Array) -> None:
+    """A dot for each node, with its name. A large network names only each group's leader."""
+    nodes = placement.nodes
+    places = nodes[["x", "y"]].to_numpy()
+    rim: Any = {"edgecolors": "white", "linewidths": 0.5, "zorder": 3}
+    axes.scatter(places[:, 0], places[:, 1], diameters**2, nodes["color"].to_numpy(), **rim)
+    named = nodes.iloc[_leading(outward, len(nodes), above=-np.inf)]
+    if len(named) > _MOST_NAMED_NODES:
+        named = named.drop_duplicates("group")
+    style: Any = {"textcoords": "offset points", "ha": "center", "va": "top", "fontsize": 7}
+    for node in named.index:
+        below = (0, -diameters[node] / 2 - 1)
+        axes.annotate(nodes["name"][node], places[node], xytext=below, zorder=4, **style)
+
+
+def _matrix(axes: Axes, frame: Frame, placement: Placement) -> None:
+    nodes = placement.nodes
+    groups = placement.groups
+    count = len(nodes)
+    image = _matrix_image(frame.edges, nodes["rank"].to_numpy())
     axes.imshow(image, extent=(0, count, count, 0), interpolation="nearest")
     for group in groups.itertuples():
-        axes.add_patch(
-            patches.Rectangle((group.first,) * 2, group.size, group.size, color=group.color, alpha=0.1, lw=0)
-        )
-    ticks, names = (nodes["rank"] + 0.5, nodes["name"])
-    if count > 36:
-        ticks, names = groups["first"] + groups["size"] / 2, groups["name"]
+        corner = (group.first, group.first)
+        tint: Any = {"color": group.color, "alpha": 0.1, "lw": 0}
+        axes.add_patch(patches.Rectangle(corner, group.size, group.size, **tint))
+    if count > _MOST_NAMED_ROWS:
+        ticks = groups["first"] + groups["size"] / 2
+        names = groups["name"]
+    else:
+        ticks = nodes["rank"] + 0.5
+        names = nodes["name"]
     axes.set_xticks(ticks, names.str[:24], rotation=90, fontsize=6)
     axes.set_yticks(ticks, names.str[:24], fontsize=6)
     axes.tick_params(length=0)
-    axes.set_title("Each row drives the columns" if directed.any() else "Matrix")
+    axes.set_title("Each row drives the columns" if frame.edges["directed"].any() else "Matrix")
 
 
-def _drivers(axes: Axes, layout: Layout, outward: Any, title: str) -> None:
-    top = _leading(outward, 10, floor=0)
-    axes.barh(np.arange(len(top)), outward[top], 0.62, color=layout.nodes["color"][top].tolist())
-    axes.set_yticks(np.arange(len(top)), layout.nodes["name"][top].str[:17])
-    axes.set(ylim=(9.6, -0.6), xlim=(0, None), title=title, xlabel="Weight to others")
+def _matrix_image(edges: Edges, ranks: Array) -> Array:
+    """RGBA cells: grey both ways for an undirected edge, and over that blue for a directed one."""
+    side = min(len(ranks), _MOST_CELLS)
+    cells = ranks * side // len(ranks)
+    row = cells[edges["source"]]
+    column = cells[edges["target"]]
+    directed = edges["directed"]
+    colors = np.where(directed[:, None], to_rgba_array(theme.ACCENT), to_rgba_array(theme.MUTED))
+    colors[:, -1] = 0.2 + 0.8 * np.sqrt(_share(edges["weight"]))  # opacity
+    image = np.zeros((side, side, 4))
+    image[column[~directed], row[~directed]] = colors[~directed]
+    image[row[~directed], column[~directed]] = colors[~directed]
+    image[row[directed], column[directed]] = colors[directed]
+    return image
 
 
-def _timeline(axes: Axes, recording: Recording) -> None:
-    times = recording.axis(frame.time for frame in recording.frames)
-    values = [frame.connectedness for frame in recording.frames]
-    axes.plot(times, values, color=theme.ACCENT)
+def _drivers(axes: Axes, placement: Placement, outward: Array, title: str) -> None:
+    top = _leading(outward, _DRIVERS, above=0)
+    rows = np.arange(len(top))
+    axes.barh(rows, outward[top], height=0.62, color=placement.nodes["color"][top].tolist())
+    axes.set_yticks(rows, placement.nodes["name"][top].str[:17])
+    axes.set(ylim=(_DRIVERS - 0.4, -0.6), xlim=(0, None), title=title, xlabel="Weight to others")
+
+
+def _timeline(axes: Axes, buffer: FrameBuffer) -> None:
+    times = buffer.axis(frame.time for frame in buffer.frames)
+    axes.plot(times, [frame.connectedness for frame in buffer.frames], color=theme.ACCENT)
     axes.set(title="Connectedness", xmargin=0, ymargin=0.3)
     if times[0] < times[-1]:
         axes.set_xlim(times[0], times[-1])
-    across: Any = {"transform": axes.get_xaxis_transform()}
-    alerts = [(time, "Regime change") for time in recording.alerts]
-    for marks, color, level in ((recording.annotations, theme.MARK, 0.93), (alerts, theme.ALERT, 0.12)):
-        places, few = recording.axis(time for time, _ in marks), len(marks) <= 10
-        axes.vlines(places, 0 if few or marks is alerts else 0.92, 1, color=color, lw=0.8, ls="--", **across)
-        for place, (_, text) in zip(places, marks if few else (), strict=False):
-            axes.text(place, level, f" {text[:40]}", color=color, fontsize=7, va="center", clip_on=True, **across)
-    if recording.dated:
+    across: Any = {"transform": axes.get_xaxis_transform()}  # heights are shares of the chart's
+    words: Any = {"fontsize": 7, "va": "center", "clip_on": True}
+    for marks in timeline_marks(buffer):
+        places = buffer.axis(marks.times)
+        bottom = 0 if marks.ruled else 0.92
+        axes.vlines(places, bottom, 1, color=marks.color, lw=0.8, ls="--", **across)
+        if marks.named:
+            for place, label in zip(places, marks.labels, strict=True):
+                axes.text(place, marks.level, f" {label}", color=marks.color, **words, **across)
+    if buffer.dated:
         axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(axes.xaxis.get_major_locator()))
 
 
-def _share(values: Any) -> Any:
-    """From 0 to 1, on a scale that a few huge values do not set."""
+def _share(values: Array) -> Array:
+    """Values on a scale from 0 to 1."""
     positive = values[values > 0]
-    return np.clip(values / np.quantile(positive, 0.97), 0, 1) if len(positive) else values * 0
+    if not len(positive):
+        return values * 0  # an absent node stays NaN
+    return np.clip(values / np.quantile(positive, _FULL_SCALE_QUANTILE), 0, 1)
 
 
-def _leading(outward: Any, most: int, floor: float) -> Any:
+def _leading(outward: Array, most: int, above: float) -> Array:
+    """The nodes with the most weight, from the first down. Absent ones are left out."""
     order = np.argsort(-outward, kind="stable")[:most]
-    return order[outward[order] > floor]
+    return order[outward[order] > above]

@@ -1,33 +1,42 @@
 """What the pictures keep of one snapshot."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from graphstream.analysis.measures import connectedness
 from graphstream.core.changes import Links
 from graphstream.core.graph import Edges, Graph
-from graphstream.events import describe
+from graphstream.events import Event, describe
 from graphstream.typing import Array
 
-MOST_EDGES = 10_000
-MOST_CHANGES = 12
-_CURVE_POINTS = 25
+MOST_EDGES = 10_000  # in a frame; a browser takes too long to redraw more
+MOST_CHANGES = 12  # as many as the page's list has room for
+CURVE_POINTS = 25  # enough for a smooth line in a small chart
+
+
+class Change(NamedTuple):
+    """An event, by its type and in words."""
+
+    kind: str
+    words: str
 
 
 @dataclass(frozen=True)
 class Frame:
-    """A snapshot, small, with its nodes numbered as in the whole recording.
+    """A snapshot, small, with its nodes numbered as in the whole buffer.
 
     Attributes
     ----------
     edges
-        One row a link, the strongest `MOST_EDGES` of `count`, with a `curve` on `grid` where the learner gives one.
+        One row a link, the strongest `MOST_EDGES` of `count`. Each has a `curve` on `grid`, where
+        the learner gives one.
     drives, driven, shared
-        Each node's directed weight out, directed weight in, and undirected weight. NaN where it is absent.
+        Each node's directed weight out, directed weight in, and undirected weight. NaN where the
+        node is absent.
     changes
-        (type, words) of the first few events, of `changed` in all.
+        The first few events, of `changed` in all.
     """
 
     time: Any
@@ -39,35 +48,36 @@ class Frame:
     driven: Array
     shared: Array
     note: str
-    changes: list[tuple[str, str]]
+    changes: list[Change]
     changed: int
 
     @classmethod
     def of(cls, graph: Graph, numbers: Array, size: int) -> "Frame":
         """The frame of a graph whose nodes have these numbers, among `size`."""
-        rows = np.arange(len(graph.table["source"]))
-        table = graph.table | {end: numbers[graph.table[end]] for end in ("source", "target")} | {"row": rows}
-        links = Links.of(replace(graph, table=table)).table
-        source, target, weight, directed = (links[name] for name in ("source", "target", "weight", "directed"))
-        absent = np.full(size, np.nan, np.float32)
-        absent[numbers] = 0
+        links = _links(graph, numbers)
+        source = links["source"]
+        target = links["target"]
+        weight = links["weight"]
+        directed = links["directed"]
+        zero_or_absent = np.full(size, np.nan, np.float32)
+        zero_or_absent[numbers] = 0
 
         def total(ends: Array, chosen: Array) -> Array:
-            return absent + np.bincount(ends[chosen], weight[chosen], size).astype(np.float32)
+            sums = np.bincount(ends[chosen], weight[chosen], size)
+            return zero_or_absent + sums.astype(np.float32)
 
         kept = strongest(links, MOST_EDGES)
         edges = {name: links[name][kept] for name in ("source", "target", "lag", "directed")}
-        edges |= {n: links[n][kept].astype(np.float32) for n in ("weight", "q_value", "nonlinear") if n in links}
+        for name in ("weight", "q_value", "nonlinear"):
+            if name in links:
+                edges[name] = links[name][kept].astype(np.float32)
         grid = graph.arrays.get("curve_grid", np.zeros(0))
         if len(grid) and "curves" in graph.arrays:
-            points = np.unique(np.linspace(0, len(grid) - 1, _CURVE_POINTS).round().astype(int))
-            grid, edges["curve"] = (
-                grid[points],
-                graph.arrays["curves"][links["row"][kept]][:, points].astype(np.float16),
-            )
-        events = sorted(
-            graph.events or [], key=lambda event: (not event.get("directed", 1), -event.get("weight", np.inf))
-        )
+            points = np.unique(np.linspace(0, len(grid) - 1, CURVE_POINTS).round().astype(int))
+            grid = grid[points]
+            curves = graph.arrays["curves"][links["row"][kept]]
+            edges["curve"] = curves[:, points].astype(np.float16)
+        events = sorted(graph.events or [], key=_importance)
         return cls(
             time=graph.time,
             connectedness=connectedness(graph),
@@ -78,16 +88,32 @@ class Frame:
             driven=total(target, directed),
             shared=total(source, ~directed) + total(target, ~directed),
             note=_note(graph, len(weight)),
-            changes=[(event["type"], describe(event)) for event in events[:MOST_CHANGES]],
+            changes=[Change(event["type"], describe(event)) for event in events[:MOST_CHANGES]],
             changed=len(events),
         )
 
 
 def strongest(edges: Edges, most: int) -> Array:
-    """The rows of at most `most` edges, in their order. Those with a direction are the last to go."""
+    """The rows of at most `most` edges, in their order. Directed ones are the last to go."""
     if len(edges["weight"]) <= most:
         return np.arange(len(edges["weight"]))
     return np.sort(np.lexsort((-edges["weight"], ~edges["directed"]))[:most])
+
+
+def _links(graph: Graph, numbers: Array) -> Edges:
+    """The edges with their lags merged and their ends renumbered. `row` leads back to the graph."""
+    table = graph.table | {
+        "source": numbers[graph.table["source"]],
+        "target": numbers[graph.table["target"]],
+        "row": np.arange(len(graph.table["source"])),
+    }
+    return Links.of(replace(graph, table=table)).table
+
+
+def _importance(event: Event) -> tuple[bool, float]:
+    """Sorts changes of regime first, then directed edges, then the others, each by weight."""
+    undirected = not event.get("directed", True)
+    return undirected, -event.get("weight", np.inf)
 
 
 def _note(graph: Graph, count: int) -> str:

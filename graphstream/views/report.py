@@ -1,5 +1,6 @@
 """The page as one file that works offline."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 
@@ -8,8 +9,8 @@ from bokeh.embed import file_html
 from bokeh.resources import Resources
 
 from graphstream.core.history import History
+from graphstream.views.buffer import FrameBuffer
 from graphstream.views.page import TITLE, View
-from graphstream.views.recording import Recording
 
 
 @dataclass(frozen=True, repr=False)
@@ -19,22 +20,44 @@ class Page:
     html: str
 
     def _repr_html_(self) -> str:
-        return f'<iframe srcdoc="{escape(self.html)}" style="width: 100%; height: 1000px; border: 0"></iframe>'
+        style = "width: 100%; height: 1000px; border: 0"
+        return f'<iframe srcdoc="{escape(self.html)}" style="{style}"></iframe>'
 
 
-def render(recording: Recording, report: list[str], status: str = "") -> str:
-    """The HTML of a recording, with the source's clean-up report and last status."""
-    state = "No snapshots: the run ended while the learner was still warming up."
-    if recording.frames:
-        span = " to ".join(dict.fromkeys(recording.label(recording.frames[at].time) for at in (0, -1)))
-        state = f"{span}. The feed's last state: {status}" if status else span
-    view, document = View(), Document()
-    view.show(recording, state, report, trouble=not recording.frames)
+def render_report(buffer: FrameBuffer, cleanup: Sequence[str] = (), status: str = "") -> str:
+    """The interactive report, as HTML that needs no other file and no network.
+
+    Parameters
+    ----------
+    buffer
+        The snapshots.
+    cleanup
+        What was done to the data, as from ``source.report.lines()``.
+    status
+        The last state of a live feed.
+
+    Examples
+    --------
+    >>> render_report(FrameBuffer()).startswith("<!DOCTYPE html>")
+    True
+    """
+    view = View()
+    view.show(buffer, _state(buffer, status), cleanup, trouble=not buffer.frames)
+    document = Document()
     view.attach(document)
     resources = Resources("inline", log_level="error")
     return file_html(document, resources, TITLE)
 
 
+def _state(buffer: FrameBuffer, status: str) -> str:
+    if not buffer.frames:
+        return "No snapshots: the run ended while the learner was still warming up."
+    first = buffer.label(buffer.frames[0].time)
+    last = buffer.label(buffer.frames[-1].time)
+    span = first if first == last else f"{first} to {last}"
+    return f"{span}. The feed's last state: {status}" if status else span
+
+
 def explore(history: History) -> Page:
     """The report of a history."""
-    return Page(render(Recording.of(history), []))
+    return Page(render_report(FrameBuffer.of(history)))

@@ -4,38 +4,36 @@ import abc
 import os
 
 import graphstream as gs
-from graphstream import FileSink
-from graphstream.views.recording import Recording
+from graphstream import FileSink, views
 
 
-class _Recorder(FileSink, abc.ABC):
+class _PictureSink(FileSink, abc.ABC):
+    """Keeps a frame of each snapshot, since a picture can be drawn only after the last."""
+
     wants_events = True
 
     def __init__(self, path: str | os.PathLike[str]):
         super().__init__(path)
-        self.recording = Recording()
+        self.buffer = views.FrameBuffer()
 
     def open(self, source: gs.Source) -> None:
         super().open(source)
         self.source = source
 
     def write(self, graph: gs.Graph) -> None:
-        self.recording.add(graph)
+        self.buffer.add(graph)
 
 
-class ReportSink(_Recorder):
+class ReportSink(_PictureSink):
     """The interactive report, as one file that works offline."""
 
     def finish(self) -> None:
-        from graphstream.views.report import render
+        html = views.render_report(self.buffer, self.source.report.lines(), self.source.status)
+        self.file.write(html.encode())
 
-        self.file.write(render(self.recording, self.source.report.lines(), self.source.status).encode())
 
-
-class FigureSink(_Recorder):
+class FigureSink(_PictureSink):
     """A still figure of the last network, over connectedness and events."""
 
     def finish(self) -> None:
-        from graphstream.views.figures import draw, save
-
-        save(draw(self.recording), self.file, self.path.suffix)
+        views.save_figure(views.draw_figure(self.buffer), self.file, self.path.suffix)

@@ -7,12 +7,10 @@ import numpy as np
 
 from graphstream import Block, GraphstreamError, Report
 from graphstream.errors import check_choice
-from graphstream_plugins.cleanup.cases import report_rows
-from graphstream_plugins.cleanup.census import Census
-from graphstream_plugins.cleanup.pauses import Pauses
-from graphstream_plugins.cleanup.returns import Returns
-
-VALUES = ("prices", "returns", "signal")
+from graphstream_plugins.cleanup.diagnostics import Diagnostics
+from graphstream_plugins.cleanup.pauses import PauseDetector
+from graphstream_plugins.cleanup.reporting import report_rows
+from graphstream_plugins.cleanup.returns import LogReturns
 
 
 class Cleaner:
@@ -23,11 +21,13 @@ class Cleaner:
     report
         Where each step is recorded.
     values
-        What the rows hold. ``"prices"`` become log returns; ``"returns"`` and ``"signal"`` keep their values.
+        What the rows hold. ``"prices"`` become log returns; ``"returns"`` and ``"signal"`` keep
+        their values.
     measure
         ``"returns"``, or ``"volatility"`` for the absolute value of each return.
     jumps
-        ``"drop"`` makes the return missing at a split, a change of unit or a bad tick. ``"keep"`` only names it.
+        ``"drop"`` makes the return missing at a split, a change of unit or a bad tick. ``"keep"``
+        only names it.
 
     Examples
     --------
@@ -38,65 +38,120 @@ class Cleaner:
     [0.01, nan, 0.01]
     """
 
-    def __init__(self, report: Report, values: str = "prices", measure: str = "returns", jumps: str = "drop"):
-        check_choice("values", values, VALUES)
+    def __init__(
+        self, report: Report, values: str = "prices", measure: str = "returns", jumps: str = "drop"
+    ):
+        check_choice("values", values, ("prices", "returns", "signal"))
         check_choice("measure", measure, ("returns", "volatility"))
         check_choice("jumps", jumps, ("drop", "keep"))
         if measure == "volatility" and values == "signal":
-            raise GraphstreamError("Volatility needs prices or returns. Give values=prices or values=returns.")
+            raise GraphstreamError(
+                "Volatility needs prices or returns. Give values=prices or values=returns."
+            )
         self.report = report
         self.measure = measure
-        self._returns = Returns(report, jumps == "drop") if values == "prices" else None
-        self._pauses = Pauses()
-        self._census = Census(report)
+        self._returns = LogReturns(report, jumps == "drop") if values == "prices" else None
+        self._pauses = PauseDetector()
+        self._diagnostics = Diagnostics(report)
         self._nodes: tuple[Hashable, ...] = ()
-        self._time: Any = None
+        self._column_of: dict[Hashable, int] = {}
+        self._last_time: Any = None
 
     def clean(self, block: Block) -> Block:
-        """The next rows, whose times must rise. The result has a column for every node seen so far.
+        """Clean the next rows.
 
-        Rows no later than the last one cleaned are skipped. If that last time is among them, its prices replace the
-        remembered ones: start each poll with it, and a vendor's re-adjustment makes no false jump.
+        Rows no later than the last one cleaned are skipped. If that last time is among them, its
+        prices replace the remembered ones: start each poll with it, and a vendor's re-adjustment
+        makes no false jump.
+
+        Parameters
+        ----------
+        block
+            Final rows, with rising times.
+
+        Returns
+        -------
+        Block
+            The rows to learn, with a column for every node seen so far.
+
+        Examples
+        --------
+        The vendor halves its history between two polls, and the return is still 1%.
+
+        >>> import pandas as pd
+        >>> cleaner = Cleaner(Report())
+        >>> first = cleaner.clean(Block(pd.Index([0]), ("XYZ",), np.array([[200.0]])))
+        >>> poll = Block(pd.Index([0, 1]), ("XYZ",), np.array([[100.0], [101.0]]))
+        >>> cleaner.clean(poll).values.round(3).tolist()
+        [[0.01]]
         """
-        block = self._skip_known(self._widen(block))
+        block = self._align_columns(block)
+        block = self._drop_infinite(block)
+        block = self._skip_known(block)
         if not len(block):
             return block
-        self._time = block.times[-1]
-        gaps = self._pauses.find(block.times)
-        if block.gaps is not None:
-            gaps |= block.gaps
-        report_rows(self.report, "No lag or return reaches across a pause in the times", block.times[gaps])
-        block = Block(block.times, block.nodes, block.values, gaps if gaps.any() else None)
-        self._census.count_presence(block)
+        self._last_time = block.times[-1]
+
+        block = self._mark_pauses(block)
+        self._diagnostics.check_presence(block)
         if self._returns:
             block = self._returns.convert(block)
-        self._census.compare(block)
+        self._diagnostics.check_values(block)
         if self.measure == "volatility":
             self.report.add("Volatility is tracked, as the absolute value of each return")
             block = Block(block.times, block.nodes, np.abs(block.values), block.gaps)
         return block
 
     def summarise(self) -> None:
-        """Name the blank, constant, identical and ended series. Call it after the last row, or once caught up."""
-        self._census.summarise(self._nodes)
+        """Name the blank, constant, identical and ended series.
 
-    def _widen(self, block: Block) -> Block:
-        if block.nodes != self._nodes:
-            self._nodes = tuple(dict.fromkeys(self._nodes + block.nodes))
+        Call it after the last row, or once a live source has caught up.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> cleaner = Cleaner(Report(), values="signal")
+        >>> rows = cleaner.clean(Block(pd.RangeIndex(6), ("flat",), np.ones((6, 1))))
+        >>> cleaner.summarise()
+        >>> cleaner.report.lines()
+        ['Constant series can have no edges (1): flat.']
+        """
+        self._diagnostics.summarise(self._nodes)
+
+    def _align_columns(self, block: Block) -> Block:
+        """The block with a column for every node seen so far, in the order of their arrival."""
         values = np.asarray(block.values, float)
         if block.nodes != self._nodes:
-            position = {node: at for at, node in enumerate(self._nodes)}
-            values = np.full((len(block), len(self._nodes)), np.nan)
-            values[:, [position[node] for node in block.nodes]] = block.values
-        if (infinite := np.isinf(values)).any():
-            self.report.add("Infinite values are missing", int(infinite.sum()))
-            values = np.where(infinite, np.nan, values)
+            known = self._column_of
+            columns = [known.setdefault(node, len(known)) for node in block.nodes]
+            self._nodes = tuple(known)
+            if block.nodes != self._nodes:  # a block that only adds nodes needs no copy
+                values = np.full((len(block), len(known)), np.nan)
+                values[:, columns] = block.values
         return Block(block.times, self._nodes, values, block.gaps)
 
-    def _skip_known(self, block: Block) -> Block:
-        if self._time is None or not len(block) or block.times[0] > self._time:
+    def _drop_infinite(self, block: Block) -> Block:
+        infinite = np.isinf(block.values)
+        if not infinite.any():
             return block
-        known = int(block.times.searchsorted(self._time, side="right"))
-        if self._returns and block.times[known - 1] == self._time:
-            self._returns.rebase(block.values[known - 1])
-        return block[known:]
+        self.report.add("Infinite values are missing", int(infinite.sum()))
+        values = np.where(infinite, np.nan, block.values)
+        return Block(block.times, block.nodes, values, block.gaps)
+
+    def _skip_known(self, block: Block) -> Block:
+        if self._last_time is None or not len(block) or block.times[0] > self._last_time:
+            return block
+        n_known = int(block.times.searchsorted(self._last_time, side="right"))
+        if self._returns and block.times[n_known - 1] == self._last_time:
+            self._returns.rebase(block.values[n_known - 1])
+        return block[n_known:]
+
+    def _mark_pauses(self, block: Block) -> Block:
+        gaps = self._pauses.find(block.times)
+        if block.gaps is not None:
+            gaps |= block.gaps
+        if not gaps.any():
+            return Block(block.times, block.nodes, block.values)
+        step = "No lag or return reaches across a pause in the times"
+        report_rows(self.report, step, block.times[gaps])
+        return Block(block.times, block.nodes, block.values, gaps)

@@ -1,75 +1,145 @@
-"""Tells splits, changes of unit and bad ticks from real moves, by the rows so far."""
+"""Tells splits, changes of unit and bad ticks from real moves, by the rows so far.
+
+A move is a log return, and a deviation is the robust standard deviation of a series' recent moves.
+docs/cleanup.md gives the rules as a table.
+"""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from graphstream.typing import Array
 
-MEMORY = 60  # returns that set a series' usual move
-_LARGE = math.log(1.25)  # smaller moves are never questioned
+MEMORY = 60  # returns that set a series' deviation: about a quarter of daily bars
+_BATCH = 2**16  # large moves whose windows are copied at once, which bounds the memory
+
+# The deviation.
+_NORMAL_QUARTILE = 1.15  # the upper quartile of |x| for a standard normal x
+_FEWEST_RETURNS = 5  # fewer say too little of a series' scale
+_ASSUMED_DEVIATION = 0.02  # that of a typical share's day, until there are enough returns
+_LEAST_DEVIATION = 1e-4  # so that a price that has stood still has a scale
+
+# A move is questioned only if it is past both of these.
+_LARGE = math.log(1.25)
+_LARGE_DEVIATIONS = 6
+
+_SHARP = 0.04  # a move of most other series that makes a crash or a rally market-wide
 _HUGE = math.log(3.5)  # past this, a rise is false, and so is a fall that could be a split
 _ABSURD = math.log(10)  # past this, every move is false
-_SPLITS, _LARGE_SPLITS = np.log([2, 3]), np.log(np.arange(4, 11))
-_SHARP = 0.04  # a move of most other series that makes a crash or a rally market-wide
-_USUAL = 0.02  # the deviation assumed of a series with under five returns
-_BATCH = 1 << 16  # suspects judged at once
+
+# Prices crash, but they hardly leap, so a lone rise past both of these is a bad tick.
+_SPIKE = math.log(1.4)
+_SPIKE_DEVIATIONS = 20
+
+# The day's own move comes on top of a split, so a ratio is matched within a few deviations.
+_SMALL_SPLITS = np.log([2, 3])
+_SMALL_SPLIT_DEVIATIONS = 3.5
+_LARGE_SPLITS = np.log(np.arange(4, 11))
+_LARGE_SPLIT_DEVIATIONS = 4
+_LEAST_TOLERANCE = 0.04
+_MOST_TOLERANCE = 0.08  # for small splits, or any crash of a volatile share would match one
+
+# What may be left of a move and its reversal: two ordinary moves, and a small part of itself.
+_REVERSAL_DEVIATIONS = 4
+_REVERSAL_SLACK = 0.01
+_REVERSAL_SHARE = 0.2
 
 
-def classify(recent: Array, returns: Array) -> tuple[Array, Array]:
-    """Masks of the false jumps among `returns`, and of the lone large moves that pass as real.
+class Jumps(NamedTuple):
+    """(rows, nodes) masks of the false jumps, and of the lone large moves that pass as real."""
 
-    `recent` holds up to `MEMORY` rows of returns that came before.
-    """
-    false, real = np.zeros((2, *returns.shape), bool)
+    false: Array
+    real: Array
+
+
+def classify(recent: Array, returns: Array) -> Jumps:
+    """Find the jumps among `returns`. `recent` holds up to `MEMORY` rows that came before."""
+    found = Jumps(false=np.zeros(returns.shape, bool), real=np.zeros(returns.shape, bool))
     large = (returns > _LARGE) | (returns < -_LARGE)
     if not large.any():
-        return false, real
-    past = np.concatenate([np.full((MEMORY - len(recent), returns.shape[1]), np.nan), recent, returns])
-    windows = np.lib.stride_tricks.sliding_window_view(past, MEMORY, axis=0)
-    suspects = np.argwhere(large)
-    for start in range(0, len(suspects), _BATCH):
-        rows, nodes = suspects[start : start + _BATCH].T
-        usual = _deviation(windows[rows, nodes])
-        odd = np.abs(returns[rows, nodes]) > 6 * usual
-        for row, node, scale in zip(rows[odd], nodes[odd], usual[odd], strict=True):
-            alone = _others_are_calm(returns[row], node)
-            move = returns[row, node]
-            undone = abs(move + windows[row, node, -1]) < min(4 * scale + 0.01, 0.2 * abs(move))
-            undone = undone and _others_are_calm(windows[row, :, -1], node)
-            huge = abs(move) > _HUGE and not _is_collapse(returns[row], node, scale)
-            false[row, node] = huge or (alone and (undone or _looks_false(move, scale)))
-            real[row, node] = alone and not false[row, node]
-    return false, real
+        return found
+
+    padding = np.full((MEMORY - len(recent), returns.shape[1]), np.nan)
+    history = np.concatenate([padding, recent, returns])
+    windows = sliding_window_view(history, MEMORY, axis=0)  # [row, node] has the moves before it
+    cells = np.argwhere(large)
+    for start in range(0, len(cells), _BATCH):
+        rows, nodes = cells[start : start + _BATCH].T
+        deviations = _deviations(windows[rows, nodes])
+        odd = np.abs(returns[rows, nodes]) > _LARGE_DEVIATIONS * deviations
+        for row, node, deviation in zip(rows[odd], nodes[odd], deviations[odd], strict=True):
+            moves = returns[row]
+            alone = _is_alone(moves, node)
+            if _is_false(moves, windows[row, :, -1], node, deviation, alone):
+                found.false[row, node] = True
+            elif alone:
+                found.real[row, node] = True
+    return found
 
 
-def _deviation(windows: Array) -> Array:
-    """The robust deviation of each row of returns. The upper quartile still sees a price that seldom moves."""
-    sizes = np.sort(np.abs(windows), axis=1)
-    counts = np.isfinite(sizes).sum(1)
-    quartile = sizes[np.arange(len(sizes)), np.maximum(counts - 1, 0) * 3 // 4]
-    return np.where(counts >= 5, np.maximum(quartile / 1.15, 1e-4), _USUAL)
+def _deviations(windows: Array) -> Array:
+    """The deviation of each row. Unlike the median, a quartile sees a price that seldom moves."""
+    sizes = np.sort(np.abs(windows), axis=1)  # missing values sort last
+    counts = np.isfinite(sizes).sum(axis=1)
+    ranks = np.maximum(counts - 1, 0) * 3 // 4
+    quartiles = sizes[np.arange(len(sizes)), ranks]
+    deviations = np.maximum(quartiles / _NORMAL_QUARTILE, _LEAST_DEVIATION)
+    return np.where(counts >= _FEWEST_RETURNS, deviations, _ASSUMED_DEVIATION)
 
 
-def _others_are_calm(moves: Array, node: int) -> bool:
+def _is_false(moves: Array, previous: Array, node: int, deviation: float, alone: bool) -> bool:
+    """Judge one node's questioned move, from its row of moves and the row before."""
+    move = moves[node]
+    if abs(move) > _HUGE and not _is_collapse(moves, node, deviation):
+        return True
+    if not alone:
+        return False
+    if _is_small_split(move, deviation) or _is_spike(move, deviation):
+        return True
+    return _is_reversal(move, previous[node], deviation) and _is_alone(previous, node)
+
+
+def _other_moves(moves: Array, node: int) -> Array:
+    known = np.isfinite(moves)
+    known[node] = False
+    return moves[known]
+
+
+def _is_alone(moves: Array, node: int) -> bool:
     """Whether at most half of the other series moved sharply the same way."""
-    others = np.flatnonzero(np.isfinite(moves))
-    others = others[others != node]
-    return bool(2 * np.count_nonzero(moves[others] * np.sign(moves[node]) > _SHARP) <= len(others))
+    others = _other_moves(moves, node)
+    n_sharp = np.count_nonzero(others * np.sign(moves[node]) > _SHARP)
+    return bool(n_sharp <= len(others) / 2)
 
 
-def _looks_false(move: float, usual: float) -> bool:
-    split = np.abs(abs(move) - _SPLITS).min() < np.clip(3.5 * usual, 0.04, 0.08)
-    spike = move > math.log(1.4) and move > 20 * usual  # prices crash, but they hardly leap
-    return bool(split or spike)
+def _is_small_split(move: float, deviation: float) -> bool:
+    tolerance = np.clip(_SMALL_SPLIT_DEVIATIONS * deviation, _LEAST_TOLERANCE, _MOST_TOLERANCE)
+    distance = np.abs(abs(move) - _SMALL_SPLITS).min()
+    return bool(distance < tolerance)
 
 
-def _is_collapse(moves: Array, node: int, usual: float) -> bool:
-    """Whether a huge move is a fall that no split explains, by itself or on top of the market's move.
+def _is_spike(move: float, deviation: float) -> bool:
+    return move > _SPIKE and move > _SPIKE_DEVIATIONS * deviation
 
-    Doubt counts against it: a dropped crash costs one return, and a kept split spoils a whole window.
+
+def _is_reversal(move: float, previous: float, deviation: float) -> bool:
+    """Whether a move undoes the one before, as after a bad tick."""
+    ordinary = _REVERSAL_DEVIATIONS * deviation + _REVERSAL_SLACK
+    return abs(move + previous) < min(ordinary, _REVERSAL_SHARE * abs(move))
+
+
+def _is_collapse(moves: Array, node: int, deviation: float) -> bool:
+    """Whether a huge move is a fall that no split explains, alone or on top of the market's move.
+
+    Doubt counts against it: a dropped crash costs one return, and a kept split spoils a window.
     """
-    others = np.delete(moves, node)
-    others = others[np.isfinite(others)]
-    falls = np.array([0, np.median(others) if len(others) else 0]) - moves[node]
-    return bool(0 < falls[0] < _ABSURD and np.abs(falls[:, None] - _LARGE_SPLITS).min() > max(4 * usual, 0.04))
+    fall = -moves[node]
+    if not 0 < fall < _ABSURD:
+        return False
+    others = _other_moves(moves, node)
+    market = np.median(others) if len(others) else 0.0
+    distance = np.abs(np.subtract.outer([fall, fall + market], _LARGE_SPLITS)).min()
+    tolerance = max(_LARGE_SPLIT_DEVIATIONS * deviation, _LEAST_TOLERANCE)
+    return bool(distance > tolerance)

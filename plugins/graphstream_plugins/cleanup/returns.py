@@ -5,59 +5,66 @@ import numpy as np
 from graphstream import Block, Report
 from graphstream.typing import Array
 from graphstream_plugins.cleanup import jumps
-from graphstream_plugins.cleanup.cases import report_cells
+from graphstream_plugins.cleanup.columns import widened
+from graphstream_plugins.cleanup.reporting import report_cells
 
 
-def widened(state: Array, nodes: int, fill: float = np.nan) -> Array:
-    """Per-node state, with room on its last axis for the nodes that have joined."""
-    if state.shape[-1] == nodes:
-        return state
-    return np.concatenate([state, np.full((*state.shape[:-1], nodes - state.shape[-1]), fill, state.dtype)], axis=-1)
-
-
-class Returns:
+class LogReturns:
     """Each return comes from the prices of two consecutive rows, or is missing."""
 
     def __init__(self, report: Report, drop_jumps: bool):
         self.report = report
         self.drop_jumps = drop_jumps
-        self._last = np.zeros(0)  # log prices
-        self._recent = np.zeros((0, 0))  # returns, jumps included
+        self._last_log_prices = np.zeros(0)
+        # False jumps stay in these, so that the recovery from a bad tick can be recognised.
+        self._recent_returns = np.zeros((0, 0))
         self._started = False
 
     def rebase(self, prices: Array) -> None:
         """Take the next returns from these prices of the last row, where there are any."""
-        self._last = widened(self._last, len(prices))
-        np.log(prices, out=self._last, where=prices > 0)
+        self._last_log_prices = widened(self._last_log_prices, len(prices))
+        np.log(prices, out=self._last_log_prices, where=prices > 0)
 
     def convert(self, block: Block) -> Block:
         """The returns of the next rows. The first row of a stream has none, and is left out."""
-        self.report.add("Prices were turned into log returns (values=signal leaves them as they are)")
-        levels = self._logarithms(block)
-        returns = np.empty_like(levels)
-        returns[0] = levels[0] - widened(self._last, len(block.nodes))
-        np.subtract(levels[1:], levels[:-1], out=returns[1:])
-        self._last = levels[-1].copy()
+        self.report.add(
+            "Prices were turned into log returns (values=signal leaves them as they are)"
+        )
+        log_prices = self._log_prices(block)
+        returns = np.empty_like(log_prices)
+        returns[0] = log_prices[0] - widened(self._last_log_prices, len(block.nodes))
+        np.subtract(log_prices[1:], log_prices[:-1], out=returns[1:])
+        self._last_log_prices = log_prices[-1].copy()
         if block.gaps is not None:
             returns[block.gaps] = np.nan
-        block = Block(block.times, block.nodes, returns, block.gaps)[0 if self._started else 1 :]
-        self._started = True
-        self._screen(block)
+
+        block = Block(block.times, block.nodes, returns, block.gaps)
+        if not self._started:
+            block = block[1:]
+            self._started = True
+        self._screen_jumps(block)
         return block
 
-    def _logarithms(self, block: Block) -> Array:
+    def _log_prices(self, block: Block) -> Array:
         prices = block.values
-        if (impossible := prices <= 0).any():
-            report_cells(self.report, "Prices of zero or below give missing returns", block, impossible)
+        impossible = prices <= 0
+        if impossible.any():
+            step = "Prices of zero or below give missing returns"
+            report_cells(self.report, step, block, impossible)
             prices = np.where(impossible, np.nan, prices)
         return np.log(prices)
 
-    def _screen(self, block: Block) -> None:
-        recent = widened(self._recent, len(block.nodes))
-        self._recent = np.concatenate([recent, block.values[-jumps.MEMORY :]])[-jumps.MEMORY :]
-        false, real = jumps.classify(recent, block.values)
+    def _screen_jumps(self, block: Block) -> None:
+        """Name the jumps among these returns, and blank the false ones in place."""
+        recent = widened(self._recent_returns, len(block.nodes))
+        latest = block.values[-jumps.MEMORY :]
+        self._recent_returns = np.concatenate([recent, latest])[-jumps.MEMORY :]
+        found = jumps.classify(recent, block.values)
+
         fate = "are missing returns (jumps=keep keeps them)" if self.drop_jumps else "were kept"
-        report_cells(self.report, f"Jumps that look like a split, a change of unit or a bad tick {fate}", block, false)
-        report_cells(self.report, "Large jumps of one series alone were kept as real", block, real)
+        step = f"Jumps that look like a split, a change of unit or a bad tick {fate}"
+        report_cells(self.report, step, block, found.false)
+        step = "Large jumps of one series alone were kept as real"
+        report_cells(self.report, step, block, found.real)
         if self.drop_jumps:
-            block.values[false] = np.nan
+            block.values[found.false] = np.nan

@@ -12,8 +12,13 @@ import pandas as pd
 
 from graphstream import Block, Graph, GraphstreamError, Report, Source, paced
 from graphstream.errors import unknown
-from graphstream_plugins.cleanup import Cleaner, closing_hour, mark_overlap, read_sectors
-from graphstream_plugins.cleanup.cases import when
+from graphstream_plugins.cleanup import (
+    Cleaner,
+    closing_hour,
+    format_time,
+    mark_overlap,
+    read_sectors,
+)
 from graphstream_plugins.sources.files.labels import read_labels
 from graphstream_plugins.sources.files.layout import meaning
 from graphstream_plugins.sources.files.options import Options
@@ -126,7 +131,7 @@ class TableSource(Source):
         for block in self._rows.unfinished():
             if values == "prices":
                 step = "Today's bar may be unfinished, and is left out (unfinished=keep learns it)"
-                self.report.add(step, examples=[when(block.times[0])])
+                self.report.add(step, examples=[format_time(block.times[0])])
             else:
                 yield cleaner.clean(block)
         cleaner.summarise()

@@ -7,7 +7,7 @@ import pandas as pd
 
 from graphstream import Block, GraphstreamError, Report, memory_room
 from graphstream.typing import Array
-from graphstream_plugins.cleanup.cases import when
+from graphstream_plugins.cleanup import format_time
 from graphstream_plugins.sources.files.options import MAX_CELLS
 
 _SMALL = 1 << 21  # cells that are granted without a look at the memory
@@ -92,7 +92,7 @@ def _last_of_each(
 
 def _report_repeats(report: Report, times: pd.Index, dropped: Array) -> None:
     if dropped.any():
-        report.add(REPEATS, int(dropped.sum()), map(when, times[dropped.any(1)][: Report.EXAMPLES]))
+        report.add(REPEATS, int(dropped.sum()), map(format_time, times[dropped.any(1)][: Report.EXAMPLES]))
 
 
 def check_size(cells: int) -> None:

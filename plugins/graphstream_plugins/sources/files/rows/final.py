@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from graphstream import Block, GraphstreamError, Report
-from graphstream_plugins.cleanup.cases import report_rows, when
+from graphstream_plugins.cleanup import format_time, report_rows
 from graphstream_plugins.sources.files.rows.align import merge
 
 
@@ -63,7 +63,7 @@ class Gate:
         if not self.rereading:
             if np.count_nonzero(~again) > 50:
                 raise GraphstreamError(
-                    f"The rows go back to {when(late.times[0])}, after {when(self._passed.times[0])} was learned. "
+                    f"The rows go back to {format_time(late.times[0])}, after {format_time(self._passed.times[0])} was learned. "
                     "Send them in time order, or save them to a file, which is sorted."
                 )
             report_rows(

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from graphstream import Block, Report
 from graphstream.typing import Array
-from graphstream_plugins.cleanup.cases import when
+from graphstream_plugins.cleanup import format_time
 from graphstream_plugins.sources.files.rows.align import REPEATS, ticks
 from graphstream_plugins.sources.files.tables.names import tidy
 
@@ -75,7 +75,7 @@ class Long:
                 stale = pd.Index(cells[given]).duplicated(keep="last")
                 wide[cells[given[~stale]]] = values[given[~stale]]
                 cases = (
-                    f"{self.names[codes[at]]} on {when(times[at])}"
+                    f"{self.names[codes[at]]} on {format_time(times[at])}"
                     for at in given[stale][: Report.EXAMPLES]
                 )
                 if stale.any():

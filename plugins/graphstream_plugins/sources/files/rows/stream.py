@@ -12,7 +12,7 @@ import pandas as pd
 
 from graphstream import Block, GraphstreamError, Report
 from graphstream.errors import check_date
-from graphstream_plugins.cleanup.cases import when
+from graphstream_plugins.cleanup import format_time
 from graphstream_plugins.sources.files.options import Options
 from graphstream_plugins.sources.files.rows import checks
 from graphstream_plugins.sources.files.rows.align import all_times, check_size, merge, ticks
@@ -67,7 +67,7 @@ class Rows:
         given = [
             name for name in ("start", "end", "columns") if getattr(self.options, name) is not None
         ]
-        span = f". Its times run from {' to '.join(map(when, self._span))}" if self._span else ""
+        span = f". Its times run from {' to '.join(map(format_time, self._span))}" if self._span else ""
         return f" within {' and '.join(given)}{span}" if given else ""
 
     def read(self, report: Report) -> Iterator[Block | None]:

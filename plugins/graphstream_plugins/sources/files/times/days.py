@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from graphstream import Block, Report
-from graphstream_plugins.cleanup.cases import report_rows
+from graphstream_plugins.cleanup import report_rows
 
 _HOUR = np.timedelta64(1, "h")
 

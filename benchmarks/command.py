@@ -1,4 +1,4 @@
-"""The command's start-up against importing pandas, and its work against learn_many with the same snapshots.
+"""The command's start-up against importing pandas, and its work against learn_many.
 
 python benchmarks/command.py [LEARNER...]
 """

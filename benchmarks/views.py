@@ -32,20 +32,18 @@ def large(tested, nodes=500, snapshots=1000, edges=3500):
     rng = np.random.default_rng(0)
     names = [f"S{at:03}" for at in range(nodes)]
     sectors = {name: f"Sector {at * 11 // nodes}" for at, name in enumerate(names)}
-    pairs, grid = rng.integers(nodes, size=(edges, 2)), np.linspace(-3, 3, 25)
+    pairs = rng.integers(nodes, size=(edges, 2))
+    grid = np.linspace(-3, 3, 25)
     for day in pd.bdate_range("2020-01-01", periods=snapshots):
         pairs[rng.integers(edges, size=edges // 20), 1] = rng.integers(nodes, size=edges // 20)
         source, target = np.unique(np.sort(pairs), axis=0).T
         weight = rng.lognormal(-2, 1, len(source))
-        more = (
-            {
-                "q_value": 10 ** rng.uniform(-12, -2, len(source)),
-                "nonlinear": rng.random(len(source)),
-            }
-            if tested
-            else {}
-        )
-        curves = {"curve_grid": grid, "curves": np.tanh(np.outer(weight, grid))} if tested else {}
+        more = {}
+        curves = {}
+        if tested:
+            more["q_value"] = 10 ** rng.uniform(-12, -2, len(source))
+            more["nonlinear"] = rng.random(len(source))
+            curves = {"curve_grid": grid, "curves": np.tanh(np.outer(weight, grid))}
         table = edge_table(source, target, int(tested), weight, tested, **more)
         yield gs.Graph(names, table, tested, day, arrays=curves, sectors=sectors, events=[])
 
@@ -65,14 +63,11 @@ def reports(folder):
             "Undirected": False,
             "Directed, with q-values and curves": True,
         }.items():
-            path, page = (
-                folder / "large.html",
-                browser.new_page(viewport={"width": 1440, "height": 1000}),
-            )
+            path = folder / "large.html"
+            page = browser.new_page(viewport={"width": 1440, "height": 1000})
             writing = once(partial(gs.History(large(tested)).export, path))
-            opening = once(partial(page.goto, path.as_uri())) + once(
-                page.get_by_text("Latest changes").wait_for
-            )
+            opening = once(partial(page.goto, path.as_uri()))
+            opening += once(page.get_by_text("Latest changes").wait_for)
             row(title, path.stat().st_size / 1e6, writing, opening, float(page.evaluate(STEPS)))
             page.close()
 
@@ -86,7 +81,8 @@ def sinks(folder):
                 gs.track(gs.open_source(frame, values="signal"), learner(), every=21, **options)
             )
 
-        history, learning = run(), seconds(run)
+        history = run()
+        learning = seconds(run)
         header(
             f"{learner.__name__}, 64 nodes, {len(history)} snapshots",
             "Seconds",

@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from graphstream.svarm.batch.estimator import fit_svarm as fit_svarm
     from graphstream.svarm.gradient.learner import GradientSVARM as GradientSVARM
     from graphstream.svarm.tracker.learner import KernelSVARM as KernelSVARM
+    from graphstream.times import format_time as format_time
     from graphstream.tracking import track as track
 
 _HOMES = {
@@ -71,6 +72,7 @@ _HOMES = {
     "edge_table": "core.graph",
     "fit_laplacian": "laplacian.static",
     "fit_svarm": "svarm.batch.estimator",
+    "format_time": "times",
     "hookimpl": "registry.hookspecs",
     "learn_laplacian": "laplacian.static",
     "listing": "errors",

@@ -1,4 +1,7 @@
-"""The command. It parses, calls the library and prints; nothing heavy is imported before a command runs."""
+"""The command. It parses, calls the library and prints.
+
+Nothing heavy is imported before a command runs, so that ``--help`` is quick.
+"""
 
 from graphstream.cli.commands import graphstream
 from graphstream.cli.exits import run
@@ -7,5 +10,11 @@ __all__ = ["main"]
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Run the command, and exit with its status."""
+    """Run the command, and exit with its status.
+
+    Parameters
+    ----------
+    arguments
+        The words after ``graphstream``. By default, those of this process.
+    """
     raise SystemExit(run(graphstream, arguments))

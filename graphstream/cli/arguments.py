@@ -13,16 +13,27 @@ from graphstream.errors import GraphstreamError
 _SWITCHES = ("follow", "stream")
 LEARNER_FLAGS = ("lags", "kernel", "regularizer", "window")
 SOURCE_FLAGS = ("values", "sectors", "start", "end", "interval", "channels", "speed", *_SWITCHES)
+# A name= that begins a word, unless the message has put a flag before it already.
+_SETTING = re.compile(r"(?<=[ (])(?<!--option )(?<!--param )([a-z_]+)=")
 
 
-def gather(flag: str, pairs: Iterable[str], flags: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
-    """The flags of these names that were given, and each NAME=VALUE."""
-    found = {name: flags[name] for name in names if flags[name] is not None and flags[name] is not False}
+def gather(flag: str, pairs: Iterable[str], flags: dict[str, Any]) -> dict[str, Any]:
+    """Those of the `flags` that were given, and each NAME=VALUE that followed `flag`.
+
+    >>> gather("--param", ["fdr=0.1"], {"lags": 2, "kernel": None})
+    {'lags': 2, 'fdr': 0.1}
+    """
+    # By identity, since 0 equals False and is a value like any other.
+    found = {
+        name: value for name, value in flags.items() if value is not None and value is not False
+    }
     for pair in pairs:
         name, equals, text = pair.partition("=")
         name = name.strip().replace("-", "_")
         if not (name and equals):
-            raise GraphstreamError(f"{flag} {pair} has no name or no value. Write {flag} NAME=VALUE.")
+            raise GraphstreamError(
+                f"{flag} {pair} has no name or no value. Write {flag} NAME=VALUE."
+            )
         if name in found:
             raise GraphstreamError(f"{name} is given twice. Give it once.")
         found[name] = registry.parse_value(text)
@@ -30,7 +41,9 @@ def gather(flag: str, pairs: Iterable[str], flags: dict[str, Any], names: Iterab
 
 
 def as_flags(message: str, parameters: Collection[str]) -> str:
-    """A message from the library, with each name=value as the command takes it. `parameters` are the learner's.
+    """A message from the library, with each name=value as the command takes it.
+
+    `parameters` are the learner's. Any other name is taken for an option of the source.
 
     >>> as_flags("Give dayfirst=true, values=signal or fdr=0.1.", {"fdr"})
     'Give --option dayfirst=true, --values signal or --param fdr=0.1.'
@@ -42,16 +55,18 @@ def as_flags(message: str, parameters: Collection[str]) -> str:
             return f"--{name} "
         return f"--param {name}=" if name in parameters else f"--option {name}="
 
-    return re.sub(r"(?<=[ (])(?<!--option )(?<!--param )([a-z_]+)=", flag, message)
+    return _SETTING.sub(flag, message)
 
 
 @contextlib.contextmanager
 def reworded(learner: Callable[..., Any]) -> Iterator[None]:
     """Put the errors and notes of the block in the command's terms."""
-    parameters, logger = inspect.signature(learner).parameters, logging.getLogger("graphstream")
+    parameters = inspect.signature(learner).parameters
+    logger = logging.getLogger("graphstream")
 
     def reword(record: logging.LogRecord) -> bool:
-        record.msg, record.args = as_flags(record.getMessage(), parameters), None
+        record.msg = as_flags(record.getMessage(), parameters)
+        record.args = None
         return True
 
     logger.addFilter(reword)

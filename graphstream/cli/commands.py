@@ -1,32 +1,57 @@
-"""The commands and their options."""
+"""The commands and their options. Each imports its work only when it runs."""
 
 from collections.abc import Callable
 from typing import Any
 
 import click
 
-_PATH = click.Path(readable=False)
+_PATH = click.Path(readable=False)  # the library checks paths, and names the mend
 
 
 def _outputs(command: Callable[..., None]) -> Callable[..., None]:
     """The options that say where snapshots go."""
-    for option in (
-        click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Its port. [any free one]"),
-        click.option("--host", default="127.0.0.1", metavar="ADDRESS", help="Where it listens. [127.0.0.1]"),
-        click.option("--serve", is_flag=True, help="Show the live dashboard."),
+    options = [
         click.option(
             "--out",
             multiple=True,
             type=_PATH,
             metavar="FILE",
-            help="Write .csv, .parquet, .jsonl, .graphml, .gexf, .html, .png or .svg. May be repeated.",
+            help="Write .csv, .parquet, .jsonl, .graphml, .gexf, .html, .png or .svg. "
+            "May be repeated.",
         ),
-    ):
+        click.option("--serve", is_flag=True, help="Show the live dashboard."),
+        click.option(
+            "--host", default="127.0.0.1", metavar="ADDRESS", help="Where it listens. [127.0.0.1]"
+        ),
+        click.option(
+            "--port",
+            type=click.IntRange(0, 65535),
+            default=0,
+            metavar="N",
+            help="Its port. [any free one]",
+        ),
+    ]
+    for option in reversed(options):  # as stacked decorators are applied
         command = option(command)
     return command
 
 
-_plugins = click.option("--plugin", multiple=True, type=_PATH, metavar="FILE.py", help="Load a plugin from a file.")
+def _load_plugins(context: click.Context, option: click.Parameter, paths: tuple[str, ...]) -> None:
+    from graphstream import registry
+
+    for path in paths:
+        registry.load_plugin(path)
+
+
+_plugins = click.option(
+    "--plugin",
+    multiple=True,
+    type=_PATH,
+    metavar="FILE.py",
+    callback=_load_plugins,
+    expose_value=False,
+    help="Load a plugin from a file.",
+)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -42,33 +67,73 @@ def graphstream() -> None:
 @click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
 @click.option("--learner", metavar="NAME", help="svarm, gradient, laplacian or a plugin's. [svarm]")
 @click.option("--lags", type=int, metavar="N", help="The longest lag (svarm, gradient).")
-@click.option("--kernel", metavar="NAME", help="Such as linear or gaussian:width=2 (svarm, gradient).")
+@click.option(
+    "--kernel", metavar="NAME", help="Such as linear or gaussian:width=2 (svarm, gradient)."
+)
 @click.option("--regularizer", metavar="NAME", help="Such as l1 or l2.")
-@click.option("--window", type=int, metavar="N", help="Rows remembered (svarm, laplacian), or in a chunk (--joint).")
-@click.option("--joint", is_flag=True, help="Estimate the Laplacians of all chunks together. It looks ahead.")
-@click.option("--param", multiple=True, metavar="NAME=VALUE", help="Any parameter of the learner. May be repeated.")
-@click.option("--values", metavar="prices|returns|signal", help="What the numbers are. Prices become log returns.")
-@click.option("--sectors", type=_PATH, metavar="FILE", help="A table of tickers and their sectors.")
+@click.option(
+    "--window",
+    type=int,
+    metavar="N",
+    help="Rows remembered (svarm, laplacian), or in a chunk (--joint).",
+)
+@click.option(
+    "--joint", is_flag=True, help="Estimate the Laplacians of all chunks together. It looks ahead."
+)
+@click.option(
+    "--param",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="Any parameter of the learner. May be repeated.",
+)
+@click.option(
+    "--values",
+    metavar="prices|returns|signal",
+    help="What the numbers are. Prices become log returns.",
+)
+@click.option(
+    "--sectors", type=_PATH, metavar="FILE", help="A table of the series and their sectors."
+)
 @click.option("--start", metavar="TIME", help="The first date, or second of a recording.")
 @click.option("--end", metavar="TIME", help="The last date, or second of a recording.")
 @click.option("--interval", metavar="BAR", help="The length of Yahoo's bars, such as 5m or 1d.")
 @click.option("--channels", metavar="A,B*", help="The EEG channels to track.")
 @click.option("--speed", type=float, metavar="X", help="Replay the source as if it were live.")
 @click.option("--follow", is_flag=True, help="Keep tracking as new rows arrive, until Ctrl-C.")
-@click.option("--stream", is_flag=True, help="Follow Yahoo's ticks over its WebSocket, in place of polling.")
-@click.option("--option", multiple=True, metavar="NAME=VALUE", help="Any option of the source. May be repeated.")
-@click.option("--every", type=int, metavar="N", help="Rows between snapshots. [the source suggests]")
+@click.option(
+    "--stream", is_flag=True, help="Follow Yahoo's ticks over its WebSocket, in place of polling."
+)
+@click.option(
+    "--option",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="Any option of the source. May be repeated.",
+)
+@click.option(
+    "--every", type=int, metavar="N", help="Rows between snapshots. [the source suggests]"
+)
 @_outputs
-@click.option("--store", type=_PATH, metavar="FILE", help="Keep the run in an SQLite file, and resume from it.")
-@click.option("--keep", type=int, metavar="N", help="Retain only the latest N snapshots in the store.")
+@click.option(
+    "--store",
+    type=_PATH,
+    metavar="FILE",
+    help="Keep the run in an SQLite file, and resume from it.",
+)
+@click.option(
+    "--keep", type=int, metavar="N", help="Retain only the latest N snapshots in the store."
+)
 @_plugins
-@click.option("--workers", type=int, metavar="N", help="Spread the work over N workers of a local Ray.")
-@click.option("--ray-address", metavar="ADDRESS", help="Spread the work over a running Ray cluster.")
+@click.option(
+    "--workers", type=int, metavar="N", help="Spread the work over N workers of a local Ray."
+)
+@click.option(
+    "--ray-address", metavar="ADDRESS", help="Spread the work over a running Ray cluster."
+)
 def track(**options: Any) -> None:
     """Track the network of a file, a feed or a simulator.
 
-    SOURCE is a table (CSV, Parquet, xlsx), several files or a folder with one for each ticker, an EEG recording,
-    - for standard input, or NAME:ARGUMENT, such as yahoo:AAPL,MSFT,NVDA.
+    SOURCE is a table (CSV, Parquet, xlsx), several files or a folder with one for each ticker, an
+    EEG recording, - for standard input, or NAME:ARGUMENT, such as yahoo:AAPL,MSFT,NVDA.
     Without --out, a summary of the last graph is printed.
     """
     from graphstream.cli import tracking
@@ -107,13 +172,11 @@ def demo(**options: Any) -> None:
 
 @graphstream.command()
 @_plugins
-def plugins(plugin: tuple[str, ...]) -> None:
+def plugins() -> None:
     """List the sources, kernels, regularizers, learners and sinks."""
     from graphstream import registry
     from graphstream.cli import console
 
-    for path in plugin:
-        registry.load_plugin(path)
     for kind in registry.KINDS:
         entries = registry.entries(kind)
         console.result(f"{kind.capitalize()}s")

@@ -2,24 +2,33 @@
 
 from typing import Any
 
-from graphstream import registry
-from graphstream.cli import console, running, summary
+from graphstream.cli import console, serving, summary
 from graphstream.errors import GraphstreamError
 from graphstream.store import reader
 from graphstream.store.replay import replay
 
+_MOST_LETTERS = 80  # of one setting, which may be a long list of files
 
-def show(store: str, start: Any, end: Any, out: tuple[str, ...], plugin: tuple[str, ...], **serving: Any) -> None:
+
+def show(
+    store: str,
+    start: str | None,
+    end: str | None,
+    out: tuple[str, ...],
+    serve: bool,
+    host: str,
+    port: int,
+) -> None:
     """Export a store, serve it, or else summarise it."""
-    for path in plugin:
-        registry.load_plugin(path)
     snapshots = reader.Snapshots(store, start, end)
     if not snapshots and (out or start is not None or end is not None):
-        raise GraphstreamError(f"The store {store} holds no snapshot in this range. Widen it, or track more rows.")
+        raise GraphstreamError(
+            f"The store {store} holds no snapshot in this range. Widen it, or track more rows."
+        )
     if out:
         replay(store, out, start, end)
         console.note(f"Wrote {summary.count(len(snapshots), 'snapshot')} to {', '.join(out)}.")
-    with running.dashboard(**serving) as views:
+    with serving.dashboard(serve, host, port) as views:
         if views:
             replay(store, views, start, end, follow=True)
         elif not out:
@@ -28,22 +37,33 @@ def show(store: str, start: Any, end: Any, out: tuple[str, ...], plugin: tuple[s
 
 def _describe(store: str, snapshots: reader.Snapshots) -> str:
     facts = reader.facts(store)
-    position, settings = facts["position"], facts["settings"]
-    lines = [f"{store}: {summary.count(position['rows'], 'row')} learned"]
-    for title, part in (("Source", "source"), ("Settings", "run")):
-        given = (
-            f"{value!s:.80}" if name in ("source", "learner") else f"{name}={value!s:.80}"
-            for name, value in settings[part].items()
-            if value is not None
-        )
-        lines.append(f"{title}: {', '.join(given)}")
-    lines += [f"Clean-up: {line}" for line in facts["report"]["lines"]]
-    graphs = [*snapshots[:1], *snapshots[-2:]]
-    if not graphs:
-        return "\n".join([*lines, "No snapshot yet: the learner needs more rows."])
-    first, last = graphs[0], graphs[-1]
-    span = f"{summary.moment(first.time, first)} to {summary.moment(last.time, last)}"
-    provisional = " (the last is provisional)" * (last.info["rows"] == position["provisional"])
-    lines.insert(1, f"{summary.count(len(snapshots), 'snapshot')}, from {span}{provisional}")
-    changes = [summary.changes(graphs[-2], last, [])] if len(graphs) > 2 else []
-    return "\n\n".join(["\n".join(lines), summary.describe(last), *changes])
+    position = facts["position"]
+    heading = f"{store}: {summary.count(position['rows'], 'row')} learned"
+    provenance = [
+        f"Source: {_settings(facts['settings']['source'])}",
+        f"Settings: {_settings(facts['settings']['run'])}",
+        *(f"Clean-up: {line}" for line in facts["report"]["lines"]),
+    ]
+    if not snapshots:
+        return "\n".join([heading, *provenance, "No snapshot yet: the learner needs more rows."])
+
+    first = snapshots[0]
+    last = snapshots[-1]
+    span = f"from {summary.time_of(first)} to {summary.time_of(last)}"
+    if last.info["rows"] == position["provisional"]:
+        span += " (the last is provisional)"
+    extent = f"{summary.count(len(snapshots), 'snapshot')}, {span}"
+    paragraphs = ["\n".join([heading, extent, *provenance]), summary.describe(last)]
+    if len(snapshots) > 1:
+        paragraphs.append(summary.changes(snapshots[-2], last, regimes=[]))
+    return "\n\n".join(paragraphs)
+
+
+def _settings(settings: dict[str, Any]) -> str:
+    """The settings that have a value, in one line. A source or a learner stands by its name."""
+    words = []
+    for name, value in settings.items():
+        if value is not None:
+            text = str(value)[:_MOST_LETTERS]
+            words.append(text if name in ("source", "learner") else f"{name}={text}")
+    return ", ".join(words)

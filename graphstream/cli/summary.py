@@ -8,19 +8,18 @@ import pandas as pd
 
 from graphstream import analysis, events
 from graphstream.core.graph import Graph
+from graphstream.times import format_time
 
+# So many of each keep a summary to about a screen.
 _EDGES = 15
 _NODES = 5
 _CHANGES = 10
+_ROUNDING = 1e-9  # a node's net weight under this is zero
 
 
-def moment(time: Any, graph: Graph | None = None) -> str:
-    """A date, a time, seconds or a row number, with no more digits than it has."""
-    if isinstance(time, pd.Timestamp):
-        return str(time.date() if time.tz is None and time == time.normalize() else time)
-    if isinstance(time, float) and graph and "rate" in graph.info:
-        return f"{time:.2f} s"
-    return f"row {time}" if isinstance(time, int | np.integer) else str(time)
+def time_of(graph: Graph) -> str:
+    """A graph's time, in words."""
+    return format_time(graph.time, seconds=_is_sampled(graph))
 
 
 def count(number: int, noun: str) -> str:
@@ -46,7 +45,7 @@ def headline(graph: Graph) -> str:
     if graph.directed and between.any():
         lagged = np.count_nonzero(graph.table["lag"][between])
         size += f" ({lagged:,} lagged, {between.sum() - lagged:,} instantaneous)"
-    return f"{moment(graph.time, graph)}: {size}"
+    return f"{time_of(graph)}: {size}"
 
 
 def describe(graph: Graph) -> str:
@@ -67,25 +66,32 @@ def describe(graph: Graph) -> str:
 
 def update(graph: Graph) -> str:
     """A live snapshot in one line, with its events below."""
-    return "\n".join([headline(graph), *_first([events.describe(event) for event in graph.events or ()])])
+    happenings = [events.describe(event) for event in graph.events or ()]
+    return "\n".join([headline(graph), *_first(happenings)])
 
 
 def changes(before: Graph, after: Graph, regimes: list[Any]) -> str:
-    """The edges that came and went between two graphs, and the times at which the regime changed."""
+    """The edges that came and went between two graphs, and the times when the regime changed."""
     moved = after.diff(before)
-    came, went = (moved[moved["change"] == change] for change in ("appeared", "vanished"))
-    lines = [f"The regime changed at {moment(time, after)}" for time in regimes]
-    lines += [
-        f"{_arrow(edge)} {edge.change}" for edge in moved[moved["change"].isin(["appeared", "vanished"])].itertuples()
-    ]
+    moved = moved[moved["change"].isin(["appeared", "vanished"])]
+    appeared = int((moved["change"] == "appeared").sum())
+    tally = f"{count(appeared, 'edge')} appeared, {len(moved) - appeared:,} vanished"
     rows = count(after.info["rows"] - before.info["rows"], "new row")
-    head = f"Since {moment(before.time, before)} ({rows}): {count(len(came), 'edge')} appeared, {len(went):,} vanished"
-    return "\n".join([head, *_first(lines)])
+    lines = [f"The regime changed at {format_time(time, _is_sampled(after))}" for time in regimes]
+    lines += [f"{_arrow(edge)} {edge.change}" for edge in moved.itertuples()]
+    return "\n".join([f"Since {time_of(before)} ({rows}): {tally}", *_first(lines)])
+
+
+def _is_sampled(graph: Graph) -> bool:
+    return "rate" in graph.info
 
 
 def _first(lines: list[str]) -> list[str]:
-    more = [f"and {len(lines) - _CHANGES:,} more"] * (len(lines) > _CHANGES)
-    return [f"  {line}" for line in lines[:_CHANGES] + more]
+    """The first few lines, indented, and a line that counts the rest."""
+    shown = lines[:_CHANGES]
+    if len(lines) > _CHANGES:
+        shown.append(f"and {len(lines) - _CHANGES:,} more")
+    return [f"  {line}" for line in shown]
 
 
 def _arrow(edge: Any) -> str:
@@ -106,14 +112,24 @@ def _edges(kind: str, edges: pd.DataFrame) -> list[str]:
     ):
         if name in top:
             columns[label] = [format(value, form) for value in top[name]]
-    if "clock_overlap" in top and top["clock_overlap"].any():
-        columns["note"] = np.where(top["clock_overlap"], "clock overlap", "")
-    title = f"Strongest {kind} ({len(top)} of {len(edges):,})" if len(top) < len(edges) else kind.capitalize()
+    flags = _flags(top)
+    if any(flags):
+        columns["note"] = flags
+    title = kind.capitalize()
+    if len(top) < len(edges):
+        title = f"Strongest {kind} ({len(top)} of {len(edges):,})"
     return [title, *table(list(columns), zip(*columns.values(), strict=True))]
+
+
+def _flags(edges: pd.DataFrame) -> list[str]:
+    """For each edge, the names of its true flags: boolean columns that a source or learner adds."""
+    flags = edges.select_dtypes(bool).drop(columns="directed")
+    names = np.array([name.replace("_", " ") for name in flags.columns], str)
+    return [", ".join(names[raised]) for raised in flags.to_numpy(bool)]
 
 
 def _leaders(graph: Graph) -> list[str]:
     title, column = ("Top net drivers", "net") if graph.directed else ("Most connected", "to")
     weights = analysis.influence(graph)[column].nlargest(_NODES)
-    named = [f"{node} ({weight:.2f})" for node, weight in weights[weights > 1e-9].items()]
+    named = [f"{node} ({weight:.2f})" for node, weight in weights[weights > _ROUNDING].items()]
     return [f"{title}: {', '.join(named)}"] if named else []

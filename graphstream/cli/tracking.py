@@ -2,95 +2,160 @@
 
 import inspect
 import os
-from collections import deque
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import graphstream
 from graphstream import registry
-from graphstream.cli import arguments, console, running, summary
+from graphstream.cli import arguments, console, serving, summary
 from graphstream.core.graph import Graph
 from graphstream.core.outputs import Outputs, check_writable
 from graphstream.core.source import Source, open_source
 from graphstream.errors import GraphstreamError, unknown
+from graphstream.events import Event
 
 
-def track(sources: tuple[str, ...], plugin: tuple[str, ...], learner: str | None, joint: bool, **flags: Any) -> None:
+@dataclass(frozen=True)
+class _RunOptions:
+    """The options that belong to neither the learner nor the source."""
+
+    every: int | None
+    out: tuple[str, ...]
+    serve: bool
+    host: str
+    port: int
+    store: str | None
+    keep: int | None
+    workers: int | None
+    ray_address: str | None
+
+
+@dataclass
+class _Listener:
+    """Keeps what the closing words need of a run, and prints a live one as it goes."""
+
+    live: bool
+    last: Graph | None = None
+    regime_changes: list[Any] = field(default_factory=list)
+
+    def on_graph(self, graph: Graph) -> None:
+        self.last = graph
+        if self.live:
+            console.result(summary.update(graph))
+
+    def on_event(self, event: Event) -> None:
+        if event["type"] == "regime_changed":
+            self.regime_changes.append(event["time"])
+
+
+def track(
+    sources: tuple[str, ...],
+    learner: str | None,
+    joint: bool,
+    param: tuple[str, ...],
+    option: tuple[str, ...],
+    **flags: Any,
+) -> None:
     """Open the source and the learner that the options describe, and run them."""
-    for path in plugin:
-        registry.load_plugin(path)
-    for path in flags["out"] if "-" in sources else ():
-        check_writable(Path(path).expanduser(), [Path("/dev/stdin")])  # the shell may have opened a file there
+    learner_flags = {name: flags.pop(name) for name in arguments.LEARNER_FLAGS}
+    source_flags = {name: flags.pop(name) for name in arguments.SOURCE_FLAGS}
+    run = _RunOptions(**flags)
+    if "-" in sources:  # the shell may have opened one of the outputs as standard input
+        for path in run.out:
+            check_writable(Path(path).expanduser(), [Path("/dev/stdin")])
+
     spec = sources[0] if len(sources) == 1 else list(sources)
-    parameters = arguments.gather("--param", flags["param"], flags, arguments.LEARNER_FLAGS)
-    options = arguments.gather("--option", flags["option"], flags, arguments.SOURCE_FLAGS)
+    parameters = arguments.gather("--param", param, learner_flags)
+    options = arguments.gather("--option", option, source_flags)
     if joint:
-        known = list(inspect.signature(graphstream.smooth_laplacians).parameters)[1:]
-        for name in parameters.keys() - {*known, "window"}:
-            raise unknown("parameter of --joint:", name, known)
+        _check_joint(learner, parameters, run)
         with arguments.reworded(graphstream.smooth_laplacians):
-            _joint(open_source(spec, **options), learner or "laplacian", parameters, flags)
+            _run_joint(open_source(spec, **options), parameters, run)
     else:
         model = registry.create("learner", learner or "svarm", **parameters)
         with arguments.reworded(type(model)):
-            _causal(open_source(spec, **options), model, flags)
+            _run_online(open_source(spec, **options), model, run)
 
 
-def _causal(source: Source, learner: Any, flags: dict[str, Any]) -> None:
-    out, store = flags["out"], flags["store"]
-    passed = {name: flags[name] for name in ("every", "store", "keep", "workers", "ray_address")}
-    earlier = _last_stored(store)
-    last: Graph | None = None
-    regimes: list[Any] = []
-
-    def take(graph: Graph) -> None:
-        nonlocal last
-        last = graph
-        if source.live:
-            console.result(summary.update(graph))
-
-    def alert(event: dict[str, Any]) -> None:
-        if event["type"] == "regime_changed":
-            regimes.append(event["time"])
-
-    with running.dashboard(flags["serve"], flags["host"], flags["port"]) as views:
+def _run_online(source: Source, learner: Any, run: _RunOptions) -> None:
+    """Learn row by row, in the event loop."""
+    earlier = _last_stored(run.store)
+    listener = _Listener(source.live)
+    prints_events = source.live or run.store  # to watch for them takes time
+    with serving.dashboard(run.serve, run.host, run.port) as views:
         with console.progress(source) as progress:
-            calls: dict[str, Any] = {
-                "on_graph": take,
-                "on_event": alert if source.live or store else None,
-                "progress": progress,
-            }
-            deque(graphstream.track(source, learner, out=[*out, *views], **calls, **passed), maxlen=0)
-        if earlier and last:
-            console.result(summary.changes(earlier, last, regimes) + "\n" * (not out))
-        elif earlier:
-            console.result(f"No new rows since {summary.moment(earlier.time, earlier)}." + "\n" * (not out))
-        _conclude(last or earlier, out)
-
-
-def _joint(source: Source, learner: str, parameters: dict[str, Any], flags: dict[str, Any]) -> None:
-    if learner != "laplacian":
-        raise GraphstreamError(f"--joint estimates Laplacians, not {learner}. Leave out --learner or --joint.")
-    for name in ("store", "keep", "workers", "ray_address"):
-        if flags[name] is not None:
-            raise GraphstreamError(
-                f"--joint solves all chunks at once, with no --{name.replace('_', '-')}. Leave one out."
+            graphs = graphstream.track(
+                source,
+                learner,
+                run.every,
+                out=[*run.out, *views],
+                store=run.store,
+                keep=run.keep,
+                on_graph=listener.on_graph,
+                on_event=listener.on_event if prints_events else None,
+                progress=progress,
+                workers=run.workers,
+                ray_address=run.ray_address,
             )
+            for _ in graphs:
+                pass  # the listener has seen each, at a point where Ctrl-C cannot cut it short
+        if earlier:
+            news = _news_since(earlier, listener)
+            console.result(news if run.out else f"{news}\n")  # a blank line before the summary
+        _conclude(listener.last or earlier, run.out)
+
+
+def _news_since(earlier: Graph, listener: _Listener) -> str:
+    if listener.last is None:
+        return f"No new rows since {summary.time_of(earlier)}."
+    return summary.changes(earlier, listener.last, listener.regime_changes)
+
+
+def _check_joint(learner: str | None, parameters: dict[str, Any], run: _RunOptions) -> None:
+    """Refuse what has no meaning beside ``--joint``."""
+    _rows, *known = inspect.signature(graphstream.smooth_laplacians).parameters
+    for name in parameters:
+        if name not in (*known, "window"):
+            raise unknown("parameter of --joint:", name, known)
+    if learner and learner != "laplacian":
+        raise GraphstreamError(
+            f"--joint estimates Laplacians, not {learner}. Leave out --learner or --joint."
+        )
+    online_only = {
+        "--store": run.store,
+        "--keep": run.keep,
+        "--workers": run.workers,
+        "--ray-address": run.ray_address,
+    }
+    for flag, value in online_only.items():
+        if value is not None:
+            raise GraphstreamError(
+                f"--joint solves all chunks at once, with no {flag}. Leave one out."
+            )
+
+
+def _run_joint(source: Source, parameters: dict[str, Any], run: _RunOptions) -> None:
+    """Estimate the Laplacians of all chunks together."""
     if source.live:
-        raise GraphstreamError("--joint looks ahead, so it needs all the rows first. Give a source that is not live.")
-    parameters.setdefault("chunk", parameters.pop("window", flags["every"] or source.every))
-    with running.dashboard(flags["serve"], flags["host"], flags["port"]) as views:
-        outputs = Outputs([*flags["out"], *views], source.files)
+        raise GraphstreamError(
+            "--joint looks ahead, so it needs all the rows first. Give a source that is not live."
+        )
+    window = parameters.pop("window", run.every or source.every)
+    parameters.setdefault("chunk", window)
+    with serving.dashboard(run.serve, run.host, run.port) as views:
+        outputs = Outputs([*run.out, *views], source.files)
         with outputs.opened(source):
             history = graphstream.smooth_laplacians(source.to_frame(), **parameters)
             for graph in history:
                 source.mark(graph)
                 outputs.write(graph)
             source.report.announce()
-        _conclude(history[-1], flags["out"])
+        _conclude(history[-1], run.out)
 
 
 def _last_stored(store: str | None) -> Graph | None:
+    """The last snapshot of an earlier run, if the store holds one."""
     if store is None or not os.path.isfile(store):
         return None
     from graphstream.store import database, reader
@@ -103,6 +168,7 @@ def _last_stored(store: str | None) -> Graph | None:
 
 
 def _conclude(graph: Graph | None, out: tuple[str, ...]) -> None:
+    """Say what was written or, if nothing was, summarise the last graph."""
     if graph and out:
         for note in graph.info.get("notes", ()):
             console.note(note)

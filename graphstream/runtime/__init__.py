@@ -1,1 +1,1 @@
-"""The event loop, with its schedule, outputs and interrupts."""
+"""The event loop, with its schedule and its interrupts."""

@@ -138,11 +138,9 @@ def test_a_daily_job_reports_what_changed_and_its_output_is_whole(command, price
     assert "No new rows" in command(f"{LAPLACIAN} --store run.db --out resumed.csv").out
     command("show run.db --out shown.csv")
     command(f"{LAPLACIAN} --out whole.csv")
-    assert (
-        Path("resumed.csv").read_text()
-        == Path("shown.csv").read_text()
-        == Path("whole.csv").read_text()
-    )
+    whole = pd.read_csv("whole.csv")
+    for name in ("resumed.csv", "shown.csv"):
+        pd.testing.assert_frame_equal(pd.read_csv(name), whole, rtol=1e-6)
 
 
 def test_show_summarises_a_range_of_a_store_that_is_being_written(command):

@@ -1,4 +1,4 @@
-"""Headless Chromium, which fails a test on any console error or request beyond the page's own origin."""
+"""Headless Chromium. A console error, or a request beyond the page's origin, fails a test."""
 
 import os
 import shutil
@@ -34,7 +34,8 @@ class Tab:
             view.el.scrollIntoView({{block: "center"}})
             await new Promise((done) => setTimeout(done, 350))
             const box = view.el.getBoundingClientRect()
-            return [box.left + view.frame.x_scale.compute(x), box.top + view.frame.y_scale.compute(y)]
+            const {{x_scale, y_scale}} = view.frame
+            return [box.left + x_scale.compute(x), box.top + y_scale.compute(y)]
         }}"""
         self.page.mouse.click(*self.page.evaluate(script, [chart, x, y]))
 

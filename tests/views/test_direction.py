@@ -1,4 +1,4 @@
-"""One planted link, between awkward names, followed from the tracker through every export and view."""
+"""One planted link, between awkward names, followed through every export and view."""
 
 import io
 from xml.etree import ElementTree

@@ -69,6 +69,8 @@ class Source(abc.ABC):
         The suggested number of rows between snapshots.
     live
         Whether the source waits for rows that do not exist yet.
+    names_its_series
+        Whether `identity` lists the series. A store then resumes though one fails for a run.
     length
         The number of rows, where it is known beforehand or by the first block.
     rate
@@ -87,6 +89,7 @@ class Source(abc.ABC):
 
     every: int = 21
     live: bool = False
+    names_its_series: bool = False
     length: int | None = None
     rate: float | None = None
 

@@ -1,36 +1,34 @@
-"""Values to JSON and arrays, and back. Decoding builds only data, graphstream's own records, and plugins."""
+"""Values to JSON and arrays, and back.
 
-import dataclasses
+What JSON lacks is written as ``{"$": [tag, part, ...]}``. Decoding builds only data, declared
+records and plugins.
+"""
+
 import datetime as dt
-import importlib
+import functools
 import itertools
 import operator
 import zoneinfo
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from graphstream import registry
-from graphstream.errors import GraphstreamError, parameter_names
-from graphstream.state.schema import PLUGIN_BASES
+from graphstream.errors import GraphstreamError
+from graphstream.state import objects
+from graphstream.state.schema import PLUGIN_BASES, TAGS
 from graphstream.typing import Array
+
+Builders = Mapping[str, Callable[..., Any]]
+"""For each tag, the function that makes a value from its parts."""
 
 DTYPES = "biufcmMSU"  # the kinds of array that hold no objects
 _PLAIN = {type(None), bool, int, float, str}
-_COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
-_RECORDS = (
-    "graphstream.core.changes.",
-    "graphstream.svarm.",
-    "graphstream.laplacian.",
-    "graphstream.analysis.",
-    "graphstream.events.",
-)
 
 
 def encode(value: Any, arrays: list[Array]) -> Any:
-    """A value as JSON, in which ``{"$": [tag, ...]}`` stands for what JSON lacks. Arrays are added to `arrays`."""
+    """A value as JSON. Its arrays are added to `arrays`, and stand in the JSON by their places."""
     kind = type(value)
     if kind in _PLAIN:
         return value
@@ -38,92 +36,21 @@ def encode(value: Any, arrays: list[Array]) -> Any:
         arrays.append(value)
         return {"$": ["array", len(arrays) - 1]}
     if kind is list:
-        kinds = set(map(type, value))
-        if kinds <= _PLAIN:
-            return value
-        if kinds == {dict} and all(value):
-            return {
-                "$": [
-                    "dicts",
-                    *(_columns(list(run), arrays) for _, run in itertools.groupby(value, tuple)),
-                ]
-            }
-        return [encode(item, arrays) for item in value]
+        return _encode_list(value, arrays)
     if kind is dict and "$" not in value and {str}.issuperset(map(type, value)):
         return {
             key: item if type(item) in _PLAIN else encode(item, arrays)
             for key, item in value.items()
         }
-    return {"$": _tagged(value, arrays)}
-
-
-def _columns(dicts: list[dict[Any, Any]], arrays: list[Array]) -> list[Any]:
-    """Dicts with the same keys, such as events, as their keys and a column for each: far quicker than one by one.
-
-    After the first, a column with one value throughout holds it once.
-    """
-    columns: list[Any] = []
-    for column in zip(*map(dict.values, dicts), strict=True):
-        if (
-            columns
-            and all(map(operator.is_, column, itertools.repeat(column[0])))
-            and isinstance(column[0], Hashable)
-        ):
-            columns.append([encode(column[0], arrays)])
-        else:
-            columns.append(
-                encode(
-                    np.array(column) if set(map(type, column)) == {float} else list(column), arrays
-                )
-            )
-    return [encode(list(dicts[0]), arrays), columns]
-
-
-def _tagged(value: Any, arrays: list[Array]) -> list[Any]:
     if isinstance(value, np.generic) and value.dtype.kind in DTYPES:
         arrays.append(np.asarray(value))
-        return ["scalar", len(arrays) - 1]
-    if type(value) in _COLLECTIONS.values():
-        return [type(value).__name__, encode(list(value), arrays)]
-    if type(value) is dict:
-        return ["dict", encode(list(value), arrays), encode(list(value.values()), arrays)]
-    if isinstance(value, dt.datetime):
-        return [
-            "time",
-            value.isoformat(),
-            getattr(value, "unit", "us"),
-            getattr(value.tzinfo, "key", None),
-        ]
-    if isinstance(value, dt.date):
-        return ["date", value.isoformat()]
-    if isinstance(value, dt.timedelta):
-        return ["duration", pd.Timedelta(value).value]
-    if isinstance(value, pd.Period):
-        return ["period", value.ordinal, value.freqstr]
-    if isinstance(value, pd.DatetimeIndex) and value.tz is not None:
-        return [
-            "times",
-            encode(value.tz_convert(None).to_numpy(), arrays),
-            encode(value[:1].tolist(), arrays),
-        ]
-    if isinstance(value, pd.Index):
-        plain = isinstance(value.dtype, np.dtype) and value.dtype.kind != "O"
-        return ["index", encode(value.to_numpy() if plain else value.tolist(), arrays)]
-    for kind, base in PLUGIN_BASES.items():
-        if isinstance(value, base):
-            state = getattr(value, "__getstate__")() if kind == "learner" else {}  # noqa: B009
-            given = parameters(value)
-            state = {name: item for name, item in state.items() if name not in given}
-            return [kind, _name(kind, type(value)), encode(given, arrays), encode(state, arrays)]
-    if dataclasses.is_dataclass(value) and f"{value.__module__}.".startswith(_RECORDS):
-        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-        return ["record", value.__module__, type(value).__name__, encode(fields, arrays)]
-    raise GraphstreamError(
-        f"Cannot save a {type(value).__name__} ({value!r:.40}). Use arrays, numbers, text, times, lists and dicts."
-    )
+        return {"$": ["scalar", len(arrays) - 1]}
+    if isinstance(value, _LearnerClass):
+        return {"$": ["learner class", str(value)]}
+    return {"$": [encode(part, arrays) for part in _take_apart(value)]}
 
 
-def decode(arrays: list[Array], node: dict[str, Any]) -> Any:
+def decode(arrays: list[Array], builders: Builders, node: dict[str, Any]) -> Any:
     """The ``object_hook`` that undoes `encode`."""
     if "$" not in node:
         return node
@@ -132,101 +59,137 @@ def decode(arrays: list[Array], node: dict[str, Any]) -> Any:
         return arrays[parts[0]]
     if tag == "scalar":
         return arrays[parts[0]][()]
-    if tag in ("kernel", "regularizer", "learner"):
-        return _plugin(tag, *parts)
-    return (_COLLECTIONS.get(tag) or _BUILDERS[tag])(*parts)
+    if tag not in builders:
+        raise GraphstreamError(f"It holds the unknown tag {tag!r:.60}. Upgrade graphstream.")
+    return builders[tag](*parts)
 
 
-def parameters(instance: Any) -> dict[str, Any]:
-    """The arguments of an instance's constructor, from its attributes."""
-    kind: type = type(instance)
-    try:
-        return {name: getattr(instance, name) for name in parameter_names(kind)}
-    except AttributeError as error:
-        raise GraphstreamError(
-            f"Cannot save {kind.__name__}: keep its parameter {error.name!r} in an attribute of that name."
-        ) from None
+class _LearnerClass(str):
+    """A learner's name, as a value of its own.
+
+    JSON is decoded from the inside out, so this finds the learner's class, and thereby imports
+    the modules that declare its records, before any of those records is read.
+    """
 
 
-def _name(kind: str, cls: type) -> str:
-    """The name that a class is registered under, or else its own."""
-    for name, entry in registry.entries(kind).items():
-        likely = not isinstance(entry.factory, str) or entry.factory.endswith(cls.__name__)
-        if likely and entry.load() is cls:
-            return name
-    return f"class {cls.__qualname__}"
-
-
-def _plugin(kind: str, name: str, given: dict[str, Any], state: dict[str, Any]) -> Any:
-    if name in registry.entries(kind):
-        instance = registry.create(kind, name, **given)
-    elif defined := [
-        cls
-        for cls in _subclasses(PLUGIN_BASES.get(kind, int))
-        if name == f"class {cls.__qualname__}"
-    ]:
-        instance = defined[-1](**given)
-    else:
-        raise GraphstreamError(
-            f"The saved state needs the {kind} {name!r:.60}. Define it or load its plugin first."
-        )
-    vars(instance).update(state)
-    return instance
-
-
-def _subclasses(base: type) -> Iterator[type]:
-    children: list[type] = base.__subclasses__()
-    for cls in children:
-        yield cls
-        yield from _subclasses(cls)
-
-
-def _record(module: str, name: str, fields: dict[str, Any]) -> Any:
-    cls = (
-        getattr(importlib.import_module(module), name)
-        if f"{module}.".startswith(_RECORDS)
-        else None
+def _take_apart(value: Any) -> list[Any]:
+    """A value's tag, and the parts that its builder takes."""
+    kind = type(value)
+    if kind in (tuple, set, frozenset):
+        return [kind.__name__, list(value)]
+    if kind is dict:
+        return ["dict", list(value), list(value.values())]
+    if kind in TAGS:
+        return ["record", TAGS[kind], objects.record_fields(value)]
+    if isinstance(value, dt.datetime):
+        zone = getattr(value.tzinfo, "key", None)
+        return ["time", value.isoformat(), getattr(value, "unit", "us"), zone]
+    if isinstance(value, dt.date):
+        return ["date", value.isoformat()]
+    if isinstance(value, dt.timedelta):
+        return ["duration", pd.Timedelta(value).value]
+    if isinstance(value, pd.Period):
+        return ["period", value.ordinal, value.freqstr]
+    if isinstance(value, pd.DatetimeIndex) and value.tz is not None:
+        # The first time carries the zone.
+        return ["times", value.tz_convert(None).to_numpy(), value[:1].tolist()]
+    if isinstance(value, pd.Index):
+        is_plain = isinstance(value.dtype, np.dtype) and value.dtype.kind != "O"
+        return ["index", value.to_numpy() if is_plain else value.tolist()]
+    for plugin_kind, base in PLUGIN_BASES.items():
+        if isinstance(value, base):
+            return _take_plugin_apart(plugin_kind, value)
+    raise GraphstreamError(
+        f"Cannot save a {kind.__name__} ({value!r:.40}). "
+        "Use arrays, numbers, text, times, lists and dicts."
     )
-    if not (isinstance(cls, type) and dataclasses.is_dataclass(cls) and cls.__module__ == module):
-        raise ValueError(f"{module}.{name} is not a record of graphstream")
-    if set(fields) != {field.name for field in dataclasses.fields(cls)}:
-        raise ValueError(f"{name} has other fields")
-    record = object.__new__(cls)
-    for field, value in fields.items():
-        object.__setattr__(record, field, value)
-    return record
 
 
-def _dicts(*runs: list[Any]) -> list[dict[Any, Any]]:
+def _take_plugin_apart(kind: str, plugin: Any) -> list[Any]:
+    name = objects.plugin_name(kind, type(plugin))
+    given = objects.parameters(plugin)
+    if kind == "learner":
+        state = objects.learner_state(plugin)
+        return [kind, _LearnerClass(name), given, state.declared, state.own]
+    return [kind, name, given]
+
+
+def _encode_list(items: list[Any], arrays: list[Array]) -> Any:
+    kinds = set(map(type, items))
+    if kinds <= _PLAIN:
+        return items
+    if kinds == {dict} and all(items):
+        runs = [list(run) for _, run in itertools.groupby(items, key=tuple)]
+        return {"$": ["dicts", *(_encode_columns(run, arrays) for run in runs)]}
+    return [encode(item, arrays) for item in items]
+
+
+def _encode_columns(dicts: list[dict[Any, Any]], arrays: list[Array]) -> list[Any]:
+    """Dicts with the same keys, such as events, as their keys and a column for each.
+
+    That is far quicker than one by one. The first column gives their number; any other that has
+    one value throughout holds it once.
+    """
+    columns: list[Any] = []
+    for column in zip(*map(dict.values, dicts), strict=True):
+        if columns and _is_constant(column):
+            columns.append([encode(column[0], arrays)])
+        elif set(map(type, column)) == {float}:
+            columns.append(encode(np.array(column), arrays))
+        else:
+            columns.append(encode(list(column), arrays))
+    return [encode(list(dicts[0]), arrays), columns]
+
+
+def _is_constant(column: tuple[Any, ...]) -> bool:
+    """Whether a column is one object throughout, which the decoded dicts may safely share."""
+    first = column[0]
+    return isinstance(first, Hashable) and all(map(operator.is_, column, itertools.repeat(first)))
+
+
+def _build_dicts(*runs: list[Any]) -> list[dict[Any, Any]]:
     dicts = []
     for keys, columns in runs:
         first, *others = (
             column.tolist() if isinstance(column, np.ndarray) else column for column in columns
         )
-        dicts += [
-            dict(zip(keys, values, strict=True))
-            for values in zip(first, *map(itertools.cycle, others), strict=False)
-        ]
+        rows = zip(first, *map(itertools.cycle, others), strict=False)
+        dicts += [dict(zip(keys, row, strict=True)) for row in rows]
     return dicts
 
 
-def _time(text: str, unit: Any, zone: str | None) -> Any:
+def _build_time(text: str, unit: Any, zone: str | None) -> Any:
     if text == "NaT":
         return pd.NaT
     time = pd.Timestamp(text).as_unit(unit)
     return time.tz_convert(zoneinfo.ZoneInfo(zone)) if zone else time
 
 
-_BUILDERS: dict[str, Callable[..., Any]] = {
+def _build_times(utc: Array, first: list[pd.Timestamp]) -> pd.DatetimeIndex:
+    zone = first[0].tz if first else "UTC"
+    return pd.DatetimeIndex(utc, tz="UTC").tz_convert(zone)
+
+
+DATA_BUILDERS: Builders = {
+    "tuple": tuple,
+    "set": set,
+    "frozenset": frozenset,
     "dict": lambda keys, values: dict(zip(keys, values, strict=True)),
-    "dicts": _dicts,
-    "time": _time,
+    "dicts": _build_dicts,
+    "time": _build_time,
     "date": dt.date.fromisoformat,
     "duration": pd.Timedelta,
     "period": lambda ordinal, frequency: pd.Period(ordinal=ordinal, freq=frequency),
-    "times": lambda utc, first: pd.DatetimeIndex(utc, tz="UTC").tz_convert(
-        first[0].tz if first else "UTC"
-    ),
+    "times": _build_times,
     "index": lambda values: pd.Index(values, tupleize_cols=False),
-    "record": _record,
+}
+"""The tags of plain data, which are the same in every version of the format."""
+
+BUILDERS: Builders = {
+    **DATA_BUILDERS,
+    "record": objects.build_record,
+    "kernel": functools.partial(objects.build_plugin, "kernel"),
+    "regularizer": functools.partial(objects.build_plugin, "regularizer"),
+    "learner class": functools.partial(objects.plugin_class, "learner"),
+    "learner": objects.build_learner,
 }

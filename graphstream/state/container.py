@@ -1,4 +1,4 @@
-"""The state format of saved models and of stores: a version, JSON, raw arrays and a checksum. It holds no code."""
+"""The bytes of saved state: a header, the arrays' layout, JSON and raw arrays. It holds no code."""
 
 import functools
 import io
@@ -6,57 +6,59 @@ import json
 import math
 import os
 import re
-import secrets
 import struct
 import zlib
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
+from graphstream.drafts import atomic_write
 from graphstream.errors import GraphstreamError
 from graphstream.state import codec
 from graphstream.typing import Array
 
-VERSION = 1
-_FAULTS = (
+VERSION = 2
+
+Readers = Mapping[int, codec.Builders]
+"""How to decode each version of the format."""
+
+CURRENT: Readers = {VERSION: codec.BUILDERS}
+
+_MAGIC = b"graphstream\0"
+_HEADER = struct.Struct("<12sIIQQ")
+_FAULTS = (  # what bytes of the wrong shape can make the parsers and the builders raise
     ValueError,
     TypeError,
     LookupError,
     AttributeError,
-    ImportError,
     ArithmeticError,
     RecursionError,
     struct.error,
 )
-_MAGIC = b"graphstream\0"
-_HEAD = struct.Struct(
-    "<12sIIQQ"
-)  # magic, version, CRC-32 of all that follows, bytes of the layout, bytes of the JSON
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
+class _Header(NamedTuple):
+    magic: bytes
+    version: int
+    checksum: int  # the CRC-32 of all that follows
+    layout_bytes: int
+    json_bytes: int
+
+
 def save(learner: object, path: str | os.PathLike[str]) -> None:
-    """Write a learner's whole state. It replaces only an earlier saved model, and only once it is complete."""
+    """Write a learner's whole state. It replaces only a saved model, and only once it is whole."""
     pieces = pack(learner)
-    target = Path(path).expanduser().resolve()
-    draft = target.with_name(f"{target.name}.{secrets.token_hex(3)}.partial")
+    target = Path(path).expanduser()
     try:
         if target.exists() and not _is_replaceable(target):
             raise GraphstreamError(
                 f"{path} exists, and is not a saved model. Choose another path, or remove it first."
             )
-        with draft.open("xb") as file:
-            try:
-                if target.exists():
-                    draft.chmod(target.stat().st_mode)
-                file.writelines(pieces)
-                file.flush()
-                os.fsync(file.fileno())
-                file.close()
-                draft.replace(target)
-            finally:
-                draft.unlink(missing_ok=True)
+        with atomic_write(target, durable=True) as file:
+            file.writelines(pieces)
     except OSError as error:
         raise GraphstreamError(
             f"Cannot write {path}: {error.strerror}. Choose another path."
@@ -74,44 +76,62 @@ def pack(value: Any) -> list[Any]:
     """A value as pieces of bytes, to be written in order. They share the memory of its arrays."""
     arrays: list[Array] = []
     text = _to_json(codec.encode(value, arrays)).encode()
-    layout = _to_json(
-        [(a.dtype.str, a.shape, "F" if a.flags.fnc else "C") for a in arrays]
-    ).encode()
-    pieces: list[Any] = [layout, text, *(array.ravel("A").view(np.uint8).data for array in arrays)]
+    layout = _to_json([_describe(array) for array in arrays]).encode()
+    pieces: list[Any] = [layout, text, *map(_memory, arrays)]
     checksum = 0
     for piece in pieces:
         checksum = zlib.crc32(piece, checksum)
-    return [_HEAD.pack(_MAGIC, VERSION, checksum, len(layout), len(text)), *pieces]
+    header = _HEADER.pack(_MAGIC, VERSION, checksum, len(layout), len(text))
+    return [header, *pieces]
 
 
-def unpack(data: bytes, name: str) -> Any:
+def to_bytes(value: Any) -> bytes:
+    """A value in one piece."""
+    return b"".join(pack(value))
+
+
+def unpack(data: bytes, name: str, readers: Readers = CURRENT) -> Any:
     """The value in these bytes. `name` says in errors where they came from."""
-    return read(io.BytesIO(data), len(data), name)
+    return read(io.BytesIO(data), len(data), name, readers)
 
 
-def read(file: BinaryIO, size: int, name: str) -> Any:
+def read(file: BinaryIO, size: int, name: str, readers: Readers = CURRENT) -> Any:
     """The value in a file of `size` bytes."""
-    head = file.read(_HEAD.size)
-    if not head.startswith(_MAGIC):
+    start = file.read(_HEADER.size)
+    if not start.startswith(_MAGIC):
         raise GraphstreamError(
             f"{name} is not saved state of graphstream, or is corrupt. Check the path."
         )
+    if len(start) < _HEADER.size:
+        raise damaged(name, "it ends too soon")
+    header = _Header(*_HEADER.unpack(start))
+    check_version(header.version, name)
+    if header.version not in readers:
+        raise damaged(name, f"its format version is {header.version}")
     try:
-        _, version, checksum, *lengths = _HEAD.unpack(head)
-        check_version(version, name)
-        text, arrays = _contents(file, size - _HEAD.size, lengths, checksum)
-        return json.loads(text, object_hook=functools.partial(codec.decode, arrays))
-    except GraphstreamError:
-        raise
+        text, arrays = _read_contents(file, size - _HEADER.size, header)
     except _FAULTS as error:
         raise damaged(name, error) from error
+
+    # The checksum holds, so whatever fails from here on is no damage to the file.
+    decode = functools.partial(codec.decode, arrays, readers[header.version])
+    try:
+        return json.loads(text, object_hook=decode)
+    except GraphstreamError as error:
+        raise GraphstreamError(f"{name} cannot be opened. {error}") from error
+    except _FAULTS as error:
+        raise GraphstreamError(
+            f"{name} does not fit today's classes ({error!r:.120}). "
+            "Open it with the code that saved it."
+        ) from error
 
 
 def check_version(version: int, name: str) -> None:
     """Refuse what a later release wrote."""
     if version > VERSION:
         raise GraphstreamError(
-            f"{name} has the newer format version {version}, and this release reads {VERSION}. Upgrade graphstream."
+            f"{name} has the newer format version {version}, and this release reads {VERSION}. "
+            "Upgrade graphstream."
         )
 
 
@@ -122,29 +142,43 @@ def damaged(name: object, cause: object) -> GraphstreamError:
     )
 
 
-def _contents(
-    file: BinaryIO, size: int, lengths: list[int], checksum: int
-) -> tuple[bytes, list[Array]]:
-    if sum(lengths) > size:
+def _describe(array: Array) -> tuple[str, tuple[int, ...], str]:
+    order = "F" if array.flags.fnc else "C"
+    return array.dtype.str, array.shape, order
+
+
+def _memory(array: Array) -> memoryview:
+    return array.ravel("A").view(np.uint8).data
+
+
+def _read_contents(file: BinaryIO, size: int, header: _Header) -> tuple[bytes, list[Array]]:
+    """The JSON and the arrays in the `size` bytes after the header."""
+    array_bytes = size - header.layout_bytes - header.json_bytes
+    if array_bytes < 0:
         raise ValueError("it ends too soon")
-    layout, text = map(file.read, lengths)
-    kinds = [(_dtype(name), shape, order) for name, shape, order in json.loads(layout)]
-    if any(min(shape, default=0) < 0 for _, shape, _ in kinds):
-        raise ValueError("an array has a negative size")
-    if (
-        sum(lengths) + sum(dtype.itemsize * math.prod(map(int, shape)) for dtype, shape, _ in kinds)
-        != size
-    ):
-        raise ValueError("its length is wrong")
-    arrays = [np.empty(shape, dtype, order) for dtype, shape, order in kinds]
-    found = zlib.crc32(text, zlib.crc32(layout))
-    for array in arrays:
-        memory = array.ravel("A").view(np.uint8).data
+    layout = file.read(header.layout_bytes)
+    text = file.read(header.json_bytes)
+    arrays = _allocate(layout, array_bytes)
+    checksum = zlib.crc32(text, zlib.crc32(layout))
+    for memory in map(_memory, arrays):
         file.readinto(memory)  # type: ignore[attr-defined]
-        found = zlib.crc32(memory, found)
-    if found != checksum:
+        checksum = zlib.crc32(memory, checksum)
+    if checksum != header.checksum:
         raise ValueError("its checksum is wrong")
     return text, arrays
+
+
+def _allocate(layout: bytes, size: int) -> list[Array]:
+    """Empty arrays. Their sizes are checked first, so that a damaged one takes no memory."""
+    described = json.loads(layout)
+    total = 0
+    for dtype, shape, _ in described:
+        if min(shape, default=0) < 0:
+            raise ValueError("an array has a negative size")
+        total += _dtype(dtype).itemsize * math.prod(map(int, shape))
+    if total != size:
+        raise ValueError("its length is wrong")
+    return [np.empty(shape, _dtype(dtype), order) for dtype, shape, order in described]
 
 
 @functools.lru_cache

@@ -1,1 +1,1 @@
-"""One SQLite file that keeps a run: its settings, snapshots, latest rows and the learner's state."""
+"""The SQLite file that keeps a run, saved models, and the migration of earlier formats."""

@@ -11,13 +11,13 @@ from graphstream.store import database
 from graphstream.typing import Array
 
 SECONDS = 10.0  # the least time between two checkpoints of a run
-_SHARE = 0.02  # of a run's time, at the most, goes to checkpoints
-_RATE = 2e8  # bytes a second that a checkpoint is taken to be written at
-_PIECE = 1 << 24  # SQLite holds at most 1 GB in a cell
+_TIME_SHARE = 0.02  # of a run's time, at the most, goes to checkpoints
+_BYTES_A_SECOND = 2e8  # at which a checkpoint is taken to be written
+_PIECE_BYTES = 1 << 24  # SQLite holds at most 1 GB in a cell
 
 
-class Schedule:
-    """Calls for a checkpoint once that is much quicker than learning the rows since the last one again."""
+class Timer:
+    """Calls for a checkpoint once that is much quicker than learning the latest rows again."""
 
     def __init__(self) -> None:
         self._last = time.monotonic()
@@ -28,25 +28,33 @@ class Schedule:
         elapsed = time.monotonic() - self._last
         if elapsed < self._wait and not closing:
             return False
-        arrays: list[Array] = []
-        codec.encode(learner, arrays)
-        worthwhile = sum(array.nbytes for array in arrays) / _RATE / _SHARE
-        self._wait = max(SECONDS, worthwhile)
-        if elapsed < worthwhile:
+        seconds_to_write = _array_bytes(learner) / _BYTES_A_SECOND
+        worthwhile_after = seconds_to_write / _TIME_SHARE
+        self._wait = max(SECONDS, worthwhile_after)
+        if elapsed < worthwhile_after:
             return False
         self._last = time.monotonic()
         return True
 
 
+def _array_bytes(learner: Learner) -> int:
+    arrays: list[Array] = []
+    codec.encode(learner, arrays)
+    return sum(array.nbytes for array in arrays)
+
+
 def write(tables: sqlite3.Connection, pieces: list[Any]) -> None:
     """Replace the checkpoint with a packed learner."""
     tables.execute("DELETE FROM checkpoint")
-    cuts = ([piece[at : at + _PIECE]] for piece in pieces for at in range(0, len(piece), _PIECE))
-    tables.executemany("INSERT INTO checkpoint (bytes) VALUES (?)", cuts)
+    for piece in pieces:
+        for start in range(0, len(piece), _PIECE_BYTES):
+            cell = piece[start : start + _PIECE_BYTES]
+            tables.execute("INSERT INTO checkpoint (bytes) VALUES (?)", [cell])
 
 
 def read(tables: sqlite3.Connection, path: Path) -> Learner:
     """The learner as it was at the checkpoint."""
     cells = tables.execute("SELECT CAST(bytes AS BLOB) FROM checkpoint ORDER BY piece")
-    learner: Learner = database.unpacked(b"".join(piece or b"" for (piece,) in cells), path, Learner)
+    data = b"".join(piece or b"" for (piece,) in cells)  # a damaged cell may be NULL
+    learner: Learner = database.unpacked(data, path, Learner)
     return learner

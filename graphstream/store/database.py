@@ -8,19 +8,38 @@ from pathlib import Path
 from typing import Any
 
 from graphstream.errors import GraphstreamError
-from graphstream.state import container as state
+from graphstream.state import container
+from graphstream.store import migration
 
 _APPLICATION = int.from_bytes(b"grst")
-_PAGE = 8192
-LOGGING = f"PRAGMA page_size = {_PAGE}; PRAGMA journal_mode = WAL"
+_PAGE_BYTES = 8192
+_BUSY_SECONDS = 30  # to wait for another program's lock
+_PRIMARY_CODE = 0xFF  # the bits of an extended result code that give its kind
+
+LOGGING = f"PRAGMA page_size = {_PAGE_BYTES}; PRAGMA journal_mode = WAL"
+SET_VERSION = f"PRAGMA user_version = {container.VERSION}"
 SCHEMA = (  # made by the first commit, so that tables with nothing in them are a sign of damage
     f"PRAGMA application_id = {_APPLICATION}",
-    f"PRAGMA user_version = {state.VERSION}",
+    SET_VERSION,
     "CREATE TABLE facts (name TEXT UNIQUE, value BLOB)",
     "CREATE TABLE snapshots (number INTEGER PRIMARY KEY, time BLOB, graph BLOB)",
     "CREATE TABLE rows (last INTEGER PRIMARY KEY, blocks BLOB)",
     "CREATE TABLE checkpoint (piece INTEGER PRIMARY KEY, bytes BLOB)",
 )
+
+_FREE_SPACE = (
+    "All that was committed is kept. Free some space on the disk, and run again to resume."
+)
+_CHECK_PERMISSIONS = "Check the permissions of the file and of its folder."
+_MENDS = {
+    sqlite3.SQLITE_FULL: _FREE_SPACE,
+    sqlite3.SQLITE_IOERR: _FREE_SPACE,
+    sqlite3.SQLITE_CANTOPEN: _CHECK_PERMISSIONS,
+    sqlite3.SQLITE_READONLY: _CHECK_PERMISSIONS,
+    sqlite3.SQLITE_PERM: _CHECK_PERMISSIONS,
+    sqlite3.SQLITE_BUSY: "Close the other program that holds it.",
+    sqlite3.SQLITE_TOOBIG: "One snapshot may take 1 GB at the most: track fewer series.",
+}
 
 
 class EmptyStoreError(GraphstreamError):
@@ -33,43 +52,46 @@ def translated(path: Path) -> Iterator[None]:
     try:
         yield
     except sqlite3.Error as error:
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        code = getattr(error, "sqlite_errorcode", 0) & _PRIMARY_CODE
         if code == sqlite3.SQLITE_NOTADB:
             raise _foreign(path) from error
-        if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
-            mend = "All that was committed is kept. Free some space on the disk, and run again to resume."
-        elif code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM):
-            mend = "Check the permissions of the file and of its folder."
-        elif code == sqlite3.SQLITE_BUSY:
-            mend = "Close the other program that holds it."
-        elif code == sqlite3.SQLITE_TOOBIG:
-            mend = "One snapshot may take 1 GB at the most: track fewer series."
-        else:
-            raise state.damaged(f"The store {path}", ascii(str(error))[1:-1]) from error
-        raise GraphstreamError(f"Cannot use the store {path}: {error}. {mend}") from error
+        if code not in _MENDS:
+            cause = str(error).encode("unicode_escape").decode()  # it may quote damaged bytes
+            raise damaged(path, cause) from error
+        raise GraphstreamError(f"Cannot use the store {path}: {error}. {_MENDS[code]}") from error
     except UnicodeDecodeError as error:
-        raise state.damaged(f"The store {path}", "its tables cannot be read") from error
+        raise damaged(path, "its tables cannot be read") from error
 
 
 def connect(path: Path, mode: str) -> sqlite3.Connection:
-    """A connection that commits only when told to. A generator may carry it from one thread to another."""
+    """A connection that commits only when told to. A generator may carry it between threads."""
     uri = f"{path.resolve().as_uri()}?{mode}"
-    return sqlite3.connect(uri, uri=True, timeout=30, isolation_level=None, check_same_thread=False)
+    return sqlite3.connect(
+        uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+    )
 
 
-def has_tables(database: sqlite3.Connection, path: Path) -> bool:
+def version(tables: sqlite3.Connection) -> int:
+    """The format version of the release that wrote last. Each cell also has its own."""
+    (number,) = tables.execute("PRAGMA user_version").fetchone()
+    return int(number)
+
+
+def has_tables(tables: sqlite3.Connection, path: Path) -> bool:
     """Whether this is a store rather than an empty file. Anything else is refused."""
-    application, version, tables = database.execute(
-        "SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version"
+    application, n_tables = tables.execute(
+        "SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id"
     ).fetchone()
     if application != _APPLICATION:
-        if tables or application or path.stat().st_size == 1:  # SQLite takes a file of one byte for an empty one
+        # SQLite takes a file of one byte for an empty one.
+        if n_tables or application or path.stat().st_size == 1:
             raise _foreign(path)
         return False
-    state.check_version(version, f"The store {path}")
-    log = Path(f"{path.resolve()}-wal")
-    if path.stat().st_size % _PAGE and not (log.exists() and log.stat().st_size):  # SQLite would read zeros
-        raise state.damaged(f"The store {path}", "it ends within a page")
+    container.check_version(version(tables), f"The store {path}")
+    # SQLite would read the rest of a cut page as zeros, unless the log holds that page.
+    is_cut = path.stat().st_size % _PAGE_BYTES != 0
+    if is_cut and not (_log(path).exists() and _log(path).stat().st_size):
+        raise damaged(path, "it ends within a page")
     return True
 
 
@@ -77,30 +99,47 @@ def has_tables(database: sqlite3.Connection, path: Path) -> bool:
 def reading(path: Path) -> Iterator[sqlite3.Connection]:
     """A view of one moment of a store, which a writer does not disturb."""
     if not path.is_file():
-        raise GraphstreamError(f"There is no store at {path}. Make one with --store, or check the path.")
+        raise GraphstreamError(
+            f"There is no store at {path}. Make one with --store, or check the path."
+        )
     # A write-ahead log needs files beside the store. Where none can be made, nobody is writing.
-    sealed = not os.access(path.resolve().parent, os.W_OK) and not os.path.exists(f"{path.resolve()}-wal")
-    with translated(path), closing(connect(path, "immutable=1" if sealed else "mode=rw")) as database:
-        database.execute("BEGIN")
-        if not has_tables(database, path):
-            raise EmptyStoreError(f"The store {path} holds no rows yet. Run graphstream track with --store, or wait.")
-        yield database
+    is_sealed = not os.access(path.resolve().parent, os.W_OK) and not _log(path).exists()
+    mode = "immutable=1" if is_sealed else "mode=rw"
+    with translated(path), closing(connect(path, mode)) as tables:
+        tables.execute("BEGIN")
+        if not has_tables(tables, path):
+            raise EmptyStoreError(
+                f"The store {path} holds no rows yet. Run graphstream track with --store, or wait."
+            )
+        yield tables
 
 
-def unpacked(data: Any, path: Path, kind: type) -> Any:
+def unpacked(cell: Any, path: Path, kind: type) -> Any:
     """The value in a cell, which must be of this kind."""
-    value = state.unpack(data, f"The store {path}") if isinstance(data, bytes) else None
-    if not isinstance(value, kind):
-        raise state.damaged(f"The store {path}", "a record is missing")
-    return value
+    if isinstance(cell, bytes):
+        value = container.unpack(cell, f"The store {path}", migration.READERS)
+        if isinstance(value, kind):
+            return value
+    raise damaged(path, "a record is missing")
 
 
-def fact(database: sqlite3.Connection, path: Path, name: str) -> dict[str, Any]:
+def fact(tables: sqlite3.Connection, path: Path, name: str) -> dict[str, Any]:
     """The `settings`, the `position`, the `report` or what was `watched`."""
-    found = database.execute("SELECT value FROM facts WHERE name = ?", [name]).fetchone()
-    value: dict[str, Any] = unpacked(found and found[0], path, dict)
+    (cell,) = tables.execute("SELECT (SELECT value FROM facts WHERE name = ?)", [name]).fetchone()
+    value: dict[str, Any] = unpacked(cell, path, dict)
     return value
+
+
+def damaged(path: Path, cause: str) -> GraphstreamError:
+    """The error for a store that is cut short or corrupt."""
+    return container.damaged(f"The store {path}", cause)
+
+
+def _log(path: Path) -> Path:
+    return Path(f"{path.resolve()}-wal")
 
 
 def _foreign(path: Path) -> GraphstreamError:
-    return GraphstreamError(f"{path} is not a graphstream store, or its start is corrupt. Name another file.")
+    return GraphstreamError(
+        f"{path} is not a graphstream store, or its start is corrupt. Name another file."
+    )

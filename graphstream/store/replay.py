@@ -7,12 +7,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from graphstream.core.graph import Graph
 from graphstream.core.outputs import Outputs, Target
 from graphstream.core.report import Report
 from graphstream.core.source import Block, Source
 from graphstream.store import reader
 
-_POLL = 1.0  # seconds between two looks for new snapshots
+_POLL_SECONDS = 1.0  # between two looks for new snapshots
 
 
 class _Stored(Source):
@@ -20,14 +21,17 @@ class _Stored(Source):
 
     def __init__(self, path: Path, live: bool):
         super().__init__()
-        self.path, self.live = path, live
+        self.path = path
+        self.live = live
         self.refresh()
 
     def blocks(self) -> Iterator[Block]:
         return iter(())
 
     def refresh(self) -> None:
-        facts, report = reader.facts(self.path), Report()
+        """Take up what a run has written since."""
+        facts = reader.facts(self.path)
+        report = Report()
         for line in facts["report"]["lines"]:
             report.add(line.removesuffix("."))
         self.report = report
@@ -36,23 +40,38 @@ class _Stored(Source):
 
 
 def replay(
-    path: str | os.PathLike[str], out: Iterable[Target], start: Any = None, end: Any = None, follow: bool = False
+    path: str | os.PathLike[str],
+    out: Iterable[Target],
+    start: Any = None,
+    end: Any = None,
+    follow: bool = False,
 ) -> None:
-    """Write the snapshots from `start` to `end`. With `follow`, go on with each new one until Ctrl-C."""
+    """Write the snapshots from `start` to `end`, and with `follow` each new one until Ctrl-C."""
     snapshots = reader.Snapshots(path, start, end)
     source = _Stored(snapshots.path, live=follow)
     outputs = Outputs(out, source.inputs)
-    rows, number = -1, 0
-    with contextlib.suppress(*[KeyboardInterrupt] * follow), outputs.opened(source):
-        while True:
-            # The last one is read again, since a later snapshot takes the number of a provisional one.
-            for graph in snapshots[max(number - snapshots.numbers.start, 0) :]:
-                if graph.info["rows"] > rows:
-                    rows, source.sectors = graph.info["rows"], graph.sectors
-                    outputs.write(graph)
-            if not follow:
-                return
-            number = snapshots.numbers.stop - 1
-            time.sleep(_POLL)
-            snapshots = reader.Snapshots(path, start, end)
-            source.refresh()
+    graphs = _followed(snapshots, source, start, end) if follow else snapshots
+    ending = contextlib.suppress(KeyboardInterrupt) if follow else contextlib.nullcontext()
+    with ending, outputs.opened(source):
+        for graph in graphs:
+            source.sectors = graph.sectors
+            outputs.write(graph)
+
+
+def _followed(
+    snapshots: reader.Snapshots, source: _Stored, start: Any, end: Any
+) -> Iterator[Graph]:
+    """These snapshots, and then each that a run adds, without end."""
+    rows_shown = -1
+    unread = snapshots
+    while True:
+        for graph in unread:
+            if graph.info["rows"] > rows_shown:
+                rows_shown = graph.info["rows"]
+                yield graph
+        # The last is read again, since a later snapshot takes the number of a provisional one.
+        last_number = snapshots.numbers.stop - 1
+        time.sleep(_POLL_SECONDS)
+        snapshots = reader.Snapshots(source.path, start, end)
+        unread = snapshots[max(last_number - snapshots.numbers.start, 0) :]
+        source.refresh()

@@ -32,8 +32,8 @@ def assert_refused_untouched(path, cause):
 
 
 def test_a_newer_store_is_refused(path):
-    execute(path, "PRAGMA user_version = 2")
-    assert_refused_untouched(path, "newer format version 2")
+    execute(path, "PRAGMA user_version = 99")
+    assert_refused_untouched(path, "newer format version 99")
 
 
 @pytest.mark.parametrize("share", [0.001, 0.3, 0.6, 0.99])

@@ -37,7 +37,7 @@ def test_a_growing_source_gives_the_history_of_one_run(tmp_path_factory, ends, c
     path, frame = tmp_path_factory.mktemp("store") / "run.db", noise(200)
     frame.iloc[:70, 3] = np.nan
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(checkpoint.Schedule, "due", lambda *_: checkpoints)
+        patch.setattr(checkpoint.Timer, "due", lambda *_: checkpoints)
         for end in [*sorted(ends), 200]:
             run(marked(frame[:end]), path)
     whole = list(gs.track(marked(frame), Products(), on_event=len))
@@ -49,7 +49,7 @@ def test_a_growing_source_gives_the_history_of_one_run(tmp_path_factory, ends, c
 @pytest.mark.parametrize("learner", ["svarm", "gradient", "laplacian"])
 @pytest.mark.parametrize("checkpoints", [False, True])
 def test_every_learner_resumes_as_if_never_stopped(path, learner, checkpoints, monkeypatch):
-    monkeypatch.setattr(checkpoint.Schedule, "due", lambda *_: checkpoints)
+    monkeypatch.setattr(checkpoint.Timer, "due", lambda *_: checkpoints)
     frame = gs.open_source("market", nodes=8, rows=520).to_frame()
     for end in (301, 400, 520):
         run(frame[:end], path, learner, every=50)
@@ -73,7 +73,7 @@ class Ahead(contextlib.nullcontext):
 
 def test_a_run_whose_learner_is_ahead_of_its_snapshots_resumes(path, monkeypatch):
     monkeypatch.setattr(distributed, "Workers", Ahead)
-    monkeypatch.setattr(checkpoint.Schedule, "due", lambda *_: True)
+    monkeypatch.setattr(checkpoint.Timer, "due", lambda *_: True)
     graphs = gs.track(Rows(noise()), Products(), store=path, workers=2)
     assert [next(graphs).info["rows"] for _ in range(2)] == [10, 20]
     graphs.close()
@@ -200,11 +200,12 @@ def test_a_corrected_price_is_named_and_the_run_goes_on(path, caplog):
     assert f"revised 2 past values, such as 'b' at {frame.index[57]}" in caplog.text
 
 
-def test_a_named_ticker_may_fail_for_one_run(path):
-    frame, identity = noise(), {"tickers": list("abcd")}
-    run(Rows(frame[:40].drop(columns="d"), identity=identity), path)
-    run(Rows(frame[:60].drop(columns="a"), identity=identity), path)
-    assert run(Rows(frame, identity=identity), path)[-1].nodes == list("abcd")
+def test_a_series_that_the_source_names_may_fail_for_one_run(path, monkeypatch):
+    monkeypatch.setattr(Rows, "names_its_series", True)
+    frame = noise()
+    run(frame[:40].drop(columns="d"), path)
+    run(frame[:60].drop(columns="a"), path)
+    assert run(frame, path)[-1].nodes == list("abcd")
 
 
 @pytest.mark.parametrize(

@@ -136,15 +136,11 @@ def test_a_kernel_that_is_defined_but_not_registered_comes_back():
 @pytest.mark.parametrize(
     "node",
     [
-        ["record", "this", "s", {}],
-        [
-            "record",
-            "graphstream.registry",
-            "Entry",
-            {"plugin": "", "factory": "this:s", "accepts": None},
-        ],
-        ["record", "graphstream.events", "np", {}],
-        ["kernel", "this:s", {}, {}],
+        ["record", "this", {}],
+        ["record", "this:s", {}],
+        ["kernel", "this:s", {}],
+        ["learner class", "this:s"],
+        ["learner", "this:s", {}, {}, {}],
         ["import", "this"],
     ],
 )
@@ -169,9 +165,9 @@ def test_what_cannot_be_saved_is_named_and_an_earlier_file_stays(value, tmp_path
 
 def test_a_newer_version_is_refused(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(state, "VERSION", 2)
+        patch.setattr(state, "VERSION", 99)
         Products().save(tmp_path / "model")
-    with pytest.raises(gs.GraphstreamError, match=r"newer format version 2.*Upgrade"):
+    with pytest.raises(gs.GraphstreamError, match=r"newer format version 99.*Upgrade"):
         gs.load(tmp_path / "model")
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from graphstream.core.regularizer import Regularizer
 from graphstream.numeric.compiled import compiled
+from graphstream.state.schema import record
 from graphstream.svarm.tracker.regression import Regression, submatrix, sweep
 from graphstream.svarm.tracker.selection import Selection
 from graphstream.typing import Array
@@ -14,6 +15,7 @@ _SIZES = np.append(0, np.geomspace(1e-3, 1e3, 2048))  # at which the proximal st
 _SWEEPS, _TOLERANCE = 100, 2e-4
 
 
+@record("tracker.fit")
 @dataclass(eq=False)
 class Fit:
     """A sparse model of each node's next value, in deviations."""

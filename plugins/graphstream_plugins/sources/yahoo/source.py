@@ -50,6 +50,8 @@ class Yahoo(gs.Source):
         The HTTP session for yfinance, the address of the WebSocket, and what stands for the module ``time``.
     """
 
+    names_its_series = True
+
     def __init__(
         self,
         tickers: Any,

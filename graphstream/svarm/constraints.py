@@ -1,104 +1,165 @@
-"""Series that are combinations of others, such as twins and average-referenced EEG."""
+"""Series that are combinations of others, such as twins and average-referenced EEG.
+
+A regression fits such a series exactly, and would report the constraint as edges.
+"""
 
 from collections.abc import Hashable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from graphstream.core.graph import Graph
+from graphstream.errors import listing
 from graphstream.svarm.features.scaling import standardize
 from graphstream.svarm.features.table import REACH
 from graphstream.typing import Array
 
 _EXACT = 1e-6  # the share of variance under which a series is a combination of the others
 _ROUNDED = 1e-3  # the same, for values that were rounded afterwards
-_ROWS = 200  # enough to find twins; a wider constraint takes two more for each node
-_WIDEST = 300  # past so many nodes, `constrain` looks for twins alone
+_TWIN_ROWS = 200  # enough to find twins; a wider constraint takes two more for each node
+_MOST_NODES = 300  # past this, `constrain` looks for twins alone: the rest takes cubic time
+
+# Short or sparse series coincide by chance.
+_LEAST_STEPS = 16  # complete rows of changes
+_LEAST_MOVES = 8  # changes of one series
+_SPARE_STEPS = 8  # rows beyond one for each node, before a null eigenvalue means anything
+_COVERAGE = 0.95  # the share of rows that a node must have, as each of its holes costs all a row
+
+_PROJECTIONS = 4  # random directions; unrelated series are rarely near in all of them
+_NEAR = 6 * np.sqrt(_EXACT)  # six deviations of the gap between two twins' projections
+
+# A node takes part in a constraint when it has this much of an equal share in it.
+_EXACT_LOADING = 1e-3
+_REFERENCE_LOADING = 0.05
+# The fewest channels that show a common reference. A looser constraint needs more evidence.
+_ROUNDED_CHANNELS = 3
+_LOOSE_CHANNELS = 5
+_NEGATIVE_SHARE = 0.9  # of the partial correlations; sampling noise hides a few
+
+
+class Constraints(NamedTuple):
+    """The (pairs, 2) positions of twins, and whether each node is bound by a wider constraint."""
+
+    twins: Array
+    bound: Array
+
+
+def find_constraints(values: Array, centre: Array, spread: Array) -> Constraints:
+    """The linear constraints that the latest of these raw rows obey.
+
+    Examples
+    --------
+    >>> a, b = np.random.default_rng(0).normal(size=(2, 100))
+    >>> find_constraints(np.column_stack([a, b, -a]), np.zeros(3), np.ones(3)).twins
+    array([[0, 2]])
+    """
+    recent = values[-(_TWIN_ROWS + 2 * len(centre)) :]
+    nodes, steps = _steps(standardize(recent, centre, spread))
+    bound = np.zeros(len(centre), bool)
+    if len(nodes) < 2 or len(steps) < _LEAST_STEPS:
+        return Constraints(np.zeros((0, 2), int), bound)
+    series = np.ascontiguousarray((steps / np.linalg.norm(steps, axis=0)).T)
+    twins = _twins(series)
+    distinct = np.setdiff1d(np.arange(len(nodes)), twins[:, 1])
+    if 2 < len(distinct) < len(steps) - _SPARE_STEPS:
+        series = series[distinct]
+        bound[nodes[distinct]] = _bound(series @ series.T, len(steps))
+    return Constraints(nodes[twins], bound)
 
 
 def constrain(graph: Graph, values: Array) -> None:
-    """Take out of a graph the edges that a constraint among these latest rows would give by itself, and say so."""
-    source, target, lag = (graph.table[name] for name in ("source", "target", "lag"))
+    """Take out of a graph the edges that a constraint on these rows would give, and say so."""
+    source = graph.table["source"]
+    target = graph.table["target"]
+    lag = graph.table["lag"]
     if (source == target).all():
         return
     count = len(graph.nodes)
-    twins, bound = find_constraints(values[-_ROWS:] if count > _WIDEST else values, graph.arrays["centre"], graph.arrays["spread"])
-    first = np.arange(count)
-    np.minimum.at(first, twins[:, 1], twins[:, 0])
-    barred = bound | (first < np.arange(count))
-    paired = (first[source] == first[target]) & (source != target)
-    kept = np.where(lag > 0, ~paired, paired | ~(barred[source] | barred[target]))
+    if count > _MOST_NODES:
+        values = values[-_TWIN_ROWS:]  # too few rows to show a wider constraint
+    twins, bound = find_constraints(values, graph.arrays["centre"], graph.arrays["spread"])
+
+    original = np.arange(count)  # the first of each node's twins, or itself
+    np.minimum.at(original, twins[:, 1], twins[:, 0])
+    barred = bound | (original < np.arange(count))
+    between_twins = (original[source] == original[target]) & (source != target)
+    touches_barred = barred[source] | barred[target]
+    kept = np.where(lag > 0, ~between_twins, between_twins | ~touches_barred)
+
     graph.table = {name: column[kept] for name, column in graph.table.items()}
     graph.arrays["curves"] = graph.arrays["curves"][kept]
-    graph.info["notes"] += constraint_notes(graph.nodes, twins, bound & (lag == 0).any())
+    had_instantaneous = (lag == 0).any()
+    graph.info["notes"] += constraint_notes(graph.nodes, twins, bound & had_instantaneous)
 
 
 def constraint_notes(nodes: Sequence[Hashable], twins: Array, bound: Array) -> list[str]:
-    """What the user is told of them."""
+    """What the user is told of the constraints."""
     notes = []
     if len(twins):
-        more = f" and {len(twins) - 5} more" if len(twins) > 5 else ""
-        pairs = ", ".join(f"{nodes[a]} and {nodes[b]}" for a, b in twins[:5])
-        notes.append(f"Twins, whose effects cannot be told apart: {pairs}{more}.")
+        pairs = listing(f"{nodes[first]} and {nodes[second]}" for first, second in twins)
+        notes.append(f"Twins, whose effects cannot be told apart: {pairs}.")
     if bound.any():
         notes.append(
-            f"No instantaneous edges for {bound.sum()} series that obey a linear constraint, as EEG does "
-            "under an average reference: the constraint alone would link them all."
+            f"No instantaneous edges for {bound.sum()} series that obey a linear constraint, as "
+            "EEG does under an average reference: the constraint alone would link them all."
         )
     return notes
 
 
-def find_constraints(values: Array, centre: Array, spread: Array) -> tuple[Array, Array]:
-    nodes, steps = _recent_steps(standardize(values[-2 * len(centre) - _ROWS :], centre, spread))
-    bound = np.zeros(len(centre), bool)
-    if len(nodes) < 2 or len(steps) < 16:
-        return np.zeros((0, 2), int), bound
-    series = np.ascontiguousarray((steps / np.linalg.norm(steps, axis=0)).T)
-    twins = _twins(series)
-    single = np.setdiff1d(np.arange(len(nodes)), twins[:, 1])
-    if 2 < len(single) < len(steps) - 8:
-        series = series[single]
-        bound[nodes[single]] = _bound(series @ series.T, len(steps))
-    return nodes[twins], bound
-
-
-def _twins(series: Array) -> Array:
-    """The pairs of unit rows that are equal but for their sign. Only neighbours in random projections are compared."""
-    marks = np.abs(series @ np.random.default_rng(0).standard_normal((series.shape[1], 4)))
-    order = np.argsort(marks[:, 0])
-    marks, found = marks[order], [np.zeros((0, 2), int)]
-    for apart in range(1, len(order)):
-        near = np.abs(marks[apart:] - marks[:-apart]) < 6 * np.sqrt(_EXACT)
-        if not near[:, 0].any():
-            break
-        pairs = np.column_stack([order[:-apart], order[apart:]])[near.all(1)]
-        similarity = np.einsum("pt,pt->p", series[pairs[:, 0]], series[pairs[:, 1]])
-        found.append(pairs[np.abs(similarity) > 1 - _EXACT / 2])
-    twins = np.sort(np.concatenate(found), axis=1)
-    return twins[np.lexsort(twins.T[::-1])]
-
-
-def _recent_steps(values: Array) -> tuple[Array, Array]:
+def _steps(values: Array) -> tuple[Array, Array]:
     """The nodes that are nearly always known and that move, and their changes on complete rows."""
     steps = np.diff(values, axis=0)
     known = np.isfinite(steps)
-    nodes = np.flatnonzero(known.sum(0) >= max(0.95 * known.any(1).sum(), 8))
-    steps = steps[known[:, nodes].all(1)][:, nodes]
-    steps /= np.maximum(np.abs(steps).max(1, keepdims=True, initial=0) / REACH, 1)  # a wild row is no constraint
-    moving = np.count_nonzero(steps, axis=0) >= 8
+    needed = max(_COVERAGE * known.any(1).sum(), _LEAST_MOVES)
+    nodes = np.flatnonzero(known.sum(0) >= needed)
+    complete = known[:, nodes].all(1)
+    steps = steps[complete][:, nodes]
+    # One wild row would make all the series look alike, so it is scaled down.
+    largest = np.abs(steps).max(1, keepdims=True, initial=0)
+    steps /= np.maximum(largest / REACH, 1)
+    moving = np.count_nonzero(steps, axis=0) >= _LEAST_MOVES
     return nodes[moving], steps[:, moving]
 
 
-def _bound(similarity: Array, rows: int) -> Array:
-    """Who is in an exact constraint, or shows the mark of a common reference that has been subtracted.
+def _twins(series: Array) -> Array:
+    """The pairs of unit rows that are equal but for their sign, in order.
 
-    Such a reference makes all partial correlations negative, even after rounding or the loss of a few channels.
+    Only neighbours in random projections are compared, which spares a product of all pairs.
     """
+    directions = np.random.default_rng(0).standard_normal((series.shape[1], _PROJECTIONS))
+    projections = np.abs(series @ directions)
+    order = np.argsort(projections[:, 0])
+    projections = projections[order]
+    found = [np.zeros((0, 2), int)]
+    for apart in range(1, len(order)):
+        near = np.abs(projections[apart:] - projections[:-apart]) < _NEAR
+        if not near[:, 0].any():
+            break
+        pairs = np.column_stack([order[:-apart], order[apart:]])[near.all(1)]
+        cosine = np.einsum("pt,pt->p", series[pairs[:, 0]], series[pairs[:, 1]])
+        found.append(pairs[np.abs(cosine) > 1 - _EXACT / 2])
+    twins = np.sort(np.concatenate(found), axis=1)
+    return twins[np.lexsort((twins[:, 1], twins[:, 0]))]
+
+
+def _bound(similarity: Array, rows: int) -> Array:
+    """Who is in an exact constraint, or has had a common reference subtracted.
+
+    Such a reference makes all partial correlations negative, even after rounding or the loss of
+    a few channels.
+    """
+    nodes = len(similarity)
     spectrum, vectors = np.linalg.eigh(similarity)
-    bound = np.square(vectors[:, spectrum < _EXACT]).sum(1) > 1e-3 / len(spectrum)
-    members = np.square(vectors[:, 0]) > 0.05 / len(spectrum)
-    if members.sum() >= (3 if spectrum[0] < _ROUNDED else 5):
-        precision = vectors[members] / np.maximum(spectrum, _EXACT) @ vectors[members].T
-        sizes = np.sqrt(np.diag(precision))
-        negative = precision / np.outer(sizes, sizes) > 1 / np.sqrt(rows - len(spectrum))
-        bound |= members & (negative[np.triu_indices(len(sizes), 1)].mean() > 0.9)
-    return bound
+    null_loading = np.square(vectors[:, spectrum < _EXACT]).sum(1)
+    exact = null_loading > _EXACT_LOADING / nodes
+
+    members = np.square(vectors[:, 0]) > _REFERENCE_LOADING / nodes
+    needed = _ROUNDED_CHANNELS if spectrum[0] < _ROUNDED else _LOOSE_CHANNELS
+    if members.sum() < needed:
+        return exact
+    precision = vectors[members] / np.maximum(spectrum, _EXACT) @ vectors[members].T
+    sizes = np.sqrt(np.diag(precision))
+    partial = -precision / np.outer(sizes, sizes)
+    standard_error = 1 / np.sqrt(rows - nodes)
+    negative = partial[np.triu_indices(len(sizes), 1)] < -standard_error
+    return exact | members if negative.mean() > _NEGATIVE_SHARE else exact

@@ -1,28 +1,32 @@
 """The batch estimator (7) of Shen and Giannakis (2018), and the choice of its lag order."""
 
-from dataclasses import dataclass
+import contextlib
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from graphstream.core import rows
-from graphstream.core.curves import CURVE_GRID
 from graphstream.core.graph import Graph
 from graphstream.core.kernel import Kernel, as_kernel
 from graphstream.core.regularizer import Regularizer, as_regularizer
 from graphstream.core.source import Block, Source
 from graphstream.errors import GraphstreamError, check_flag, check_number
-from graphstream.numeric import limits
+from graphstream.svarm.batch.design import Design, make_design
 from graphstream.svarm.batch.proximal import Problem, group_norms
 from graphstream.svarm.constraints import constrain
-from graphstream.svarm.features.factor import Factor, factorize
-from graphstream.svarm.features.scaling import fit_scale, observed_mean, standardize
-from graphstream.svarm.features.table import REACH, tabulate
-from graphstream.svarm.norms import Axes, EdgeFunctions, assemble
+from graphstream.svarm.norms import assemble
 from graphstream.typing import Array
 
-_LEAST_ROWS = 10
+_MOST_LAGS = 100
+
+# The default number of features that stand for a kernel matrix.
+_SCALED_FEATURES = 8
+_RAW_FEATURES = 32  # raw values may span many widths of the kernel
+_BIC_FEATURES = 4  # the criterion charges for each, so more would hide a weak lag
+
+_LEAST_VARIANCE = 1e-20  # keeps the logarithm of an exact fit finite
 
 
 def fit_svarm(
@@ -37,9 +41,10 @@ def fit_svarm(
     features: int | None = None,
     max_lags: int = 8,
 ) -> Graph:
-    """One network from all the rows: min ½‖y − ΣKα‖² + λ·ΣΩ(√(αᵀKα)) for each target.
+    """One network from all the rows, by the paper's batch estimator (7).
 
-    The edges are the functions that are not zero, weighted by their norms. There are no p-values.
+    For each target it minimises ½‖y − ΣKα‖² + λ·ΣΩ(√(αᵀKα)). The edges are the functions that are
+    not zero, weighted by their norms. There are no p-values.
 
     Parameters
     ----------
@@ -47,14 +52,23 @@ def fit_svarm(
         A frame with a column for each series, or a Source, whose gaps no lag then crosses.
     lags, max_lags
         The longest lag, or "bic" for the choice of `choose_lags` up to `max_lags`.
+    kernel, regularizer
+        The kernel behind K, and Ω, or their names.
     penalty
-        λ. By default each function has its own: just above the pull of noise, and lower once it is clearly real.
+        λ. By default each function has its own: just above the pull of noise, and lower once the
+        function is clearly real.
     instantaneous
         Whether the model has terms at lag 0. Their edges are undirected.
     scale
-        Whether to standardise the series and fit an intercept. Without, the objective is (7) to the letter.
+        Whether to standardise the series and fit an intercept. Without, the objective is (7) to
+        the letter.
     features
         The most features that stand for each kernel matrix: by default 8, or 32 without `scale`.
+
+    Returns
+    -------
+    Graph
+        Its ``arrays["norms"]`` holds the (lag, source, target) norms of all the functions.
 
     Examples
     --------
@@ -64,138 +78,150 @@ def fit_svarm(
     >>> graph.info["lags"], gs.evaluation.recall(graph, source.truth())
     (3, 1.0)
     """
-    check_number("penalty", 0 if penalty is None else penalty, 0, 1e12)
+    if penalty is not None:
+        check_number("penalty", penalty, 0, 1e12)
     check_flag("instantaneous", instantaneous)
     check_flag("scale", scale)
-    check_number("features", 1 if features is None else features, 1, whole=True)
-    penaliser, table = as_regularizer(regularizer), _read(frame)
-    info: dict[str, Any] = {"learner": "fit_svarm", "rows": len(table), "notes": []}
-    if lags == "bic":
-        criterion = _bic(table, max_lags, kernel)
-        lags, info["bic"] = int(criterion.idxmin()), criterion.tolist()
-    check_number('lags, unless it is "bic",', lags, 1, 100, whole=True)
-    terms = np.arange(int(not instantaneous), int(lags) + 1)
-    design = _design(table, terms, kernel, features or (8 if scale else 32), scale)
-    problem = design.problem(penaliser)
-    if penalty is None and instantaneous:
-        # Given the present, a node seems to follow the parents of its neighbours. A lagged edge must hold without it.
-        nodes = len(table.nodes)
-        past = Problem(design.inputs[:, nodes:], design.wanted, problem.allowed[nodes:], penaliser)
-        problem.allowed[nodes:] = group_norms(past.solve(None)[0]) > 0
-    weights, penalties, converged = problem.solve(penalty)
-    graph = assemble(table.nodes, [design.found(problem, weights, penalties)], design.axes)
-    graph.arrays["norms"] = group_norms(weights).reshape(len(terms), len(table.nodes), -1)
-    if not converged:
-        info["notes"].append("The solver stopped short of its tolerance. A larger penalty converges sooner.")
-    if graph.arrays["norms"][-1].all():
-        info["notes"].append("No function is zero, so every pair is an edge. Use 'l1', with a larger penalty or none.")
-    graph.time, graph.info = table.times[-1], info | {"lags": int(lags)}
-    constrain(graph, table.values)
-    if isinstance(frame, Source):
-        frame.mark(graph)
-        frame.report.announce()
+    if features is None:
+        features = _SCALED_FEATURES if scale else _RAW_FEATURES
+    check_number("features", features, 1, whole=True)
+    regularizer = as_regularizer(regularizer)
+
+    with _reading(frame) as block:
+        info: dict[str, Any] = {"learner": "fit_svarm", "rows": len(block), "notes": []}
+        if lags == "bic":
+            criterion = _bic(block, max_lags, kernel)
+            lags = int(criterion.idxmin())
+            info["bic"] = criterion.tolist()
+        check_number('lags, unless it is "bic",', lags, 1, _MOST_LAGS, whole=True)
+        info["lags"] = int(lags)
+
+        terms = np.arange(0 if instantaneous else 1, int(lags) + 1)
+        design = make_design(block, terms, as_kernel(kernel), features, scale)
+        graph = _fit(block.nodes, design, regularizer, penalty)
+        graph.time = block.times[-1]
+        graph.info = info | graph.info
+        constrain(graph, block.values)
+        if isinstance(frame, Source):
+            frame.mark(graph)
     return graph
 
 
 def choose_lags(frame: Any, max_lags: int = 8, kernel: Kernel | str = "gaussian") -> pd.Series:
-    """The BIC of the sparse lagged model of each order, on the same rows. Its ``idxmin()`` is the choice.
+    """The Bayesian information criterion of the sparse lagged model of each order.
 
-    The group lasso picks each target's parents, least squares refits them, and only their coefficients count.
+    The group lasso picks each target's parents, least squares refits them, and only their
+    coefficients count. Every order is fitted on the same rows.
+
+    Parameters
+    ----------
+    frame
+        A frame with a column for each series, or a Source.
+    max_lags
+        The highest order to try.
+    kernel
+        A kernel or its name.
+
+    Returns
+    -------
+    pandas.Series
+        The criterion by order. Its ``idxmin()`` is the choice.
+
+    Examples
+    --------
+    >>> import graphstream as gs
+    >>> source = gs.open_source("svar", nodes=5, lags=3)
+    >>> int(gs.choose_lags(source, max_lags=5).idxmin())
+    3
     """
-    return _bic(_read(frame), max_lags, kernel)
+    with _reading(frame) as block:
+        return _bic(block, max_lags, kernel)
 
 
-@dataclass(frozen=True)
-class _Design:
-    """The (rows, lags × sources, features) inputs of each usable row, and what turns weights back into curves."""
-
-    terms: Array
-    inputs: Array
-    wanted: Array
-    on_grid: Array
-    axes: Axes
-
-    def problem(self, regularizer: Regularizer) -> Problem:
-        own = np.eye(self.wanted.shape[1], dtype=bool)
-        return Problem(self.inputs, self.wanted, np.vstack([~own | (lag > 0) for lag in self.terms]), regularizer)
-
-    def found(self, problem: Problem, weights: Array, penalties: Array) -> EdgeFunctions:
-        norms, nodes = group_norms(weights), self.wanted.shape[1]
-        group, target = np.nonzero(norms)
-        curves = np.einsum("epd,ed->ep", self.on_grid[group], weights[group, :, target])
-        # Pairs at zero are ranked, far below any edge, by how near they come to entering.
-        near = np.minimum(group_norms(problem.pull(weights)) / np.maximum(penalties, 1e-300), 1)
-        by_pair = (-1, nodes, nodes)
-        scores = np.linalg.norm(norms.reshape(by_pair), axis=0) + 1e-12 * near.reshape(by_pair).max(0)
-        lag = self.terms[group // nodes]
-        return EdgeFunctions(group % nodes, target, lag, norms[group, target], curves, np.arange(nodes), scores.T)
+def _fit(
+    nodes: Sequence[Hashable], design: Design, regularizer: Regularizer, penalty: float | None
+) -> Graph:
+    problem = design.problem(regularizer)
+    if penalty is None and design.lags[0] == 0:
+        # Given the present, a node seems to follow the parents of its neighbours.
+        # So a lagged edge must also hold without it.
+        lagged = slice(len(nodes), None)
+        inputs = design.inputs[:, lagged]
+        past = Problem(inputs, design.wanted, problem.allowed[lagged], regularizer)
+        problem.allowed[lagged] = past.support()
+    solution = problem.solve(penalty)
+    norms = group_norms(solution.weights).reshape(-1, len(nodes), len(nodes))
+    graph = assemble(nodes, [design.functions(problem, solution)], design.axes)
+    graph.arrays["norms"] = norms
+    graph.info["notes"] = _notes(norms, solution.converged)
+    return graph
 
 
-def _read(frame: Any) -> Block:
-    """All the rows, with the nodes that have a value, in order."""
-    if isinstance(frame, Source):
-        if frame.live:
-            raise GraphstreamError("A batch fit needs all its rows, and this source is live. Use track.")
-        blocks = [block for block in frame.blocks() if len(block)]
+def _notes(norms: Array, converged: bool) -> list[str]:
+    notes = []
+    if not converged:
+        notes.append(
+            "The solver stopped short of its tolerance. A larger penalty converges sooner."
+        )
+    if norms[-1].all():
+        notes.append(
+            "No function is zero, so every pair is an edge. "
+            "Use 'l1', with a larger penalty or none."
+        )
+    return notes
+
+
+@contextlib.contextmanager
+def _reading(frame: Any) -> Iterator[Block]:
+    """All the rows. A source's report is announced afterwards, as it may explain a failed fit."""
+    if not isinstance(frame, Source):
+        yield _to_block(frame, gaps=None)
+        return
+    try:
+        yield _to_block(*_drain(frame))
+    finally:
         frame.report.announce()
-        frame = pd.concat([block.to_frame() for block in blocks] or [pd.DataFrame()])
-        gaps = np.array([gap for b in blocks for gap in ([False] * len(b) if b.gaps is None else b.gaps)], bool)
-    else:
-        gaps = None
-    table = rows.frame_to_block(frame)
-    nodes = rows.in_order(
-        node for node, seen in zip(table.nodes, np.isfinite(table.values).T, strict=True) if seen.any()
-    )
-    return Block(table.times, nodes, rows.align(table.values, table.nodes, nodes), gaps)
 
 
-def _design(table: Block, terms: Array, given: Kernel | str, rank: int, scale: bool) -> _Design:
-    kernel, values, nodes = as_kernel(given), table.values, len(table.nodes)
-    tabulate(kernel)  # refuses a function that is no kernel
-    row = np.arange(len(values))
-    since = row - np.maximum.accumulate(row * (0 if table.gaps is None else table.gaps))
-    row = row[since >= terms[-1]]
-    if len(row) < _LEAST_ROWS or not nodes:
-        raise GraphstreamError(f"Fewer than {_LEAST_ROWS} rows have values and {terms[-1]} lags. Give more rows.")
-    rank = min(rank, len(values))
-    width = len(terms) * nodes * rank
-    needed = 8 * width * (2 * len(row) + min(width, 2 * len(row)) + 8 * nodes)
-    limits.check_size(nodes, needed, "Use fewer rows, lags or features, or GradientSVARM.")
-    axes = Axes(*fit_scale(values), scale)
-    if scale:
-        values = np.clip(standardize(values, axes.centre, axes.spread), -REACH, REACH)
-    factors = [factorize(kernel, series, rank) for series in values.T]
-    rank = max(1, *(min(len(factor.pivots), rank) for factor in factors))
-    inputs, on_grid = (
-        np.empty((len(row), len(terms), nodes, rank)),
-        np.empty((len(terms), nodes, len(CURVE_GRID), rank)),
-    )
-    for i, (factor, grid) in enumerate(zip(factors, axes.grids(), strict=True)):
-        inputs[:, :, i], on_grid[:, i] = _features(factor, values[:, i], row[:, None] - terms, grid, rank, scale)
-    wanted = values[row] - scale * observed_mean(values[row])
-    return _Design(terms, inputs.reshape(len(row), -1, rank), wanted, np.concatenate(on_grid), axes)
+def _to_block(frame: Any, gaps: Array | None) -> Block:
+    """The rows of the nodes that have a value, with the nodes in order."""
+    block = rows.frame_to_block(frame)
+    has_value = np.isfinite(block.values).any(0)
+    nodes = rows.in_order(node for node, has in zip(block.nodes, has_value, strict=True) if has)
+    return Block(block.times, nodes, rows.align(block.values, block.nodes, nodes), gaps)
 
 
-def _features(
-    factor: Factor, series: Array, lagged: Array, grid: Array, rank: int, centred: bool
-) -> tuple[Array, Array]:
-    """One series' (rows, lags, features) inputs, missing ones at the mean, and its centred features on the grid."""
-    features = factor(series)[lagged, :rank]
-    mean = observed_mean(features)
-    return np.where(np.isnan(features), mean, features) - centred * mean, factor(grid)[:, :rank] - mean[:, None]
+def _drain(source: Source) -> tuple[pd.DataFrame, Array | None]:
+    """The rows of a source, and whether a gap precedes each."""
+    if source.live:
+        raise GraphstreamError(
+            "A batch fit needs all its rows, and this source is live. Use track."
+        )
+    blocks = [block for block in source.blocks() if len(block)]
+    if not blocks:
+        return pd.DataFrame(), None
+    gaps = [np.zeros(len(block), bool) if block.gaps is None else block.gaps for block in blocks]
+    return pd.concat([block.to_frame() for block in blocks]), np.concatenate(gaps)
 
 
-def _bic(table: Block, max_lags: int, kernel: Kernel | str) -> pd.Series:
-    check_number("max_lags", max_lags, 1, 100, whole=True)
-    design = _design(table, np.arange(1, max_lags + 1), kernel, 4, True)
-    chosen = group_norms(design.problem(as_regularizer("l1")).solve(None)[0]) > 0
-    lag = design.terms.repeat(len(table.nodes))
+def _bic(block: Block, max_lags: int, kernel: Kernel | str) -> pd.Series:
+    """Σ over the targets of n·log(residual variance) + coefficients·log n, for each order."""
+    check_number("max_lags", max_lags, 1, _MOST_LAGS, whole=True)
+    orders = np.arange(1, max_lags + 1)
+    design = make_design(block, orders, as_kernel(kernel), _BIC_FEATURES, scale=True)
+    support = design.problem(as_regularizer("l1")).support()
+    lag_of_group = orders.repeat(len(block.nodes))
     criterion = np.zeros(max_lags)
-    for wanted, parents in zip(design.wanted.T, chosen.T, strict=True):
+    for wanted, parents in zip(design.wanted.T, support.T, strict=True):
         seen = ~np.isnan(wanted)
-        for order in design.terms if seen.any() else ():
-            inputs = design.inputs[:, parents & (lag <= order)][seen].reshape(seen.sum(), -1)
-            weights, _, count, _ = np.linalg.lstsq(inputs, wanted[seen])
-            variance = max(np.mean(np.square(wanted[seen] - inputs @ weights)), 1e-20)
-            criterion[order - 1] += seen.sum() * np.log(variance) + count * np.log(seen.sum())
-    return pd.Series(criterion, pd.Index(design.terms, name="lags"), name="bic")
+        count = np.count_nonzero(seen)
+        if not count:
+            continue
+        for order in orders:
+            groups = parents & (lag_of_group <= order)
+            inputs = design.inputs[:, groups][seen].reshape(count, -1)
+            weights, _, rank, _ = np.linalg.lstsq(inputs, wanted[seen])
+            residuals = wanted[seen] - inputs @ weights
+            variance = max(np.mean(np.square(residuals)), _LEAST_VARIANCE)
+            criterion[order - 1] += count * np.log(variance) + rank * np.log(count)
+    return pd.Series(criterion, pd.Index(orders, name="lags"), name="bic")

@@ -1,4 +1,4 @@
-"""Random Fourier features (Rahimi and Recht, 2007), drawn from the spectrum of any kernel of x − y."""
+"""Random Fourier features (Rahimi and Recht, 2007), for any kernel of x − y."""
 
 import numpy as np
 
@@ -7,19 +7,25 @@ from graphstream.errors import GraphstreamError
 from graphstream.svarm.features.table import GRID, LANDMARKS
 from graphstream.typing import Array
 
-_DISTANCES = np.arange(-8192, 8192) / 16  # their transform reaches frequencies of 50, in steps of 0.006
+# The transform of these distances reaches frequencies of 50, in steps of 0.006.
+_SPACING = 1 / 16
+_DISTANCES = np.arange(-8192, 8192) * _SPACING
 
 
 def tabulate_fourier(kernel: Kernel, features: int, seed: int) -> Array:
-    """The table of `features.tabulate`, for the kernel that this many random sines and cosines make."""
-    if not np.allclose(kernel(LANDMARKS, np.zeros(1)), kernel(LANDMARKS + 1, np.ones(1))):
+    """As `tabulate`, for the approximation that this many random sines and cosines make."""
+    origin = np.zeros(1)
+    if not np.allclose(kernel(LANDMARKS, origin), kernel(LANDMARKS + 1, origin + 1)):
         raise GraphstreamError(
             f"Fourier features need a kernel of x − y alone, which {type(kernel).__name__} is not. "
             "Use expansion='features'."
         )
-    profile = kernel(np.fft.ifftshift(_DISTANCES), np.zeros(1))
+    # By Bochner's theorem, the transform of the kernel's profile is a density of frequencies.
+    profile = kernel(np.fft.ifftshift(_DISTANCES), origin)
     density = np.maximum(np.fft.fft(profile).real, 0)
-    frequencies = 2 * np.pi * np.fft.fftfreq(len(profile), 1 / 16)
-    drawn = np.random.default_rng(seed).choice(frequencies, (features + 1) // 2, p=density / density.sum())
-    left, right = (np.exp(1j * points[:, None] * drawn) for points in (GRID, LANDMARKS))
-    return profile[0] * (left @ right.conj().T).real / len(drawn)
+    frequencies = 2 * np.pi * np.fft.fftfreq(len(profile), _SPACING)
+    pairs = (features + 1) // 2  # each frequency gives a sine and a cosine
+    drawn = np.random.default_rng(seed).choice(frequencies, pairs, p=density / density.sum())
+    at_grid = np.exp(1j * GRID[:, None] * drawn)
+    at_landmarks = np.exp(1j * LANDMARKS[:, None] * drawn)
+    return profile[0] * (at_grid @ at_landmarks.conj().T).real / pairs

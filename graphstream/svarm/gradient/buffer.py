@@ -1,4 +1,4 @@
-"""Rows on their way into Algorithm 1: gathered into blocks, and standardised on a fixed schedule."""
+"""Rows on their way into Algorithm 1: gathered in blocks, and standardised on a fixed schedule."""
 
 from dataclasses import dataclass, field
 
@@ -12,18 +12,25 @@ from graphstream.svarm.norms import Axes
 from graphstream.typing import Array
 
 WINDOW = 512  # the rows from which the scale is taken
-_EARLY, _LATER = (0, 1, 3, 7), 16  # the scale is refitted at these blocks after a node joins, then at this interval
+_EARLY_REFITS = (0, 1, 3, 7)  # in blocks since a node joined: each time that its rows double
+_REFIT_EVERY = 16  # blocks, from then on: once a window
 
 
 @record("gradient.input")
 @dataclass
 class RowBuffer:
-    """The latest raw rows, and their scale. Only `push` and `pop` change them.
+    """The latest raw rows, and their scale. Arrays are replaced, so a shallow copy is safe.
 
     Attributes
     ----------
-    past, pending, usable
-        The rows of whole blocks; those that wait for their block to fill; and which of those have all their lags.
+    lags, scale
+        The longest lag, and whether rows are standardised.
+    past, pending
+        The rows of whole blocks, and those that wait for their block to fill.
+    usable
+        Which of the pending rows have all their lags.
+    centre, spread
+        The scale of each series. Its spread is 0 until it has moved.
     run, blocks
         The rows since the last gap, and the blocks since a node last joined.
     """
@@ -40,43 +47,58 @@ class RowBuffer:
 
     def reindex(self, origin: Array) -> None:
         """Follow a change in the set of nodes."""
-        self.past, self.pending = (rows.carry(held, origin, 1, np.nan) for held in (self.past, self.pending))
-        self.centre, self.spread = rows.carry(self.centre, origin), rows.carry(self.spread, origin, fill=not self.scale)
+        self.past = rows.carry(self.past, origin, 1, np.nan)
+        self.pending = rows.carry(self.pending, origin, 1, np.nan)
+        self.centre = rows.carry(self.centre, origin)
+        self.spread = rows.carry(self.spread, origin, fill=0 if self.scale else 1)
         if (origin < 0).any():
             self.blocks = 0
 
     def push(self, values: Array) -> None:
         """Let rows wait."""
+        since_gap = np.arange(self.run, self.run + len(values))
         self.pending = np.concatenate([self.pending, values])
-        self.usable = np.concatenate([self.usable, np.arange(self.run, self.run + len(values)) >= self.lags])
+        self.usable = np.concatenate([self.usable, since_gap >= self.lags])
         self.run += len(values)
 
     def pop(self, count: int) -> tuple[Array, Array]:
-        """The next block, standardised and led by the rows that its lags reach, and its usable rows."""
+        """The next block, standardised and led by the rows that its lags reach, and `usable`."""
         past = np.concatenate([self.past, self.pending[:count]])
         usable = self.usable[:count]
-        if self.scale and count and (self.blocks in _EARLY or self.blocks % _LATER == _LATER - 1):
-            centre, spread = fit_scale(past[-WINDOW:])
-            self.centre = np.where((spread > 0) | (self.spread == 0), centre, self.centre)
-            self.spread = np.where(spread > 0, spread, self.spread)
         self.past = past[-WINDOW:]
-        self.pending, self.usable = self.pending[count:], self.usable[count:]
+        self.pending = self.pending[count:]
+        self.usable = self.usable[count:]
+        due = self.blocks in _EARLY_REFITS or (self.blocks + 1) % _REFIT_EVERY == 0
+        if self.scale and count and due:
+            self._refit()
         self.blocks += 1
-        return self.standardized(past[-count - self.lags :]), usable
+        return self._standardized(past[-count - self.lags :]), usable
+
+    def recent(self, coming: Array) -> Array:
+        """The last `lags` rows, missing before a gap, and then these; all standardised."""
+        values = np.concatenate([self.past[-self.lags :], self.pending, coming])
+        values = values[-self.lags - len(coming) :]
+        before_gap = max(self.lags - self.run, 0)
+        values[:before_gap] = np.nan
+        return self._standardized(values)
 
     def axes(self) -> Axes:
         """Where the series lie."""
-        return Axes(self.centre, self.spread, True) if self.scale else Axes(*fit_scale(self.past), False)
+        if self.scale:
+            return Axes(self.centre, self.spread, scaled=True)
+        return Axes(*fit_scale(self.past), scaled=False)
 
-    def standardized(self, values: Array) -> Array:
+    def _refit(self) -> None:
+        """Take the scale anew. A series that has stopped moving keeps the one that it had."""
+        centre, spread = fit_scale(self.past)
+        stopped = (spread == 0) & (self.spread > 0)
+        self.centre = np.where(stopped, self.centre, centre)
+        self.spread = np.where(spread > 0, spread, self.spread)
+
+    def _standardized(self, values: Array) -> Array:
         """Values in deviations, no further out than the features reach."""
         if not self.scale:
             return values
         values = standardize(values, self.centre, self.spread)
-        return np.minimum(np.maximum(values, -REACH, out=values), REACH, out=values)
-
-    def recent(self, coming: Array) -> Array:
-        """The last `lags` rows since the gap, missing where there are none, and then these; all standardised."""
-        values = np.concatenate([self.past[-self.lags :], self.pending, coming])[-self.lags - len(coming) :]
-        values[: max(self.lags - self.run, 0)] = np.nan
-        return self.standardized(values)
+        np.maximum(values, -REACH, out=values)  # np.clip costs more on a single row
+        return np.minimum(values, REACH, out=values)

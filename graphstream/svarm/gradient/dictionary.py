@@ -6,10 +6,10 @@ from typing import ClassVar, Self
 import numpy as np
 
 from graphstream.state.schema import record
-from graphstream.svarm.gradient.expansion import Expansion, Rule, add_noise
+from graphstream.svarm.gradient.expansion import Expansion, Places, Rule, add_noise
 from graphstream.typing import Array
 
-_LATEST = 32  # the samples over which a function's mean is taken
+_MEAN_SAMPLES = 32  # the latest samples, over which a function's mean is taken; each costs a pass
 
 
 @record("gradient.dictionary")
@@ -20,7 +20,7 @@ class Dictionary(Expansion):
     Attributes
     ----------
     alpha
-        The (lags, sources, budget) coefficients of each target.
+        The (targets, lags, sources, budget) coefficients.
     squares
         αᵀKα for each target, lag and source, kept up to date by each change to α.
     samples, known
@@ -40,55 +40,79 @@ class Dictionary(Expansion):
 
     @classmethod
     def empty(cls, rule: Rule) -> Self:
-        ring = (len(rule.lags), 0, rule.budget)
-        targets, noise, loss = np.zeros(0, np.int64), np.zeros((0, len(rule.spectrum))), np.zeros(0)
-        alpha, squares = np.zeros((0, *ring)), np.zeros((0, *ring[:2]))
-        return cls(targets, noise, loss, alpha, squares, np.zeros(ring), np.zeros(ring, bool))
+        terms = len(rule.lags)
+        return cls(
+            targets=np.zeros(0, np.int64),
+            noise=np.zeros((0, len(rule.spectrum))),
+            loss=np.zeros(0),
+            alpha=np.zeros((0, terms, 0, rule.budget)),
+            squares=np.zeros((0, terms, 0)),
+            samples=np.zeros((terms, 0, rule.budget)),
+            known=np.zeros((terms, 0, rule.budget), bool),
+        )
 
     def learn(self, rule: Rule, values: Array, usable: Array) -> Array:
-        errors, steps = np.full((len(usable), len(self.targets)), np.nan), np.zeros(len(usable))
+        errors = np.full((len(usable), len(self.targets)), np.nan)
+        steps = np.zeros(len(usable))
         for t in np.flatnonzero(usable):
             row = t + rule.lags[-1]
-            errors[t], steps[t] = self._step(rule, values[row - rule.lags], values[row, self.targets])
-        add_noise(self.noise, errors, steps, np.tile(rule.spectrum, (len(usable), 1)), 1 / rule.budget)
+            inputs = values[row - rule.lags]
+            errors[t], steps[t] = self._step(rule, inputs, values[row, self.targets])
+        power = np.tile(rule.spectrum, (len(usable), 1))
+        add_noise(self.noise, errors, steps, power, 1 / rule.budget)
         return errors
 
     def predict(self, rule: Rule, inputs: Array) -> Array:
-        return np.array([self._evaluate(self._similarities(rule, x)).sum((1, 2)) for x in inputs])
+        effects = (self._evaluate(self._similarities(rule, row)) for row in inputs)
+        return np.array([effect.sum((1, 2)) for effect in effects])
 
     def norms(self) -> Array:
         return np.sqrt(self.squares)
 
-    def curves(self, rule: Rule, edges: tuple[Array, ...], grids: Array) -> Array:
-        target, lag, source = edges
-        curves = np.empty((len(target), grids.shape[1]))
-        for k, i in set(zip(lag.tolist(), source.tolist(), strict=True)):
-            which = (lag == k) & (source == i)
-            similarities = rule.kernel(self.samples[k, i, :, None], grids[i]) - self._typical(rule, k, i)[:, None]
-            curves[which] = np.einsum("eb,bp->ep", self.alpha[target[which], k, i], similarities)
+    def curves(self, rule: Rule, places: Places, grids: Array) -> Array:
+        curves = np.empty((len(places.target), grids.shape[1]))
+        for term, source in set(zip(places.term.tolist(), places.source.tolist(), strict=True)):
+            chosen = (places.term == term) & (places.source == source)
+            similarities = rule.kernel(self.samples[term, source, :, None], grids[source])
+            centred = similarities - self._mean_similarities(rule, term, source)[:, None]
+            alpha = self.alpha[places.target[chosen], term, source]
+            curves[chosen] = np.einsum("eb,bp->ep", alpha, centred)
         return curves
 
     def _step(self, rule: Rule, inputs: Array, wanted: Array) -> tuple[Array, float]:
-        slot, known = self.count % rule.budget, ~np.isnan(inputs)
-        x, oldest = np.where(known, inputs, 0), self.samples[..., slot]
-        at_x, itself = self._evaluate(self._similarities(rule, inputs)), rule.kernel(x, x) * known
-        error = wanted - at_x.sum((1, 2))
-        step = float(rule.steps(itself.sum().reshape(1))[0])
+        """Learn one row of (lags, sources) inputs. Give each target's error, and the step η."""
+        slot = self.count % rule.budget
+        known = ~np.isnan(inputs)
+        x = np.where(known, inputs, 0)
+        f_x = self._evaluate(self._similarities(rule, inputs))
+        k_xx = rule.kernel(x, x) * known
+        error = wanted - f_x.sum((1, 2))
+        step = float(rule.steps(k_xx.sum().reshape(1))[0])
+
         if self.count >= rule.budget:
+            # The oldest sample leaves: ‖f − a·k(s, ·)‖² = ‖f‖² + a·(a·k(s, s) − 2·f(s)).
+            oldest = self.samples[..., slot]
             dropped = self.alpha[..., slot]
-            at_oldest = self._evaluate(rule.kernel(oldest[..., None], self.samples))
-            self.squares += dropped * (dropped * rule.kernel(oldest, oldest) - 2 * at_oldest)
-            at_x -= dropped * rule.kernel(oldest, x)
+            f_oldest = self._evaluate(rule.kernel(oldest[..., None], self.samples))
+            self.squares += dropped * (dropped * rule.kernel(oldest, oldest) - 2 * f_oldest)
+            f_x -= dropped * rule.kernel(oldest, x)
+
         decay = rule.regularizer.decay(step * rule.penalty)
-        if decay is not None:
+        if decay is not None:  # (16) multiplies the earlier coefficients by 1 − ηλ
             self._scale(np.array(decay))
-            at_x *= decay
-        added = (step * np.where(np.isnan(error), 0, error))[:, None, None] * known
-        if rule.lags[0] == 0:
+            f_x *= decay
+
+        # (14) appends η·error: ‖f + a·k(x, ·)‖² = ‖f‖² + a·(a·k(x, x) + 2·f(x)).
+        coefficient = step * np.where(np.isnan(error), 0, error)
+        added = coefficient[:, None, None] * known
+        if rule.instantaneous:
             added[np.arange(len(added)), 0, self.targets] = 0
-        self.alpha[..., slot], self.samples[..., slot], self.known[..., slot] = added, x, known
-        self.squares = np.maximum(self.squares + added * (added * itself + 2 * at_x), 0)
-        if decay is None:
+        self.alpha[..., slot] = added
+        self.samples[..., slot] = x
+        self.known[..., slot] = known
+        self.squares = np.maximum(self.squares + added * (added * k_xx + 2 * f_x), 0)
+
+        if decay is None:  # (17) shrinks each function by its norm
             self._scale(rule.shrinkage(self.norms(), step))
         self.count += 1
         return error, step
@@ -98,18 +122,21 @@ class Dictionary(Expansion):
         self.squares *= factors**2
 
     def _evaluate(self, similarities: Array) -> Array:
+        """The (targets, lags, sources) values of the functions, Σ α·k(x, sample)."""
         return np.vecdot(self.alpha[..., : similarities.shape[-1]], similarities)
 
     def _similarities(self, rule: Rule, inputs: Array) -> Array:
-        """k(input, sample) for each sample so far. A missing input stands at the mean of its features."""
+        """k(input, sample) for each sample so far. A missing input stands at the mean."""
         missing = np.isnan(inputs)
-        similarities = rule.kernel(np.where(missing, 0, inputs)[..., None], self.samples[..., : self.count])
-        for k, i in np.argwhere(missing):
-            similarities[k, i] = self._typical(rule, k, i)[: self.count]
+        filled = np.where(missing, 0, inputs)
+        similarities = rule.kernel(filled[..., None], self.samples[..., : self.count])
+        for term, source in np.argwhere(missing):
+            similarities[term, source] = self._mean_similarities(rule, term, source)[: self.count]
         return similarities
 
-    def _typical(self, rule: Rule, k: int, i: int) -> Array:
+    def _mean_similarities(self, rule: Rule, term: int, source: int) -> Array:
         """The mean similarity of each sample of one input to its latest values."""
-        latest = np.roll(np.arange(rule.budget), -self.count)
-        latest = latest[self.known[k, i, latest]][-_LATEST:]
-        return rule.kernel(self.samples[k, i, :, None], self.samples[k, i, latest]).sum(1) / max(len(latest), 1)
+        samples = self.samples[term, source]
+        oldest_first = np.roll(np.arange(rule.budget), -self.count)
+        latest = oldest_first[self.known[term, source, oldest_first]][-_MEAN_SAMPLES:]
+        return rule.kernel(samples[:, None], samples[latest]).sum(1) / max(len(latest), 1)

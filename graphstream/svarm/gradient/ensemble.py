@@ -1,31 +1,46 @@
-"""The functions into a set of targets, one expansion for each kernel, weighted by their recent errors."""
+"""The functions into a set of targets: an expansion for each kernel, mixed as in Remark 3."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from graphstream.state.schema import record
-from graphstream.svarm.gradient.expansion import Expansion, Rule
+from graphstream.svarm.gradient.expansion import Expansion, Places, Rule
 from graphstream.svarm.gradient.feature_map import TILE
 from graphstream.svarm.norms import EdgeFunctions, noise_ceiling
 from graphstream.typing import Array
 
-DENSE_NODES = 2000  # past this, only the asserted edges have scores
-COPIED = 4 * TILE  # the targets that a look at the graph copies at once
+DENSE_NODES = 2000  # past this, only the asserted edges have scores: all would take over 32 MB
+COPIED = 4 * TILE  # the targets that a look at the graph copies at once, to bound its memory
 _MEMORY = 256  # the rows over which kernels are compared
+_TEMPERING = 0.5  # of the likelihood, so that a small lead does not take all the weight
+_LEAST_LOSS = 1e-300  # kernels that have made no error yet share alike
+
+
+class Estimate(NamedTuple):
+    """The edges into some targets, their (rows, targets) errors, and (kernels, targets) shares."""
+
+    functions: EdgeFunctions
+    errors: Array
+    shares: Array
 
 
 @record("gradient.bank")
 @dataclass
 class Ensemble:
-    """Targets are independent, so a bank may hold all of them or a shard. Methods take a rule for each kernel."""
+    """One expansion for each kernel, weighted for each target by its recent errors.
+
+    Targets are independent, so an ensemble may hold all of them or a shard. Its methods take a
+    rule for each kernel.
+    """
 
     expansions: list[Expansion]
 
     @property
     def targets(self) -> Array:
-        """The positions of this bank's targets among the nodes."""
+        """The positions of this ensemble's targets among the nodes."""
         return self.expansions[0].targets
 
     def take(self, kept: Array) -> "Ensemble":
@@ -33,13 +48,13 @@ class Ensemble:
         return Ensemble([expansion.take(kept) for expansion in self.expansions])
 
     @staticmethod
-    def join(banks: list["Ensemble"]) -> "Ensemble":
-        """One bank from the shards of all the targets."""
-        kinds = zip(*(bank.expansions for bank in banks), strict=True)
-        return Ensemble([parts[0].join(list(parts)) for parts in kinds])
+    def join(shards: list["Ensemble"]) -> "Ensemble":
+        """One ensemble from the shards of all the targets."""
+        by_kernel = zip(*(shard.expansions for shard in shards), strict=True)
+        return Ensemble([parts[0].join(list(parts)) for parts in by_kernel])
 
     def reindex(self, rules: list[Rule], origin: Array, targets: Array) -> None:
-        """Follow a change in the set of nodes. `targets` are those that stay in this bank, and its new ones."""
+        """Follow a change in the nodes. `targets` are those that stay here, and the new ones."""
         self.expansions = [expansion.reindex(origin, targets) for expansion in self.expansions]
 
     def learn(self, rules: list[Rule], values: Array, usable: Array) -> Array:
@@ -47,69 +62,102 @@ class Ensemble:
         if len(rules) == 1:
             return self.expansions[0].learn(rules[0], values, usable)
         shares = self._shares()
-        errors = np.array([e.learn(rule, values, usable) for e, rule in zip(self.expansions, rules, strict=True)])
-        for expansion, squares in zip(self.expansions, np.nansum(errors**2, axis=1), strict=True):
-            expansion.loss = expansion.loss * (1 - 1 / _MEMORY) ** len(usable) + squares
+        errors = np.array([each.learn(rule, values, usable) for each, rule in self._with(rules)])
+        fading = (1 - 1 / _MEMORY) ** len(usable)
+        for expansion, own_errors in zip(self.expansions, errors, strict=True):
+            expansion.loss = expansion.loss * fading + np.nansum(own_errors**2, axis=0)
         return (shares[:, None] * errors).sum(0)
 
     def predict(self, rules: list[Rule], inputs: Array) -> Array:
         """The (rows, targets) predictions from (rows, lags, sources) inputs."""
-        predictions = [e.predict(rule, inputs) for e, rule in zip(self.expansions, rules, strict=True)]
-        return predictions[0] if len(rules) == 1 else (self._shares()[:, None] * predictions).sum(0)
+        if len(rules) == 1:
+            return self.expansions[0].predict(rules[0], inputs)
+        predictions = [each.predict(rule, inputs) for each, rule in self._with(rules)]
+        return (self._shares()[:, None] * predictions).sum(0)
 
     def look(
         self, rules: list[Rule], values: Array, usable: Array, grids: Array, threshold: float
-    ) -> list[tuple[EdgeFunctions, Array, Array]]:
-        """The edges, the errors and the kernels' shares, part by part, as they would be after these rows."""
-        results = []
+    ) -> list[Estimate]:
+        """The estimate as it would be after these rows, in parts. Only copies learn them."""
+        estimates = []
         for start in range(0, len(self.targets), COPIED):
-            part = self.take(np.arange(start, min(start + COPIED, len(self.targets))))
-            errors = part.learn(rules, values, usable) if len(usable) else np.empty((0, len(part.targets)))
-            results.append((part._find(rules, grids, threshold), errors, part._shares()))
-        return results
+            stop = min(start + COPIED, len(self.targets))
+            part = self.take(np.arange(start, stop))
+            errors = np.empty((0, stop - start))
+            if len(usable):
+                errors = part.learn(rules, values, usable)
+            functions = part._functions(rules, grids, threshold)
+            estimates.append(Estimate(functions, errors, part._shares()))
+        return estimates
+
+    def _with(self, rules: list[Rule]) -> Iterator[tuple[Expansion, Rule]]:
+        return zip(self.expansions, rules, strict=True)
 
     def _shares(self) -> Array:
-        """Each kernel's weight for each target: its Gaussian likelihood on the recent rows, tempered by a half."""
-        loss = np.array([expansion.loss for expansion in self.expansions]) + 1e-300
-        likelihood = (loss.min(0) / loss) ** (_MEMORY / 4)
+        """The (kernels, targets) weights: the tempered Gaussian likelihood of the recent rows."""
+        loss = np.array([expansion.loss for expansion in self.expansions]) + _LEAST_LOSS
+        likelihood = (loss.min(0) / loss) ** (_TEMPERING * _MEMORY / 2)
         return likelihood / likelihood.sum(0)
 
-    def _find(self, rules: list[Rule], grids: Array, threshold: float) -> EdgeFunctions:
-        mixture = list(zip(self._shares(), self.expansions, rules, strict=True))
-        norms = np.sum([share[:, None, None] * e.norms() for share, e, _ in mixture], axis=0)
-        candidates = len(grids) * norms[0].size
-        ceiling = np.sum([share * noise_ceiling(e.noise, candidates) for share, e, _ in mixture], axis=0)
-        target, lag, source = edges = np.nonzero(norms > threshold * ceiling[:, None, None])
-        curves = np.sum([share[target, None] * e.curves(rule, edges, grids) for share, e, rule in mixture], axis=0)
-        scores = np.sqrt(np.einsum("jli,jli->ji", norms, norms)) if len(grids) <= DENSE_NODES else None
-        return EdgeFunctions(source, self.targets[target], rules[0].lags[lag], norms[edges], curves, self.targets, scores)
+    def _functions(self, rules: list[Rule], grids: Array, threshold: float) -> EdgeFunctions:
+        """The functions whose norms pass `threshold` times the most that noise would give."""
+        nodes = len(grids)
+        lags = rules[0].lags
+        shares = self._shares()
+        norms = np.zeros((len(self.targets), len(lags), nodes))
+        ceiling = np.zeros(len(self.targets))
+        for share, expansion in zip(shares, self.expansions, strict=True):
+            norms += share[:, None, None] * expansion.norms()
+            ceiling += share * noise_ceiling(expansion.noise, len(lags) * nodes**2)
+
+        places = Places(*np.nonzero(norms > threshold * ceiling[:, None, None]))
+        curves = np.zeros((len(places.target), grids.shape[1]))
+        for share, (expansion, rule) in zip(shares, self._with(rules), strict=True):
+            curves += share[places.target, None] * expansion.curves(rule, places, grids)
+
+        scores = None
+        if nodes <= DENSE_NODES:
+            scores = np.sqrt(np.einsum("jli,jli->ji", norms, norms))
+        return EdgeFunctions(
+            source=places.source,
+            target=self.targets[places.target],
+            lag=lags[places.term],
+            norm=norms[places],
+            curves=curves,
+            targets=self.targets,
+            scores=scores,
+        )
 
 
 class Executor:
-    """Runs the methods of banks that cover all the targets between them. Here it is one bank, in this process."""
+    """Runs the methods of ensembles that cover all the targets between them.
 
-    def __init__(self, bank: Ensemble, rules: list[Rule]):
-        self.bank, self.rules = bank, rules
+    Here that is one ensemble, in this process. A subclass may keep shards elsewhere.
+    """
+
+    def __init__(self, ensemble: Ensemble, rules: list[Rule]):
+        self.ensemble = ensemble
+        self.rules = rules
 
     def by_target(self, method: str, *arguments: Any) -> Array:
         """The (rows, nodes) result of `Ensemble.learn` or `Ensemble.predict`."""
-        return getattr(self.bank, method)(self.rules, *arguments)
+        return getattr(self.ensemble, method)(self.rules, *arguments)
 
-    def look(self, *arguments: Any) -> list[tuple[EdgeFunctions, Array, Array]]:
+    def look(self, *arguments: Any) -> list[Estimate]:
         """The parts of `Ensemble.look`, for all the targets."""
-        return self.bank.look(self.rules, *arguments)
+        return self.ensemble.look(self.rules, *arguments)
 
     def reindex(self, origin: Array) -> None:
         """Follow a change in the set of nodes."""
-        self.bank.reindex(self.rules, origin, np.arange(len(origin)))
+        self.ensemble.reindex(self.rules, origin, np.arange(len(origin)))
 
     def gather(self) -> Ensemble:
-        """The bank of all the targets."""
-        return self.bank
+        """The ensemble of all the targets."""
+        return self.ensemble
 
     def share(self, nodes: int) -> int:
         """How many of so many targets this machine holds."""
         return nodes
 
     def close(self) -> None:
-        """Free what the executor holds outside this process."""
+        """Free what is held outside this process."""

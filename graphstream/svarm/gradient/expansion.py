@@ -1,9 +1,9 @@
-"""What the two forms of Algorithm 1 share: the update rule's settings, and state that splits by target."""
+"""What both forms of Algorithm 1 share: the settings of the update, and state split by target."""
 
 import abc
 import copy
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -13,16 +13,27 @@ from graphstream.core.regularizer import Regularizer
 from graphstream.numeric.compiled import compiled
 from graphstream.typing import Array
 
-_SHARE = 0.5  # the most of a row's error that a default step removes. Below 2, no run can diverge.
-_RATE = 0.004  # the longest default step, for features of total variance 1
+_MOST_CORRECTION = 0.5  # the share of a row's error that a default step may remove; 2 diverges
+_LONGEST_STEP = 0.004  # by default, for features of total variance 1: a memory of 250 rows or more
+_LEAST_NORM = 1e-30  # stands for a divisor of zero, in single precision too
 
 
 @dataclass(frozen=True)
 class Rule:
     """The settings of the update, for one kernel.
 
-    `table` holds the centred features on the grid of `features.GRID`, and `spectrum` their variances.
-    `lags` lists the lags of the model's terms, from 0 or 1.
+    Attributes
+    ----------
+    table, spectrum
+        The (grid, features) centred features of the kernel, and their variances.
+    regularizer, penalty
+        Ω and λ.
+    lags
+        The lags of the model's terms, from 0 or 1.
+    step
+        η, or None for a step that is set on each row.
+    budget
+        The samples that a dictionary keeps.
     """
 
     kernel: Kernel
@@ -34,22 +45,35 @@ class Rule:
     penalty: float
     budget: int
 
+    @property
+    def instantaneous(self) -> bool:
+        """Whether the first term is at lag 0, where a target must not be its own input."""
+        return bool(self.lags[0] == 0)
+
     def steps(self, energy: Array) -> Array:
-        """The step on rows whose features have these squared norms."""
+        """η on rows whose features have these squared norms, by default as in normalised LMS."""
         if self.step is not None:
             return np.full(len(energy), float(self.step))
-        return _SHARE / np.maximum(energy, _SHARE / _RATE * self.spectrum.sum(), dtype=float)
+        least_energy = _MOST_CORRECTION / _LONGEST_STEP * self.spectrum.sum()
+        return _MOST_CORRECTION / np.maximum(energy, least_energy, dtype=float)
 
     def shrinkage(self, norms: Array, step: float) -> Array:
-        """The factors by which the proximal step multiplies functions of these norms."""
-        return self.regularizer.prox(norms, step * self.penalty) / np.maximum(norms, 1e-30)
+        """The factors by which the proximal step of (17) multiplies functions of these norms."""
+        shrunk = self.regularizer.prox(norms, step * self.penalty)
+        return shrunk / np.maximum(norms, _LEAST_NORM)
+
+
+class Places(NamedTuple):
+    """Where some functions stand in `Expansion.norms`. A term is a position in `Rule.lags`."""
+
+    target: Array
+    term: Array
+    source: Array
 
 
 @dataclass
 class Expansion(abc.ABC):
     """The functions from every source, at every lag, into some of the targets.
-
-    Methods take `values`: standardised rows, after as many earlier ones as the longest lag.
 
     Attributes
     ----------
@@ -65,8 +89,10 @@ class Expansion(abc.ABC):
     noise: Array
     loss: Array
 
-    BY_TARGET: ClassVar[tuple[str, ...]] = ("targets", "noise", "loss")  # arrays whose first axis is the target
-    BY_SOURCE: ClassVar[dict[str, int]] = {}  # the axis of the source, in each array that has one
+    BY_TARGET: ClassVar[tuple[str, ...]] = ("targets", "noise", "loss")
+    """The arrays whose first axis is the target."""
+    BY_SOURCE: ClassVar[dict[str, int]] = {}
+    """The axis of the source, in each array that has one."""
 
     @classmethod
     @abc.abstractmethod
@@ -75,7 +101,10 @@ class Expansion(abc.ABC):
 
     @abc.abstractmethod
     def learn(self, rule: Rule, values: Array, usable: Array) -> Array:
-        """Step on each usable row. The (rows, targets) errors come back, NaN where nothing was learned."""
+        """Step on each usable row, and give the (rows, targets) errors, NaN where there is none.
+
+        `values` holds the standardised rows, after as many earlier ones as the longest lag.
+        """
 
     @abc.abstractmethod
     def predict(self, rule: Rule, inputs: Array) -> Array:
@@ -86,17 +115,16 @@ class Expansion(abc.ABC):
         """The (targets, lags, sources) norms of the functions in the kernel's space."""
 
     @abc.abstractmethod
-    def curves(self, rule: Rule, edges: tuple[Array, ...], grids: Array) -> Array:
-        """The functions at these places in `norms`, each on its source's row of `grids`, less their means."""
+    def curves(self, rule: Rule, places: Places, grids: Array) -> Array:
+        """These functions, less their means, each on its source's row of `grids`."""
 
     def take(self, kept: Array) -> Self:
-        """A copy for some of the targets, by their places here. A place of −1 makes a new target."""
-        state = vars(self)
-        own = {name: rows.carry(state[name], kept) for name in self.BY_TARGET}
-        return type(self)(**{name: own[name] if name in own else copy.copy(state[name]) for name in state})
+        """A copy for some of the targets, by their places here. A place of −1 makes a new one."""
+        taken = {name: rows.carry(getattr(self, name), kept) for name in self.BY_TARGET}
+        return type(self)(**taken, **self._copy_shared())
 
     def reindex(self, origin: Array, targets: Array) -> Self:
-        """The state for these targets among a new set of nodes, with the former place of each node in `origin`."""
+        """The state for these targets among new nodes, whose former places are in `origin`."""
         former = origin[targets]
         moved = self.take(np.where(former >= 0, np.searchsorted(self.targets, former), -1))
         moved.targets = targets
@@ -107,23 +135,34 @@ class Expansion(abc.ABC):
     @classmethod
     def join(cls, parts: list[Self]) -> Self:
         """One state from those of all the targets."""
-        whole = {}
+        count = sum(len(part.targets) for part in parts)
+        joined = {}
         for name in cls.BY_TARGET:
             first = getattr(parts[0], name)
-            whole[name] = np.empty((sum(len(part.targets) for part in parts), *first.shape[1:]), first.dtype)
+            joined[name] = np.empty((count, *first.shape[1:]), first.dtype)
             for part in parts:
-                whole[name][part.targets] = getattr(part, name)
-        return cls(**{name: whole[name] if name in whole else copy.copy(held) for name, held in vars(parts[0]).items()})
+                joined[name][part.targets] = getattr(part, name)
+        return cls(**joined, **parts[0]._copy_shared())
+
+    def _copy_shared(self) -> dict[str, Array]:
+        """Copies of the fields that are the same whatever the targets."""
+        fields = vars(self).items()
+        return {name: copy.copy(held) for name, held in fields if name not in self.BY_TARGET}
 
 
 @compiled
 def add_noise(noise: Array, errors: Array, steps: Array, power: Array, fading: float) -> None:
-    """Advance `Expansion.noise` over rows whose features have the (rows, features) mean squares `power`."""
-    for j in range(len(noise)):
-        for d in range(noise.shape[1]):
-            gained = lost = 0.0
+    """Advance `Expansion.noise` over rows whose features have the mean squares `power`.
+
+    A step adds η·error·feature to a coefficient, and takes the share η·power off what it held.
+    `fading` is what a row takes off its variance besides, as when a dictionary drops a sample.
+    """
+    for target in range(len(noise)):
+        for feature in range(noise.shape[1]):
+            gained = 0.0
+            lost = 0.0
             for t in range(len(errors)):
-                if not np.isnan(errors[t, j]):
-                    gained += (steps[t] * errors[t, j]) ** 2 * power[t, d]
-                    lost += 2 * steps[t] * power[t, d] + fading
-            noise[j, d] = (noise[j, d] + gained) / (1 + lost)
+                if not np.isnan(errors[t, target]):
+                    gained += (steps[t] * errors[t, target]) ** 2 * power[t, feature]
+                    lost += 2 * steps[t] * power[t, feature] + fading
+            noise[target, feature] = (noise[target, feature] + gained) / (1 + lost)

@@ -1,9 +1,13 @@
 """Algorithm 1 on a fixed feature map, a block of rows at a time.
 
-The gradient steps of a block are those of one row after another, rearranged as two matrix products and a
-triangular solve. The proximal step follows once, with the length of all the block's steps.
+The gradient steps (14) of a block are those of one row after another, rearranged as two matrix
+products and a triangular solve. The decay (16) or the proximal step (17) follows once, with the
+length of all the block's steps.
+
+In the loops, t and s count rows, j targets, k lags, d features and i sources.
 """
 
+import math
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -13,12 +17,14 @@ from graphstream.numeric.compiled import compiled
 from graphstream.numeric.cores import share, spread
 from graphstream.state.schema import record
 from graphstream.svarm.features.table import look_up
-from graphstream.svarm.gradient.expansion import Expansion, Rule, add_noise
+from graphstream.svarm.gradient.expansion import Expansion, Places, Rule, add_noise
 from graphstream.typing import Array
 
-TILE = 64  # targets updated at once: their weights stay in the cache, and any split into whole tiles rounds alike
+# Targets updated at once. Their weights stay in the cache, and any split into tiles rounds alike.
+TILE = 64
 _MEMORY = 1024.0  # rows in the running means
-_SHARED = 2**27  # multiplications in a block, about 500 nodes: a smaller one is done before another core wakes
+# Multiplications in a block, about 500 nodes: a smaller one is done before another core wakes.
+_SHARED = 2**27
 _ALONE = 2**20  # a size at which `spread` holds BLAS to one thread and starts none of its own
 
 
@@ -31,8 +37,10 @@ class FeatureMap(Expansion):
     ----------
     weights
         (targets, lags, features, sources), in single precision.
-    mean, level, seen
-        For each source: the running means of its features and of its values, and how many rows they cover.
+    mean, level
+        The running means of each source's features, (features, sources), and of its values.
+    seen
+        The rows that each source's means cover.
     """
 
     weights: Array
@@ -45,10 +53,16 @@ class FeatureMap(Expansion):
 
     @classmethod
     def empty(cls, rule: Rule) -> Self:
-        width = len(rule.spectrum)
-        weights = np.zeros((0, len(rule.lags), width, 0), np.float32)
-        mean, level, seen = np.zeros((width, 0)), np.zeros(0), np.zeros(0)
-        return cls(np.zeros(0, np.int64), np.zeros((0, width)), np.zeros(0), weights, mean, level, seen)
+        features = len(rule.spectrum)
+        return cls(
+            targets=np.zeros(0, np.int64),
+            noise=np.zeros((0, features)),
+            loss=np.zeros(0),
+            weights=np.zeros((0, len(rule.lags), features, 0), np.float32),
+            mean=np.zeros((features, 0)),
+            level=np.zeros(0),
+            seen=np.zeros(0),
+        )
 
     def learn(self, rule: Rule, values: Array, usable: Array) -> Array:
         work = len(usable) * self.weights.size
@@ -56,34 +70,45 @@ class FeatureMap(Expansion):
             return self._learn(rule, values, usable)
 
     def _learn(self, rule: Rule, values: Array, usable: Array) -> Array:
-        features = np.empty((len(values), *self.mean.shape))
-        design = np.empty((len(usable), *self.weights.shape[1:]), np.float32)
-        power, errors = np.zeros((len(usable), len(self.mean))), np.empty((len(usable), len(self.targets)))
-        _observe(rule.table, values, len(usable), self.mean, self.level, self.seen, features)
-        _lay_out(features, values, self.mean, rule.lags, design, power)
-        flat = design.reshape(len(usable), -1)
+        count = len(usable)
+        design, power = self._design(rule, values, count)
+        flat = design.reshape(count, -1)
         gram = flat @ flat.T
         steps = rule.steps(gram.diagonal()) * usable
-        wanted = values[-len(usable) :] - self.level
-        length = float(steps.sum())
-        decay = rule.regularizer.decay(length * rule.penalty)
-        present = rule.lags[0] == 0
+        wanted = values[-count:] - self.level
+        total_step = float(steps.sum())
+        decay = rule.regularizer.decay(total_step * rule.penalty)
+        kept = 1.0 if decay is None else float(decay)
+        present = rule.instantaneous
+        errors = np.empty((count, len(self.targets)))
 
-        @np.errstate(over="ignore", invalid="ignore")  # the learner names a fixed step that diverges
-        def update(start: int) -> None:
-            weights, targets = self.weights[start : start + TILE], self.targets[start : start + TILE]
-            moves = flat @ weights.reshape(len(weights), -1).T
-            _descend(moves, wanted, design, gram, steps, usable, targets, present, errors, start)
-            norms = np.empty((len(weights), len(rule.lags), len(self.level)), np.float32)
-            change = (moves.T @ flat).reshape(weights.shape)
-            _move(weights, 1.0 if decay is None else float(decay), change, targets, present, norms)
-            if decay is None:
-                _shrink(weights, np.asarray(rule.shrinkage(norms, length), np.float32))
+        @np.errstate(over="ignore", invalid="ignore")  # the learner names a step that diverges
+        def update(first_tile: int, last_tile: int) -> None:
+            for start in range(first_tile * TILE, last_tile * TILE, TILE):
+                weights = self.weights[start : start + TILE]
+                targets = self.targets[start : start + TILE]
+                moves = flat @ weights.reshape(len(weights), -1).T
+                _descend(
+                    moves, wanted, design, gram, steps, usable, targets, present, errors, start
+                )
+                change = (moves.T @ flat).reshape(weights.shape)
+                norms = np.empty((len(weights), len(rule.lags), len(self.level)), np.float32)
+                _move(weights, kept, change, targets, present, norms)
+                if decay is None:
+                    _shrink(weights, np.asarray(rule.shrinkage(norms, total_step), np.float32))
 
-        starts = range(0, len(self.targets), TILE)
-        share(lambda first, last: list(map(update, starts[first:last])), len(starts))
+        share(update, math.ceil(len(self.targets) / TILE))
         add_noise(self.noise, errors, steps, power, 0.0)
         return errors
+
+    def _design(self, rule: Rule, values: Array, count: int) -> tuple[Array, Array]:
+        """Take the last `count` rows into the means. Give their design and its mean squares."""
+        features = np.empty((len(values), *self.mean.shape))
+        _observe(rule.table, values, count, self.mean, self.level, self.seen, features)
+        design = np.empty((count, *self.weights.shape[1:]), np.float32)
+        power = np.zeros((count, len(self.mean)))
+        _lay_out(features, values, self.mean, rule.lags, design, power)
+        return design, power
 
     def predict(self, rule: Rule, inputs: Array) -> Array:
         design = np.empty((len(inputs), *self.weights.shape[1:]), np.float32)
@@ -94,53 +119,61 @@ class FeatureMap(Expansion):
     def norms(self) -> Array:
         return np.sqrt(np.einsum("jldi,jldi->jli", self.weights, self.weights), dtype=float)
 
-    def curves(self, rule: Rule, edges: tuple[Array, ...], grids: Array) -> Array:
-        target, lag, source = edges
+    def curves(self, rule: Rule, places: Places, grids: Array) -> Array:
         features = np.empty((len(self.mean), grids.size))
         look_up(rule.table, grids.ravel(), features)
-        features = features.reshape(-1, *grids.shape) - self.mean[..., None]
-        return np.einsum("ed,dep->ep", self.weights[target, lag, :, source], features[:, source])
+        centred = features.reshape(-1, *grids.shape) - self.mean[..., None]
+        weights = self.weights[places.target, places.term, :, places.source]
+        return np.einsum("ed,dep->ep", weights, centred[:, places.source])
 
 
 @compiled
-def _observe(table: Array, values: Array, new: int, mean: Array, level: Array, seen: Array, features: Array) -> None:
+def _observe(
+    table: Array, values: Array, new: int, mean: Array, level: Array, seen: Array, features: Array
+) -> None:
     """Look up the features of all the rows, and take the last `new` into the running means."""
     for t in range(len(values)):
         look_up(table, values[t], features[t])
-        if t >= len(values) - new:
-            for i in range(len(level)):
-                if not np.isnan(values[t, i]):
-                    seen[i] = min(seen[i] + 1, _MEMORY)
-                    weight = 1 / seen[i]
-                    level[i] += (values[t, i] - level[i]) * weight
-                    for d in range(len(mean)):
-                        mean[d, i] += (features[t, d, i] - mean[d, i]) * weight
+        if t < len(values) - new:
+            continue
+        for i in range(len(level)):
+            if not np.isnan(values[t, i]):
+                seen[i] = min(seen[i] + 1, _MEMORY)
+                rate = 1 / seen[i]
+                level[i] += (values[t, i] - level[i]) * rate
+                for d in range(len(mean)):
+                    mean[d, i] += (features[t, d, i] - mean[d, i]) * rate
 
 
 @compiled
-def _lay_out(features: Array, values: Array, mean: Array, lags: Array, design: Array, power: Array) -> None:
-    """Fill the (rows, lags, features, sources) design, and each feature's mean square on each row."""
+def _lay_out(
+    features: Array, values: Array, mean: Array, lags: Array, design: Array, power: Array
+) -> None:
+    """Fill the (rows, lags, features, sources) design, and its (rows, features) mean squares."""
+    sources = values.shape[1]
     for t in range(len(design)):
         for k in range(len(lags)):
             row = t + lags[-1] - lags[k]
             for d in range(len(mean)):
-                total = 0.0
-                for i in range(values.shape[1]):
+                squares = 0.0
+                for i in range(sources):
                     centred = 0.0 if np.isnan(values[row, i]) else features[row, d, i] - mean[d, i]
                     design[t, k, d, i] = centred
-                    total += centred * centred
-                power[t, d] += total / (len(lags) * values.shape[1])
+                    squares += centred * centred
+                power[t, d] += squares / (len(lags) * sources)
 
 
 @compiled
 def _encode(table: Array, inputs: Array, mean: Array, design: Array) -> None:
+    """Fill the design from (rows, lags, sources) inputs. A missing one stands at the mean."""
     features = np.empty_like(mean)
     for t in range(len(inputs)):
         for k in range(inputs.shape[1]):
             look_up(table, inputs[t, k], features)
             for d in range(len(mean)):
                 for i in range(inputs.shape[2]):
-                    design[t, k, d, i] = 0.0 if np.isnan(inputs[t, k, i]) else features[d, i] - mean[d, i]
+                    missing = np.isnan(inputs[t, k, i])
+                    design[t, k, d, i] = 0.0 if missing else features[d, i] - mean[d, i]
 
 
 @compiled
@@ -156,8 +189,13 @@ def _descend(
     errors: Array,
     start: int,
 ) -> None:
-    """Turn `moves`, the predictions from before the block, into each row's step times its error."""
-    # `gram` counts a target's own present value as an input. `own` is what it would have learned, to take back.
+    """Turn `moves`, the predictions from before the block, into each row's step times its error.
+
+    This is forward substitution: the move on row s adds gram[t, s] times itself to the prediction
+    of row t. The errors go to the columns of `errors` from `start` on.
+    """
+    # With terms at lag 0, `gram` counts a target's own present value as an input.
+    # `own` holds the weights that it would have learned, to take their effect back.
     own = np.zeros((len(targets), design.shape[2] if present else 0))
     for t in range(len(moves)):
         for s in range(t):
@@ -175,29 +213,35 @@ def _descend(
 
 
 @compiled
-def _move(weights: Array, decay: float, change: Array, targets: Array, present: bool, norms: Array) -> None:
+def _move(
+    weights: Array, decay: float, change: Array, targets: Array, present: bool, norms: Array
+) -> None:
+    """Set weights to decay·weights + change, and take each function's norm in the same pass."""
     kept = np.float32(decay)
     for j in range(len(weights)):
         for k in range(weights.shape[1]):
-            size = norms[j, k]
-            for i in range(len(size)):
-                size[i] = 0
+            norm = norms[j, k]
+            for i in range(len(norm)):
+                norm[i] = 0
             for d in range(weights.shape[2]):
-                weight, added = weights[j, k, d], change[j, k, d]
+                weight = weights[j, k, d]
+                added = change[j, k, d]
                 if present and k == 0:
                     added[targets[j]] = 0
-                for i in range(len(size)):
+                for i in range(len(norm)):
                     weight[i] = kept * weight[i] + added[i]
-                    size[i] += weight[i] * weight[i]
-            for i in range(len(size)):
-                size[i] = np.sqrt(size[i])
+                    norm[i] += weight[i] * weight[i]
+            for i in range(len(norm)):
+                norm[i] = np.sqrt(norm[i])
 
 
 @compiled
 def _shrink(weights: Array, factors: Array) -> None:
+    """Multiply each function by its factor, from the (targets, lags, sources) ones."""
     for j in range(len(weights)):
         for k in range(weights.shape[1]):
+            factor = factors[j, k]
             for d in range(weights.shape[2]):
-                weight, factor = weights[j, k, d], factors[j, k]
+                weight = weights[j, k, d]
                 for i in range(len(factor)):
                     weight[i] *= factor[i]

@@ -5,7 +5,9 @@ import numpy as np
 from graphstream.numeric.compiled import compiled
 from graphstream.typing import Array
 
-_SHOWN, _PAUSE, _BASE = 512, 32, 256  # rows reported; rows between a row and its baseline; rows in the baseline
+_SHOWN = 512  # rows reported
+_PAUSE = 32  # rows between a row and its baseline
+_BASE = 256  # rows in the baseline
 LOSSES = _SHOWN + _PAUSE + _BASE
 
 
@@ -24,7 +26,7 @@ def row_losses(errors: Array) -> Array:
 
 
 def standardized_losses(losses: Array) -> Array:
-    """The latest losses, in deviations from the mean of earlier ones; 0 where there are too few of those."""
+    """The latest losses, in deviations from the mean of earlier ones; 0 where those are few."""
     known = ~np.isnan(losses)
     filled = np.where(known, losses, 0)
     sums = np.cumsum(np.pad([known, filled, filled**2], ((0, 0), (_PAUSE + _BASE, 0))), axis=1)

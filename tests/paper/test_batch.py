@@ -1,13 +1,17 @@
+import contextlib
+
 import cvxpy as cp
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.linalg.lapack import dpstrf
 from statsmodels.tsa.api import VAR
 
 import graphstream as gs
 from graphstream import evaluation
 from graphstream.core.kernel import as_kernel
 from graphstream.svarm.batch.estimator import choose_lags
+from graphstream.svarm.features.factor import pivoted_cholesky
 
 PENALTIES = {
     "l1": cp.norm,
@@ -127,3 +131,24 @@ def test_bic_finds_a_lag_that_only_a_curve_reveals():
 def test_bad_input_is_named(rows, settings, cause):
     with pytest.raises(gs.GraphstreamError, match=cause):
         gs.fit_svarm(gs.open_source("svar", nodes=3).to_frame()[:rows], **settings)
+
+
+def test_the_pivoted_cholesky_factor_is_the_start_of_lapacks():
+    kernel = as_kernel("linear+gaussian")
+    values = np.random.default_rng(0).normal(size=60)
+    upper, pivots = pivoted_cholesky(kernel, values, 6)
+    factor, order, rank, _ = dpstrf(kernel(values[:, None], values))
+    assert rank > 6
+    assert pivots == list(order[:6] - 1)
+    np.testing.assert_allclose(upper[:, order - 1], np.triu(factor)[:6], atol=1e-9)
+
+
+@pytest.mark.parametrize("rows", [5, 100])
+def test_a_sources_report_is_heard_once_even_if_the_fit_fails(rows, caplog):
+    source = gs.open_source("svar", nodes=3, rows=rows)
+    source.report.add("Rows were dropped")
+    source.sectors = {"absent": "Banks"}
+    with contextlib.suppress(gs.GraphstreamError):
+        gs.fit_svarm(source)
+    assert caplog.text.count("Rows were dropped") == 1
+    assert ("No series has a sector" in caplog.text) == (rows == 100)

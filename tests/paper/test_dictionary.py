@@ -12,7 +12,7 @@ def gaussian(x, y):
 
 
 def algorithm_1(y, lags, update, step, penalty, budget=10**6, first_lag=0):
-    """Updates (14), (16) and (17), one function at a time. Gives each pair's norm, and the functions."""
+    """Updates (14), (16) and (17), one function at a time: the pairs' norms, and functions."""
     nodes = range(y.shape[1])
     terms = [
         (i, j, lag)

@@ -34,8 +34,8 @@ def test_lagged_links_have_a_direction_and_instantaneous_ones_have_none():
     truth = graph("abc", (0, 1, 1), (1, 2, 0), (0, 2, 1))
     learned = graph("abc", (0, 1, 2), (2, 1, 0), (2, 0, 1), (1, 1, 1))
     assert evaluation.false_discoveries(learned, truth) == 1
-    assert evaluation.false_discovery_rate(learned, truth, "lagged") == 1 / 2
-    assert evaluation.recall(learned, truth) == 2 / 3
+    assert evaluation.false_discovery_rate(learned, truth, "lagged") == pytest.approx(1 / 2)
+    assert evaluation.recall(learned, truth) == pytest.approx(2 / 3)
     assert evaluation.recall(learned, truth, "instantaneous") == 1
 
 

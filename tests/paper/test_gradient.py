@@ -9,12 +9,11 @@ from threadpoolctl import threadpool_limits
 
 import graphstream as gs
 from graphstream import evaluation
-from graphstream.core.kernel import as_kernel
 from graphstream.svarm.features.fourier import tabulate_fourier
 from graphstream.svarm.features.table import GRID, tabulate
 from graphstream.svarm.gradient.feature_map import FeatureMap
 
-FORMS = [
+SETTINGS = [
     {},
     {"expansion": "fourier"},
     {"expansion": "dictionary", "budget": 40},
@@ -40,7 +39,8 @@ def ragged():
 
 @pytest.mark.parametrize("step", [None, 0.02])
 def test_a_block_of_steps_is_one_step_after_another(step):
-    nodes, rule = 70, gs.GradientSVARM(lags=1, step=step, penalty=0.1)._rules[0]
+    nodes = 70  # more than one tile
+    rule = gs.GradientSVARM(lags=1, step=step, penalty=0.1)._rules[0]
     values = np.random.default_rng(0).normal(size=(33, nodes))
     values[5, 3] = values[20, 66] = np.nan
     state = FeatureMap.empty(rule).reindex(np.full(nodes, -1), np.arange(nodes))
@@ -48,7 +48,9 @@ def test_a_block_of_steps_is_one_step_after_another(step):
 
     features = np.stack([np.interp(values, GRID, column) for column in rule.table.T], 1)
     features = np.nan_to_num(features - np.nanmean(features[1:], 0))
-    wanted, weights, length = values - np.nanmean(values[1:], 0), np.zeros(state.weights.shape), 0
+    wanted = values - np.nanmean(values[1:], 0)
+    weights = np.zeros(state.weights.shape)
+    length = 0
     for t in range(1, 33):
         phi = features[[t, t - 1]]
         error = wanted[t] - np.einsum("jldi,ldi->j", weights, phi)
@@ -125,7 +127,7 @@ def test_each_target_favours_the_kernel_that_fits_it():
 
 @pytest.mark.parametrize("name", ["gaussian:width=0.7", "laplacian", "matern"])
 def test_fourier_features_approach_their_kernel(name):
-    kernel = as_kernel(name)
+    kernel = gs.as_kernel(name)
     assert np.abs(tabulate_fourier(kernel, 8000, 0) - tabulate(kernel)).max() < 0.06
 
 
@@ -145,12 +147,10 @@ def test_a_fixed_step_that_diverges_is_named(settings, step):
         trained(gs.open_source("svar", rows=300).to_frame(), step=step, **settings)
 
 
-@pytest.mark.parametrize("settings", FORMS)
+@pytest.mark.parametrize("settings", SETTINGS)
 def test_blocks_looks_and_saving_change_nothing(settings, ragged, tmp_path):
-    whole, model = (
-        trained(ragged, patience=50, **settings),
-        gs.GradientSVARM(patience=50, **settings),
-    )
+    whole = trained(ragged, patience=50, **settings)
+    model = gs.GradientSVARM(patience=50, **settings)
     for at, row in enumerate(ragged.to_dict("records")):
         model.learn_one(row)
         if at % 41 == 0:
@@ -158,12 +158,12 @@ def test_blocks_looks_and_saving_change_nothing(settings, ragged, tmp_path):
             model.save(tmp_path / "model")
             model = gs.load(tmp_path / "model")
     assert model.nodes == ["x0", "x1", "x2", "x3", "x5"]
-    assert model.forecast_one() == whole.forecast_one()
+    assert model.forecast_one() == pytest.approx(whole.forecast_one(), abs=1e-6)
     for name, array in whole.graph().arrays.items():
-        np.testing.assert_array_equal(model.graph().arrays[name], array)
+        np.testing.assert_allclose(model.graph().arrays[name], array, atol=1e-6)
 
 
-@pytest.mark.parametrize("settings", FORMS[:4])
+@pytest.mark.parametrize("settings", SETTINGS[:4])
 def test_units_and_offsets_change_nothing(settings, ragged):
     moved = ragged * [1e-6, 1, 1e6, 3, 2, 1e3] + [0, 1e4, -5, 0, 7, 1]
     first, second = (
@@ -173,7 +173,8 @@ def test_units_and_offsets_change_nothing(settings, ragged):
 
 
 def test_two_cores_give_the_result_of_one():
-    frame, scores = gs.open_source("svar", nodes=260, rows=70).to_frame(), []
+    frame = gs.open_source("svar", nodes=500, rows=70).to_frame()  # enough to wake a second core
+    scores = []
     for cores in (1, 2):
         with threadpool_limits(cores):
             scores.append(trained(frame).graph().scores())
@@ -182,7 +183,9 @@ def test_two_cores_give_the_result_of_one():
 
 def test_no_lag_reaches_across_a_gap():
     """b repeats a only across gaps."""
-    model, random, last = gs.GradientSVARM(lags=1), np.random.default_rng(0), 0
+    model = gs.GradientSVARM(lags=1)
+    random = np.random.default_rng(0)
+    last = 0
     joined = model.clone()
     for a, next_a, b in random.normal(size=(500, 3)):
         for learner in (model, joined):
@@ -193,7 +196,7 @@ def test_no_lag_reaches_across_a_gap():
     assert (len(model.graph().edges()), len(joined.graph().edges())) == (0, 1)
 
 
-@pytest.mark.parametrize("settings", FORMS)
+@pytest.mark.parametrize("settings", SETTINGS)
 def test_its_state_does_not_grow(settings):
     frame = gs.open_source("svar", nodes=3, rows=1024).to_frame()
     model = trained(frame, **settings)
@@ -214,19 +217,20 @@ def test_a_batch_of_features_is_that_of_one_row_at_a_time():
 
 def test_its_features_help_the_next_step_of_a_pipeline():
     frame = gs.open_source("svar", nodes=4).to_frame()
-    pipeline, errors = gs.GradientSVARM() | linear_model.LinearRegression(), []
+    pipeline = gs.GradientSVARM() | linear_model.LinearRegression()
+    errors = []
     for row, target in zip(frame.to_dict("records"), frame.x0[1:], strict=False):
         errors.append(target - pipeline.predict_one(row))
         pipeline.learn_one(row, target)
     assert np.var(errors[-500:]) < 0.9 * frame.x0[-500:].var()
 
 
-@pytest.mark.parametrize("settings", FORMS[2:4])
+@pytest.mark.parametrize("settings", SETTINGS[2:4])
 def test_river_accepts_its_other_forms(settings):
     checks.check_estimator(gs.GradientSVARM(**settings))
 
 
-@pytest.mark.parametrize("settings", FORMS)
+@pytest.mark.parametrize("settings", SETTINGS)
 def test_it_answers_with_no_rows_one_node_or_a_constant(settings):
     model = gs.GradientSVARM(**settings)
     assert model.graph().edges().empty

@@ -1,3 +1,5 @@
+import time
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -112,11 +114,13 @@ def test_the_market_has_sectors_tails_and_a_crisis():
     assert pairs(source.truth(stop)) == pairs(source.truth("2016-01-02")) == pairs(source.truth(0))
 
 
-def test_a_live_market_gives_the_same_rows_one_at_a_time():
-    live = gs.open_source("market", rows=5, speed=1000)
+def test_a_live_market_gives_the_same_rows_no_faster_than_its_speed():
+    live = gs.open_source("market", rows=5, speed=100)
     assert live.live
-    assert [len(block) for block in live.blocks()] == [1] * 5
-    pd.testing.assert_frame_equal(live.to_frame(), gs.open_source("market", rows=5).to_frame())
+    start = time.monotonic()
+    frame = live.to_frame()
+    assert time.monotonic() - start > 0.035  # four waits; a slow machine only takes longer
+    pd.testing.assert_frame_equal(frame, gs.open_source("market", rows=5).to_frame())
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,18 @@ import numpy as np
 from graphstream import compiled
 from graphstream.typing import Array
 
-# But for the bump, each shape has mean 0 and deviation 1 on a standard normal input. All but the line are bounded.
+# The shapes of links. All but the line are bounded.
 LINE, STEP, WAVE, VEE, BUMP = range(5)
 CURVED = (STEP, WAVE, VEE)
-ALWAYS = 2**62
+
+# These give each shape but the bump mean 0 and deviation 1 on a standard normal input.
+_STEP_DEVIATION = 0.797
+_WAVE_DEVIATION = 0.707
+_VEE_MEAN = 0.797
+_VEE_DEVIATION = 0.6
+_VEE_CAP = 3.0  # so that no cycle of links can diverge
+
+ALWAYS = 2**62  # a row that no run reaches
 
 _LINK = np.dtype(
     [(name, np.int64) for name in ("source", "target", "lag", "shape", "start", "stop")]
@@ -21,17 +29,26 @@ _LINK = np.dtype(
 
 
 def make_links(source: Array, target: Array, lag: Any, weight: Any, **more: Any) -> Array:
-    """Links that each add (weight + sine·sin ωt + cosine·cos ωt) · shape(source − shift) on rows `start` to `stop`."""
+    """A structured array of links, which are straight and always act unless `more` says otherwise.
+
+    On rows t from `start` to `stop`, a link adds to its target
+    (weight + sine·sin ωt + cosine·cos ωt) · shape(source[t − lag] − shift).
+    """
     links = np.zeros(len(source), _LINK)
-    given = {"source": source, "target": target, "lag": lag, "weight": weight, "start": -ALWAYS, "stop": ALWAYS}
-    for name, column in (given | more).items():
+    links["source"] = source
+    links["target"] = target
+    links["lag"] = lag
+    links["weight"] = weight
+    links["start"] = -ALWAYS
+    links["stop"] = ALWAYS
+    for name, column in more.items():
         links[name] = column
     return links
 
 
 @dataclass(frozen=True)
 class Network:
-    """All the links that ever act, and ω. A link at lag 0 comes after every link into its source."""
+    """All the links that ever act, and ω. One at lag 0 comes after every link into its source."""
 
     links: Array
     frequency: float = 0.0
@@ -49,11 +66,11 @@ def _shape(shape: int, x: float) -> float:
     if shape == LINE:
         return x
     if shape == STEP:
-        return math.tanh(2 * x) / 0.797
+        return math.tanh(2 * x) / _STEP_DEVIATION
     if shape == WAVE:
-        return math.sin(2 * x) / 0.707
+        return math.sin(2 * x) / _WAVE_DEVIATION
     if shape == VEE:
-        return (min(abs(x), 3.0) - 0.797) / 0.6
+        return (min(abs(x), _VEE_CAP) - _VEE_MEAN) / _VEE_DEVIATION
     return math.exp(-x * x / 2)
 
 
@@ -69,11 +86,13 @@ def effects(links: Array, values: Array) -> Array:
 
 @compiled
 def propagate(links: Array, frequency: float, values: Array, past: int, first: int) -> None:
-    """Add the links' effects to shocks, in place. `past` finished rows come before row number `first`."""
+    """Add the links' effects to shocks, in place. `past` finished rows precede row `first`."""
     for at in range(past, len(values)):
         row = first + at - past
-        sine, cosine = math.sin(frequency * row), math.cos(frequency * row)
+        sine = math.sin(frequency * row)
+        cosine = math.cos(frequency * row)
         for link in links:
             if link.start <= row < link.stop:
                 weight = link.weight + link.sine * sine + link.cosine * cosine
-                values[at, link.target] += weight * _shape(link.shape, values[at - link.lag, link.source] - link.shift)
+                cause = values[at - link.lag, link.source]
+                values[at, link.target] += weight * _shape(link.shape, cause - link.shift)

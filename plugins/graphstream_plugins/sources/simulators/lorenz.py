@@ -1,4 +1,4 @@
-"""The Lorenz-96 system: chaos on a ring, with products of parents, which no additive model fits exactly."""
+"""The Lorenz-96 system: chaos on a ring, with products of parents that no additive model fits."""
 
 import math
 from collections.abc import Iterator
@@ -6,14 +6,41 @@ from collections.abc import Iterator
 import numpy as np
 
 import graphstream as gs
-from graphstream import compiled, edge_table
 from graphstream.errors import check_number
 from graphstream.typing import Array
-from graphstream_plugins.sources.simulators.simulator import BLOCK, Simulator
+from graphstream_plugins.sources.simulators.simulator import BLOCK, NOISE_STREAM, Simulator
+
+_PARENTS = (-2, -1, 0, 1)  # the places on the ring that drive a node, from its own
+_WARM_UP_INTERVAL = 0.05  # fixed, so that the run reaches the attractor whatever its own interval
+# A Runge-Kutta step is at most this over the forcing, which sets how fast the system turns.
+_STEP_SCALE = 0.1
+_LEAST_FORCING = 10.0  # a weaker one takes no longer steps
 
 
 class Lorenz96(Simulator):
-    """dxᵢ/dt = (xᵢ₊₁ − xᵢ₋₂)·xᵢ₋₁ − xᵢ + forcing, sampled every `interval`, and observed with Gaussian `noise`."""
+    """The system dxᵢ/dt = (xᵢ₊₁ − xᵢ₋₂)·xᵢ₋₁ − xᵢ + forcing, observed with noise.
+
+    Parameters
+    ----------
+    nodes, rows, seed
+        The size of the stream, and the seed of both its start and its noise.
+    forcing
+        The constant push on every node. A stronger one is more chaotic.
+    interval
+        The time between rows.
+    noise
+        The deviation of the Gaussian noise on each observation.
+
+    Examples
+    --------
+    >>> source = Lorenz96(nodes=6, rows=100)
+    >>> source.to_frame().shape
+    (100, 6)
+
+    References
+    ----------
+    E. N. Lorenz, "Predictability: a problem partly solved", 1996.
+    """
 
     def __init__(
         self,
@@ -30,34 +57,39 @@ class Lorenz96(Simulator):
         check_number("forcing", forcing, 0, 100)
         check_number("interval", interval, 0, 10, above=True)
         check_number("noise", noise, 0, 100)
-        self._forcing, self._interval, self._noise = float(forcing), float(interval), noise
+        self._forcing = float(forcing)
+        self._interval = float(interval)
+        self._noise = noise
 
     def _values(self) -> Iterator[Array]:
-        random = np.random.default_rng([self.seed, 1])
+        random = np.random.default_rng([self.seed, NOISE_STREAM])
         start = self._forcing + random.standard_normal(len(self.nodes))
-        path = integrate(start, self._forcing, 0.05, BLOCK)
+        path = integrate(start, self._forcing, _WARM_UP_INTERVAL, BLOCK)
         while True:
             path = integrate(path[-1], self._forcing, self._interval, BLOCK)
             yield path + random.normal(0, self._noise, path.shape)
 
     def _truth(self, row: int) -> gs.Graph:
-        target = np.arange(len(self.nodes)).repeat(4)
-        source = (target + np.tile([-2, -1, 0, 1], len(self.nodes))) % len(self.nodes)
-        return gs.Graph(self.nodes, edge_table(source, target, 1, np.ones(len(source)), True), True)
+        count = len(self.nodes)
+        target = np.arange(count).repeat(len(_PARENTS))
+        source = (target + np.tile(_PARENTS, count)) % count
+        table = gs.edge_table(source, target, 1, np.ones(len(source)), True)
+        return gs.Graph(self.nodes, table, True)
 
 
-@compiled
+@gs.compiled
 def _slope(x: Array, forcing: float) -> Array:
     slope = np.empty_like(x)
     for i in range(len(x)):
-        slope[i] = (x[i + 1 - len(x)] - x[i - 2]) * x[i - 1] - x[i] + forcing
+        after = x[i + 1 - len(x)]  # negative positions close the ring
+        slope[i] = (after - x[i - 2]) * x[i - 1] - x[i] + forcing
     return slope
 
 
-@compiled
+@gs.compiled
 def integrate(x: Array, forcing: float, interval: float, rows: int) -> Array:
     """The states after each of `rows` intervals, by the classical Runge-Kutta method."""
-    steps = math.ceil(interval * max(forcing, 10.0) / 0.1)
+    steps = math.ceil(interval * max(forcing, _LEAST_FORCING) / _STEP_SCALE)
     h = interval / steps
     path = np.empty((rows, len(x)))
     for row in range(rows):
@@ -65,7 +97,8 @@ def integrate(x: Array, forcing: float, interval: float, rows: int) -> Array:
             k1 = _slope(x, forcing)
             k2 = _slope(x + h / 2 * k1, forcing)
             k3 = _slope(x + h / 2 * k2, forcing)
-            x = x + h / 6 * (k1 + 2 * k2 + 2 * k3 + _slope(x + h * k3, forcing))
+            k4 = _slope(x + h * k3, forcing)
+            x = x + h / 6 * (k1 + 2 * k2 + 2 * k3 + k4)
         for i in range(len(x)):
             path[row, i] = x[i]
     return path

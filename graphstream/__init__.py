@@ -1,6 +1,7 @@
 """Track, live, which time series drive which.
 
-This file is the whole public surface. Each name is imported on first use, so that the command starts fast.
+This file is the whole public surface. Each name is imported on first use, so that the command
+starts fast.
 """
 
 from importlib import import_module
@@ -8,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from graphstream.core.curves import CURVE_GRID as CURVE_GRID
-    from graphstream.core.graph import Edges as Edges
+    from graphstream.typing import Edges as Edges
+    from graphstream.store.reader import Snapshots as Snapshots
     from graphstream.core.graph import Graph as Graph
     from graphstream.core.graph import edge_table as edge_table
     from graphstream.core.history import History as History
@@ -48,7 +50,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Block": "core.source",
     "CURVE_GRID": "core.curves",
-    "Edges": "core.graph",
+    "Edges": "typing",
     "FileSink": "core.sink",
     "GradientSVARM": "svarm.gradient.learner",
     "Graph": "core.graph",
@@ -63,6 +65,7 @@ _HOMES = {
     "Report": "core.report",
     "RollingLaplacian": "laplacian.rolling",
     "Sink": "core.sink",
+    "Snapshots": "store.reader",
     "Source": "core.source",
     "as_kernel": "core.kernel",
     "atomic_write": "drafts",
@@ -93,7 +96,8 @@ def __getattr__(name: str) -> Any:
         return import_module(f"graphstream.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'graphstream' has no attribute {name!r}")
-    found = globals()[name] = getattr(import_module(f"graphstream.{_HOMES[name]}"), name)
+    found = getattr(import_module(f"graphstream.{_HOMES[name]}"), name)
+    globals()[name] = found
     return found
 
 

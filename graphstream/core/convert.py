@@ -1,25 +1,55 @@
-"""A Graph in the form that networkx takes."""
+"""A table of edges in other forms: a matrix, a mean weight and a networkx graph."""
 
-import networkx
+from collections.abc import Hashable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
-from graphstream.core.graph import Graph
+import numpy as np
+
+from graphstream.typing import Array, Edges
+
+if TYPE_CHECKING:
+    import networkx
 
 
-def to_networkx(graph: Graph) -> networkx.Graph:
-    """A DiGraph if the learner is directed, else a Graph, with the weights of ``graph.adjacency()``.
+def to_matrix(table: Edges, nodes: int) -> Array:
+    """The weights summed over lags, without self-loops. An undirected edge stands both ways."""
+    source = table["source"]
+    target = table["target"]
+    undirected = ~table["directed"]
+    weights = np.zeros((nodes, nodes))
+    np.add.at(weights, (source, target), table["weight"])
+    np.add.at(weights, (target[undirected], source[undirected]), table["weight"][undirected])
+    np.fill_diagonal(weights, 0)
+    return weights
 
-    An edge's other attributes are those of its strongest lag. In a DiGraph, an edge of unknown direction
-    stands both ways, with ``directed=False``.
-    """
-    network = networkx.DiGraph() if graph.directed else networkx.Graph()
-    network.add_nodes_from((n, {"sector": graph.sectors[n]} if n in graph.sectors else {}) for n in graph.nodes)
-    order = graph.edge_rows()
-    columns = {name: column[order].tolist() for name, column in graph.table.items()}
-    for values in zip(*columns.values(), strict=True):
-        edge = dict(zip(columns, values, strict=True))
-        source, target = graph.nodes[edge.pop("source")], graph.nodes[edge.pop("target")]
-        both = graph.directed and not edge["directed"]
-        for pair in [(source, target), (target, source)][: 1 + both]:
+
+def mean_inflow(table: Edges, nodes: int) -> float:
+    """The mean column sum of `to_matrix`, without forming the matrix."""
+    ends_reached = np.where(table["directed"], 1, 2)
+    between = table["source"] != table["target"]
+    total = (table["weight"] * ends_reached)[between].sum()
+    return float(total) / max(nodes, 1)
+
+
+def to_networkx(
+    nodes: Sequence[Hashable], table: Edges, directed: bool, sectors: Mapping[Hashable, str]
+) -> "networkx.Graph":
+    """A networkx graph of a table whose strongest edges come first."""
+    import networkx  # slow to import, and rarely needed
+
+    network = networkx.DiGraph() if directed else networkx.Graph()
+    for node in nodes:
+        network.add_node(node)
+        if node in sectors:
+            network.nodes[node]["sector"] = sectors[node]
+    for values in zip(*(column.tolist() for column in table.values()), strict=True):
+        edge = dict(zip(table, values, strict=True))
+        source = nodes[edge.pop("source")]
+        target = nodes[edge.pop("target")]
+        pairs = [(source, target)]
+        if directed and not edge["directed"]:
+            pairs.append((target, source))
+        for pair in pairs:
             if network.has_edge(*pair):
                 network.edges[pair]["weight"] += edge["weight"]
             else:

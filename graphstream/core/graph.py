@@ -8,20 +8,38 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from graphstream.errors import GraphstreamError
-from graphstream.typing import Array
+from graphstream import registry
+from graphstream.core import changes, convert, curves
+from graphstream.errors import GraphstreamError, check_number
+from graphstream.numeric.communities import communities, relabel
+from graphstream.typing import Array, Edges
 
 if TYPE_CHECKING:
     import networkx
     from matplotlib.figure import Figure
 
-Edges = dict[str, Array]
-"""A column for each of ``source`` and ``target`` (positions among the nodes), ``lag``, ``weight``, ``directed``,
-and for whatever else a learner knows of each edge, such as ``p_value`` and ``q_value``."""
 
+def edge_table(
+    source: Array, target: Array, lag: Any, weight: Array, directed: Any, **more: Array
+) -> Edges:
+    """The table of a `Graph`, with the usual types.
 
-def edge_table(source: Array, target: Array, lag: Any, weight: Array, directed: Any, **more: Array) -> Edges:
-    """Edges with the usual types. `lag` and `directed` may be single values."""
+    Parameters
+    ----------
+    source, target
+        Each edge's ends, as positions among the nodes.
+    lag, directed
+        A value for each edge, or one for all.
+    weight
+        Each edge's size.
+    more
+        Further columns, such as ``q_value``.
+
+    Examples
+    --------
+    >>> edge_table([0, 1], [1, 2], lag=1, weight=[0.5, 0.2], directed=True)["lag"].tolist()
+    [1, 1]
+    """
     return {
         "source": np.asarray(source, np.int32),
         "target": np.asarray(target, np.int32),
@@ -47,18 +65,34 @@ class Graph:
     time
         The time of the last row learned, or its number from zero where rows have no times.
     info
-        Facts about the estimate, as JSON: ``learner``, ``rows``, and ``notes``, a list of sentences for the user.
+        Facts about the estimate, as JSON: ``learner``, ``rows``, and ``notes``, a list of
+        sentences for the user.
     arrays
-        Further results, by the learner's own names. ``scores`` ranks the pairs where the weights do not.
+        Further results, by the learner's own names. ``scores`` ranks the pairs where the weights
+        do not.
     sectors
         A label for each node that has one.
     events
-        What changed since the snapshot before, from the event loop. None where nothing was watching.
+        What changed since the snapshot before, from the event loop. None where nothing watched.
     annotations
         The source's (time, text) marks since the snapshot before.
     lineage
-        Shared by the snapshots of one stream, so that labels and layouts can stay steady, and no export
-        overwrites one of its ``files``. It is never stored.
+        Shared by the snapshots of one stream, so that labels and layouts can stay steady, and no
+        export overwrites one of its ``files``. It is never stored.
+
+    Examples
+    --------
+    >>> graph = Graph("ABC", edge_table([0, 1], [1, 2], 1, [0.2, 0.5], True), directed=True)
+    >>> graph.edges()
+      source target  lag  weight  directed
+    0      B      C    1     0.5      True
+    1      A      B    1     0.2      True
+    >>> graph.adjacency().loc["A"].tolist()
+    [0.0, 0.2, 0.0]
+    >>> graph.laplacian().loc["A"].tolist()
+    [0.2, -0.2, 0.0]
+    >>> graph.scores().stack().idxmax()
+    ('B', 'C')
     """
 
     nodes: Sequence[Hashable]
@@ -82,10 +116,7 @@ class Graph:
 
     def edges(self, self_loops: bool = False) -> pd.DataFrame:
         """The edges that the learner asserts, the strongest first."""
-        kept = self.edge_rows(self_loops)
-        columns: dict[str, Any] = {name: column[kept] for name, column in self.table.items()}
-        labels = self._labels()
-        return pd.DataFrame(columns | {end: labels[columns[end]] for end in ("source", "target")})
+        return _edge_frame(self.nodes, self._sorted_table(self_loops))
 
     def edge_rows(self, self_loops: bool = False) -> Array:
         """The rows of `table` that `edges` shows, in its order."""
@@ -93,74 +124,137 @@ class Graph:
         return kept[np.argsort(-self.table["weight"][kept], kind="stable")]
 
     def adjacency(self) -> pd.DataFrame:
-        """The asserted weights, summed over lags, without self-loops. An undirected edge stands both ways."""
+        """The asserted weights, summed over lags, without self-loops.
+
+        An undirected edge stands both ways.
+        """
         return self.labelled(self._weights())
 
     def laplacian(self) -> pd.DataFrame:
         """The out-degrees on the diagonal, less the adjacency."""
         weights = self._weights()
-        return self.labelled(np.diag(weights.sum(1)) - weights)
+        return self.labelled(np.diag(weights.sum(axis=1)) - weights)
 
     def scores(self) -> pd.DataFrame:
         """A finite score for every ordered pair, asserted or not. Higher is more likely an edge."""
         return self.labelled(self.arrays["scores"] if "scores" in self.arrays else self._weights())
 
     def p_values(self, lagged: bool = True) -> pd.DataFrame:
-        """The p-value of every pair, asserted or not: of its lagged effect, or else of its instantaneous one."""
+        """The p-value of every pair's lagged effect, or else of its instantaneous one."""
         return self._tests("p_values", lagged)
 
     def q_values(self, lagged: bool = True) -> pd.DataFrame:
-        """As `p_values`, with the lowest false discovery rate at which each pair would be asserted."""
+        """As `p_values`, with the lowest false discovery rate that would assert each pair."""
         return self._tests("q_values", lagged)
 
     def diff(self, earlier: "Graph") -> pd.DataFrame:
-        """Each edge that has appeared, vanished, strengthened, weakened or turned, the largest change first."""
-        from graphstream.core.changes import diff
+        """Each edge that has appeared, vanished, strengthened, weakened or turned.
 
-        return diff(self, earlier)
+        The largest change comes first.
+
+        Examples
+        --------
+        >>> earlier = Graph("AB", edge_table([0], [1], 1, [0.2], True), directed=True)
+        >>> later = Graph("AB", edge_table([0], [1], 1, [0.5], True), directed=True)
+        >>> later.diff(earlier)
+          source target  lag  directed        change  before  after
+        0      A      B    1      True  strengthened     0.2    0.5
+        """
+        changed = changes.diff(changes.Links.of(earlier), changes.Links.of(self))
+        return _edge_frame(changed.nodes, changed.table)
 
     def labelled(self, matrix: Array) -> pd.DataFrame:
         """A (source, target) matrix with the names of the nodes."""
-        labels = self._labels()
+        labels = _labels(self.nodes)
         return pd.DataFrame(matrix, index=labels.rename("source"), columns=labels.rename("target"))
 
     def response(self, source: Hashable, target: Hashable) -> pd.DataFrame:
-        """The learned curve of an asserted edge: what each value of the source adds to the target, at each lag."""
-        from graphstream.core.curves import response
+        """The learned curve of an asserted edge, in the series' own units.
 
-        return response(self, source, target)
+        Returns
+        -------
+        What each value of the source adds to the target, with a column for each lag.
+        """
+        if "curves" not in self.arrays:
+            raise GraphstreamError(
+                "This graph has no response curves. They come from the directed trackers."
+            )
+        if source in self.nodes and target in self.nodes:
+            ends = self.nodes.index(source), self.nodes.index(target)
+            found = curves.response(self.table, self.arrays, *ends)
+            if len(found.lags):
+                values = pd.Index(found.values, name=source)
+                return pd.DataFrame(found.effects, values, pd.Index(found.lags, name="lag"))
+        raise GraphstreamError(
+            f"No edge runs from {source!r} to {target!r}. Pick a row of graph.edges()."
+        )
 
     def communities(self, k: int | None = None) -> pd.Series:
-        """A label for each node, steady from one snapshot to the next. Without `k`, the graph suggests one."""
-        from graphstream.core.communities import communities
+        """A label for each node, from 0, steady from one snapshot to the next.
 
-        return communities(self, k)
+        Directions are ignored, and a node without edges gets −1.
+
+        Parameters
+        ----------
+        k
+            The number of communities. By default, the number with the highest modularity.
+
+        Examples
+        --------
+        >>> table = edge_table([0, 2], [1, 3], 0, [1.0, 1.0], False)
+        >>> Graph("ABCDE", table, directed=False).communities(2).to_dict()
+        {'A': 0, 'B': 0, 'C': 1, 'D': 1, 'E': -1}
+        """
+        if k is not None:
+            check_number("k", k, 1, max(len(self.nodes), 1), whole=True)
+        remembered = self.lineage.get(("communities", k), {})
+        earlier = np.array([remembered.get(node, -1) for node in self.nodes], int)
+        labels = relabel(communities(self._weights(), k), earlier)
+        if (labels >= 0).any():
+            self.lineage["communities", k] = dict(zip(self.nodes, labels.tolist(), strict=True))
+        return pd.Series(labels, _labels(self.nodes).rename("node"), name="community")
 
     def to_networkx(self) -> "networkx.Graph":
-        """The asserted edges as a networkx graph."""
-        from graphstream.core.convert import to_networkx
+        """A DiGraph if the learner is directed, else a Graph, with the weights of `adjacency`.
 
-        return to_networkx(self)
+        An edge's other attributes are those of its strongest lag. In a DiGraph, an edge of unknown
+        direction stands both ways, with ``directed=False``.
+
+        Examples
+        --------
+        >>> graph = Graph("AB", edge_table([0], [1], 1, [0.5], True), directed=True)
+        >>> list(graph.to_networkx().edges(data="weight"))
+        [('A', 'B', 0.5)]
+        """
+        return convert.to_networkx(self.nodes, self._sorted_table(), self.directed, self.sectors)
 
     def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
-        """A figure of the network, its matrix and its top drivers. Given a .png or .svg `path`, it is saved too."""
-        from graphstream.views.figures import plot
+        """A figure of the network, its matrix and its top drivers.
 
-        return plot([self], path)
+        Given a .png, .svg or .pdf `path`, it is saved too.
+        """
+        return registry.factory("sink", "png").show([self], path)
 
     def _tests(self, name: str, lagged: bool) -> pd.DataFrame:
         if name not in self.arrays:
-            raise GraphstreamError("This graph holds no test of each pair. KernelSVARM's graph() does.")
-        return self.labelled(self.arrays[name][int(lagged)])
+            raise GraphstreamError(
+                "This graph holds no test of each pair. KernelSVARM's graph() does."
+            )
+        of_instantaneous, of_lagged = self.arrays[name]
+        return self.labelled(of_lagged if lagged else of_instantaneous)
 
-    def _labels(self) -> pd.Index:
-        return pd.Index(self.nodes, tupleize_cols=False)
+    def _sorted_table(self, self_loops: bool = False) -> Edges:
+        rows = self.edge_rows(self_loops)
+        return {name: column[rows] for name, column in self.table.items()}
 
     def _weights(self) -> Array:
-        source, target, weight = (self.table[name] for name in ("source", "target", "weight"))
-        both = ~self.table["directed"]
-        weights = np.zeros((len(self.nodes),) * 2)
-        np.add.at(weights, (source, target), weight)
-        np.add.at(weights, (target[both], source[both]), weight[both])
-        np.fill_diagonal(weights, 0)
-        return weights
+        return convert.to_matrix(self.table, len(self.nodes))
+
+
+def _labels(nodes: Sequence[Hashable]) -> pd.Index:
+    return pd.Index(nodes, tupleize_cols=False)  # a tuple is one name, not several levels
+
+
+def _edge_frame(nodes: Sequence[Hashable], table: Edges) -> pd.DataFrame:
+    labels = _labels(nodes)
+    return pd.DataFrame({**table, **{end: labels[table[end]] for end in changes.ENDS}})

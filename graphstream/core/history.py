@@ -8,31 +8,56 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 import pandas as pd
 
+from graphstream import registry
 from graphstream.core.graph import Graph
+from graphstream.core.outputs import Outputs
+from graphstream.core.watcher import watched
 from graphstream.typing import Array
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from graphstream.views.report import Page
-
 
 class History(Sequence[Graph]):
-    """Snapshots in time order: ``History(track(source, learner))``, or ``History("run.db")`` for a store."""
+    """Snapshots in time order.
+
+    Parameters
+    ----------
+    graphs
+        The snapshots, such as ``track(source, learner)``, or the path of a store.
+
+    Examples
+    --------
+    >>> import graphstream as gs
+    >>> table = gs.edge_table([0], [1], 1, [0.5], True)
+    >>> history = History(Graph("AB", table, directed=True, time=time) for time in (10, 20))
+    >>> history
+    <History of 2 graphs, 10 to 20>
+    >>> history.edges()
+       time source target  lag  weight  directed
+    0    10      A      B    1     0.5      True
+    1    20      A      B    1     0.5      True
+    >>> history.to_array().shape
+    (2, 2, 2)
+    >>> history.events().empty
+    True
+    """
 
     def __init__(self, graphs: Iterable[Graph] | str | os.PathLike[str] = ()):
-        stored = isinstance(graphs, str | os.PathLike)
-        self._graphs: Sequence[Graph] = self.open(graphs)._graphs if stored else list(graphs)  # type: ignore[arg-type]
+        self._graphs: Sequence[Graph]
+        if isinstance(graphs, str | os.PathLike):
+            self._graphs = registry.open_store(graphs)
+        else:
+            self._graphs = list(graphs)
 
     @classmethod
     def open(cls, path: str | os.PathLike[str], start: Any = None, end: Any = None) -> "History":
         """The snapshots of a store from `start` to `end`. Each is read when it is asked for."""
-        from graphstream.store.reader import Snapshots
-
-        return cls._over(Snapshots(path, start, end))
+        return cls._over(registry.open_store(path, start, end))
 
     @classmethod
     def _over(cls, graphs: Sequence[Graph]) -> "History":
+        """A history that reads from a sequence, without copying it."""
         history = cls()
         history._graphs = graphs
         return history
@@ -57,8 +82,10 @@ class History(Sequence[Graph]):
     @property
     def times(self) -> pd.Index:
         """The time of each snapshot."""
-        stored = getattr(self._graphs, "times", None)
-        return pd.Index([graph.time for graph in self] if stored is None else stored, name="time")
+        times = getattr(self._graphs, "times", None)  # a store knows them without reading graphs
+        if times is None:
+            times = [graph.time for graph in self]
+        return pd.Index(times, name="time")
 
     @property
     def nodes(self) -> list[Hashable]:
@@ -80,13 +107,15 @@ class History(Sequence[Graph]):
 
     def events(self) -> pd.DataFrame:
         """What changed, one row an event: `time`, `type`, and the edge where there is one."""
-        from graphstream.events import watched
-
         events = pd.DataFrame([event for graph in watched(self) for event in graph.events or ()])
-        return events.reindex(columns=list(dict.fromkeys(["time", "type", "source", "target", *events.columns])))
+        columns = dict.fromkeys(["time", "type", "source", "target", *events.columns])
+        return events.reindex(columns=list(columns))
 
     def to_array(self) -> Array:
-        """The adjacencies as one (time, source, target) array, by `times` and `nodes`. An absent node is NaN."""
+        """The adjacencies as one (time, source, target) array, by `times` and `nodes`.
+
+        A node that a snapshot lacks is NaN there.
+        """
         place = {node: at for at, node in enumerate(self.nodes)}
         array = np.full((len(self), len(place), len(place)), np.nan)
         for layer, graph in zip(array, self, strict=True):
@@ -95,25 +124,29 @@ class History(Sequence[Graph]):
         return array
 
     def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
-        """The last graph's figure, over connectedness and events. Given a .png or .svg `path`, it is saved too."""
-        from graphstream.views.figures import plot
+        """The last graph's figure, over connectedness and events.
 
-        return plot(self, path)
+        Given a .png, .svg or .pdf `path`, it is saved too.
+        """
+        return registry.factory("sink", "png").show(self, path)
 
-    def explore(self) -> "Page":
-        """The interactive report, to show in a notebook."""
-        from graphstream.views.report import explore
-
-        return explore(self)
+    def explore(self) -> Any:
+        """The interactive report, to show in a notebook. Its text is in ``html``."""
+        return registry.factory("sink", "html").show(self)
 
     def export(self, path: str | os.PathLike[str]) -> None:
-        """Write the snapshots to a file, in the format that its ending names. It may not be one of their inputs."""
-        from graphstream.core.outputs import Outputs
-        from graphstream.events import watched
+        """Write the snapshots to a file, in the format that its ending names.
 
-        held = self._graphs if isinstance(self._graphs, list) else self._graphs[:1]  # a store has one lineage
-        inputs = set().union(*(graph.lineage.get("files", ()) for graph in held))
-        outputs = Outputs(path, map(Path, inputs), all_or_nothing=True)
+        The file may not be one of their inputs.
+        """
+        outputs = Outputs(path, self._inputs(), all_or_nothing=True)
+        graphs = watched(self) if outputs.want_events else self
         with outputs.opened():
-            for graph in watched(self) if outputs.want_events else self:
+            for graph in graphs:
                 outputs.write(graph)
+
+    def _inputs(self) -> set[Path]:
+        # The snapshots of a store share one lineage, so the first speaks for all.
+        graphs = self._graphs if isinstance(self._graphs, list) else self._graphs[:1]
+        files = {file for graph in graphs for file in graph.lineage.get("files", ())}
+        return set(map(Path, files))

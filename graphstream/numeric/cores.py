@@ -1,4 +1,7 @@
-"""Spends the cores that BLAS may use on whole pieces of work: its own threads crawl on a busy machine."""
+"""Spends the cores that BLAS may use on whole pieces of work.
+
+BLAS's own threads crawl on a busy machine, so they are held to one while ours run.
+"""
 
 import contextlib
 import functools
@@ -6,48 +9,80 @@ import itertools
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, NamedTuple
 
 from threadpoolctl import ThreadpoolController
 
+Map = Callable[..., Iterator[Any]]
+
 _TINY = 2**18  # multiplications: below this, BLAS keeps to one thread by itself
 _LARGE = 2**24  # and below this, starting threads costs more than it saves
+_FEW_NODES = 64  # LAPACK's inverse wakes its threads at any size, so no matrix counts as smaller
+_MANY_NODES = 800  # from here on, BLAS's threads gain more than a busy machine can take from them
 
-_pool: ContextVar[tuple[Callable[..., Iterator[Any]], int]] = ContextVar("pool", default=(map, 1))
+
+class _Pool(NamedTuple):
+    map: Map
+    cores: int
+
+
+_ONE_CORE = _Pool(map, 1)
+_pool: ContextVar[_Pool] = ContextVar("pool", default=_ONE_CORE)
 
 
 @contextlib.contextmanager
-def spread(multiplications: int) -> Iterator[Callable[..., Iterator[Any]]]:
-    """A ``map`` for work of this size that spends its time in BLAS and compiled loops, which release the lock."""
+def spread(multiplications: int, shared_from: int = _LARGE) -> Iterator[Map]:
+    """A ``map`` for work that spends its time in BLAS and compiled loops, which release the lock.
+
+    Parameters
+    ----------
+    multiplications
+        The size of the work.
+    shared_from
+        The size from which the caller's work gains from more than one core.
+    """
     if multiplications < _TINY:
         yield map
         return
     libraries = _blas().lib_controllers
     counts = [library.num_threads for library in libraries]
+    cores = min(counts, default=1) if multiplications >= shared_from else 1
     with contextlib.ExitStack() as stack:
         for library, count in zip(libraries, counts, strict=True):
             library.set_num_threads(1)
             stack.callback(library.set_num_threads, count)
-        cores = min(counts, default=1) if multiplications >= _LARGE else 1
-        each = stack.enter_context(ThreadPoolExecutor(cores)).map if cores > 1 else map
-        stack.callback(_pool.reset, _pool.set((each, cores)))
-        yield each
+        pool = _ONE_CORE
+        if cores > 1:
+            pool = _Pool(stack.enter_context(ThreadPoolExecutor(cores)).map, cores)
+        stack.callback(_pool.reset, _pool.set(pool))
+        yield pool.map
+
+
+def cores_for_chain(nodes: int, graphs: int) -> contextlib.AbstractContextManager[Any]:
+    """`spread` for factoring a (nodes, nodes) matrix of each of several graphs."""
+    return spread(graphs * max(nodes, _FEW_NODES) ** 3)
+
+
+def cores_for(nodes: int) -> contextlib.AbstractContextManager[Any]:
+    """`spread` for factoring one (nodes, nodes) matrix. A large one is left to BLAS's threads."""
+    return cores_for_chain(nodes, 1) if nodes < _MANY_NODES else contextlib.nullcontext()
 
 
 def share(work: Callable[[int, int], Any], count: int) -> None:
-    """Call ``work(first, last)`` on parts of ``range(count)``: one for each core of the enclosing `spread`."""
-    each, cores = _pool.get()
-    first, *others = itertools.pairwise(
-        sorted({count * part // cores for part in range(cores + 1)}) if count else (0, 0)
-    )
-    running = each(lambda part: work(*part), others)
-    work(*first)
+    """Call ``work(first, last)`` on parts of ``range(count)``, one a core of the open `spread`."""
+    pool = _pool.get()
+    bounds = sorted({count * part // pool.cores for part in range(pool.cores + 1)})
+    own, *others = list(itertools.pairwise(bounds)) or [(0, 0)]
+    running = pool.map(lambda part: work(*part), others)
+    work(*own)
     list(running)
 
 
 def meanwhile(work: Callable[[], Any]) -> Iterator[Any]:
-    """Start work on another core of the enclosing `spread`, if it has one. ``next`` gives the result."""
-    return _pool.get()[0](lambda job: job(), [work])
+    """Start work on another core of the open `spread`, if it has one. ``next`` gives the result."""
+    return _pool.get().map(lambda job: job(), [work])
 
 
-_blas = functools.cache(lambda: ThreadpoolController().select(user_api="blas"))
+@functools.cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")

@@ -1,7 +1,4 @@
-"""The hooks that plugins implement. Each gets a function ``register(name, factory)``.
-
-A factory is a class or any other callable. It may be given as ``"module:attribute"``, to import on first use.
-"""
+"""The hooks that plugins implement. Each gets a function ``register(name, factory)``."""
 
 from collections.abc import Callable
 from typing import Any, Protocol
@@ -13,14 +10,35 @@ hookimpl = pluggy.HookimplMarker("graphstream")
 
 
 class Register(Protocol):
+    """The function that a hook gets.
+
+    Parameters
+    ----------
+    name
+        What users will call the plugin's kernel, source or other part.
+    factory
+        A class or any other callable, or ``"module:attribute"`` to import it on first use.
+    accepts
+        For a source or a store: whether it opens a given spec.
+
+    Examples
+    --------
+    >>> @hookimpl
+    ... def register_kernels(register: Register) -> None:
+    ...     register("cauchy", "my_package:Cauchy")
+    """
+
     def __call__(
-        self, name: str, factory: Callable[..., Any] | str, accepts: Callable[[Any], bool] | None = None
+        self,
+        name: str,
+        factory: Callable[..., Any] | str,
+        accepts: Callable[[Any], bool] | None = None,
     ) -> None: ...
 
 
 @hookspec
 def register_sources(register: Register) -> None:
-    """``factory(argument, **options)`` opens ``"name:argument"``, and each other spec that `accepts` is true of."""
+    """``factory(argument, **options)`` opens ``"name:argument"``, and each spec it `accepts`."""
 
 
 @hookspec
@@ -41,3 +59,8 @@ def register_learners(register: Register) -> None:
 @hookspec
 def register_sinks(register: Register) -> None:
     """``factory(path)`` makes a Sink for the files that end in ``.name``."""
+
+
+@hookspec
+def register_stores(register: Register) -> None:
+    """``factory(path, start, end)`` makes the sequence of Graphs at each path it `accepts`."""

@@ -5,9 +5,7 @@ import hashlib
 import importlib
 import importlib.metadata
 import inspect
-import json
 import os
-import re
 import sys
 from pathlib import Path
 from types import ModuleType
@@ -15,6 +13,7 @@ from typing import Any
 
 from graphstream.errors import GraphstreamError, unknown
 from graphstream.registry.manager import Entry, Plugins, describe
+from graphstream.registry.options import parse_options
 
 BUILT_IN = (
     "graphstream_plugins.sources.files",
@@ -25,6 +24,7 @@ BUILT_IN = (
     "graphstream_plugins.regularizers",
     "graphstream_plugins.learners",
     "graphstream_plugins.sinks",
+    "graphstream_plugins.stores",
 )
 
 
@@ -33,13 +33,23 @@ def _plugins() -> Plugins:
     plugins = Plugins()
     for name in BUILT_IN:
         plugins.add(name, functools.partial(importlib.import_module, name))
-    for point in sorted(importlib.metadata.entry_points(group="graphstream"), key=lambda point: point.name):
+    installed = importlib.metadata.entry_points(group="graphstream")
+    for point in sorted(installed, key=lambda point: point.name):
         plugins.add(point.name, point.load)
     return plugins
 
 
 def load_plugin(path: str | os.PathLike[str]) -> None:
-    """Run a Python file as a plugin. A broken one is named and skipped; loading a file again replaces its names."""
+    """Run a Python file as a plugin.
+
+    A broken one is named and skipped. Loading a file again replaces its names.
+
+    Examples
+    --------
+    >>> load_plugin("absent.py")  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    graphstream.errors.GraphstreamError: There is no Python file at ...
+    """
     path = Path(path).expanduser().resolve()
     if path.suffix != ".py" or not path.is_file():
         raise GraphstreamError(f"There is no Python file at {path}. Give the path of the plugin's .py file.")
@@ -47,11 +57,12 @@ def load_plugin(path: str | os.PathLike[str]) -> None:
 
 
 def load_code(path: str, code: bytes) -> None:
-    """Run the contents of a plugin file, which may be on another machine. The same contents run only once."""
+    """Run the contents of a plugin file, perhaps from another machine, unless they have run."""
 
     def run() -> ModuleType:
         name = f"graphstream_plugin_{hashlib.sha256(os.fsencode(path)).hexdigest()[:8]}"
-        module = sys.modules[name] = ModuleType(name)
+        module = ModuleType(name)
+        sys.modules[name] = module
         module.__file__ = path
         exec(compile(code, path, "exec"), vars(module))
         return module
@@ -78,52 +89,34 @@ def entries(kind: str) -> dict[str, Entry]:
     return _plugins().entries[kind]
 
 
-def parse_value(text: str) -> Any:
-    """The number, switch, list or nothing that text stands for, as in JSON or Python. Any other text stays text."""
-    text = text.strip()
-    spelling = {"true": "true", "false": "false", "none": "null"}.get(text.lower(), text)
-    try:
-        return json.loads(re.sub(r"^(-?)\.(?=\d)", r"\g<1>0.", spelling))
-    except ValueError:
-        return text
-
-
-def parse_options(text: str) -> dict[str, Any]:
-    """The parameters in text.
-
-    >>> parse_options("nodes=30, noise=laplace, switches=[500,900]")
-    {'nodes': 30, 'noise': 'laplace', 'switches': [500, 900]}
-    """
-    pairs = [part.partition("=") for part in re.split(r",(?![^\[]*\])", text) if part.strip()]
-    for name, equals, _ in pairs:
-        if not equals:
-            raise GraphstreamError(f"{name.strip()!r} is no parameter. After the colon, write NAME=VALUE,NAME=VALUE.")
-    return {name.strip(): parse_value(value) for name, _, value in pairs}
+def factory(kind: str, name: str) -> Any:
+    """The class or function that is registered under a name."""
+    if name not in entries(kind):
+        raise _unknown(kind, name)
+    return entries(kind)[name].load()
 
 
 def create(kind: str, name: str, /, *arguments: Any, **options: Any) -> Any:
-    """Build the source, kernel, regularizer, learner or sink of this name, which may end in ``:NAME=VALUE,...``."""
+    """Build what is registered under a name, which may end in ``:NAME=VALUE,...``."""
     name, _, text = name.partition(":")
-    if name not in entries(kind):
-        raise _unknown(kind, name)
-    factory = entries(kind)[name].load()
-    signature = inspect.signature(factory)
+    build = factory(kind, name)
+    signature = inspect.signature(build)
     parameters = list(signature.parameters.values())
-    if kind == "source" and arguments and all(parameter.kind is parameter.KEYWORD_ONLY for parameter in parameters):
-        text, arguments = arguments[0], ()
+    keywords_only = all(parameter.kind is parameter.KEYWORD_ONLY for parameter in parameters)
+    if kind == "source" and arguments and keywords_only:
+        text = arguments[0]  # as in "svar:nodes=30"
+        arguments = ()
     options = parse_options(text) | options
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
         known = [parameter.name for parameter in parameters[len(arguments) :]]
-        for option in options:
-            if not known:
-                raise GraphstreamError(f"The {kind} {name} takes no parameters. Leave out {option!r}.")
-            if option not in known:
-                raise unknown(f"parameter of the {kind} {name}:", option, known)
+        _check_options(f"{kind} {name}", options, known)
     try:
         signature.bind(*arguments, **options)
     except TypeError as error:
-        raise GraphstreamError(f"The {kind} {name} cannot be built: {error}. Write {name}:NAME=VALUE.") from None
-    return factory(*arguments, **options)
+        raise GraphstreamError(
+            f"The {kind} {name} cannot be built: {error}. Write {name}:NAME=VALUE."
+        ) from None
+    return build(*arguments, **options)
 
 
 def resolve(kind: str, given: Any) -> Any:
@@ -132,24 +125,52 @@ def resolve(kind: str, given: Any) -> Any:
 
 
 def find_source(spec: Any) -> tuple[str, Any]:
-    """The name of the source that opens `spec`, and its argument. The last plugin that accepts a spec gets it."""
-    sources = entries("source")
+    """The name of the source that opens `spec`, and its argument."""
     if isinstance(spec, str) and not os.path.exists(spec):
-        name, colon, argument = spec.partition(":")
-        if name in sources:
-            return name, argument
-        if colon and len(name) > 1 and name.isidentifier():
-            raise _unknown("source", name)
-    for name, entry in reversed(sources.items()):
+        prefix, colon, argument = spec.partition(":")
+        if prefix in entries("source"):
+            return prefix, argument
+        if colon and len(prefix) > 1 and prefix.isidentifier():  # one letter is a Windows drive
+            raise _unknown("source", prefix)
+    name = _accepting("source", spec)
+    if name is None:
+        raise GraphstreamError(
+            f"No source opens a {type(spec).__name__}. Give a path, a DataFrame or 'name:argument'."
+        )
+    return name, spec
+
+
+def open_store(path: str | os.PathLike[str], start: Any = None, end: Any = None) -> Any:
+    """The snapshots at a path from `start` to `end`, as a sequence."""
+    name = _accepting("store", path)
+    if name is None:
+        raise GraphstreamError(f"No plugin reads the store {path}. Run `graphstream plugins`.")
+    return factory("store", name)(path, start, end)
+
+
+def _accepting(kind: str, spec: Any) -> str | None:
+    """The name that was registered last among those that accept a spec."""
+    for name, entry in reversed(entries(kind).items()):
         try:
             if entry.accepts and entry.accepts(spec):
-                return name, spec
+                return name
         except Exception as error:
-            _plugins().complain(entry.plugin, f"Skipped the source {name} of {entry.plugin}: {describe(error)}")
-    raise GraphstreamError(f"No source opens a {type(spec).__name__}. Give a path, a DataFrame or 'name:argument'.")
+            problem = f"Skipped the {kind} {name} of {entry.plugin}: {describe(error)}"
+            _plugins().complain(entry.plugin, problem)
+    return None
+
+
+def _check_options(owner: str, options: dict[str, Any], known: list[str]) -> None:
+    for option in options:
+        if not known:
+            raise GraphstreamError(f"The {owner} takes no parameters. Leave out {option!r}.")
+        if option not in known:
+            raise unknown(f"parameter of the {owner}:", option, known)
 
 
 def _unknown(kind: str, name: str) -> GraphstreamError:
     error = unknown(kind, name, entries(kind))
     faulty = ", ".join(_plugins().problems)
-    return GraphstreamError(f"{error} It may be in a plugin that was skipped: {faulty}.") if faulty else error
+    if not faulty:
+        return error
+    return GraphstreamError(f"{error} It may be in a plugin that was skipped: {faulty}.")

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from river import drift
 
 import graphstream as gs
-from graphstream.analysis import regime
+from graphstream.core import regime
 from graphstream.events import Watcher, watched
 
 LINK = ("a", "b", 1, 0.5)
@@ -134,16 +134,6 @@ def test_a_rewiring_of_16_nodes_is_flagged_within_100_rows():
     assert any(1500 < row <= 1600 for row in rows)
 
 
-def test_a_calm_stream_does_not_import_rivers_detectors():
-    script = """if True:
-        import sys, numpy, graphstream as gs
-        from graphstream.core.graph import edge_table
-        misfit = {"misfit": numpy.random.default_rng(0).normal(size=500)}
-        gs.History([gs.Graph([], edge_table([], [], 0, [], True), True, 0, {"rows": 500}, misfit)]).events()
-        assert "river.drift" not in sys.modules"""
-    subprocess.run([sys.executable, "-c", script], check=True)
-
-
 def test_an_untested_edge_vanishes_only_once_its_score_is_well_under_the_weakest_asserted():
     other = ("b", "c", 1, 0.5)
     graphs = [graph(LINK, other), *(graph(other) for _ in range(9))]
@@ -159,7 +149,16 @@ def test_frequent_snapshots_do_not_make_an_edge_vanish_sooner_than_60_rows():
     assert story(graphs) == [(60, "edge_vanished")]
 
 
-def test_the_detector_that_is_loaded_alone_is_rivers():
-    assert inspect.getsourcefile(regime._page_hinkley().update) == inspect.getsourcefile(
-        drift.PageHinkley.update
-    )
+@given(st.integers(0, 1000), st.sampled_from(["misfit", "graph"]))
+def test_the_first_alarm_is_that_of_rivers_page_hinkley(seed, signal):
+    series = np.random.default_rng(seed).normal(size=200)
+    series[seed % 200 :] += seed % 3
+    settings = regime._SETTINGS[signal]
+    detector = drift.PageHinkley(alpha=1, mode="up", **settings)
+    expected = None
+    for at, value in enumerate(series):
+        detector.update(value)
+        if detector.drift_detected:
+            expected = at
+            break
+    assert regime._drift(series, 0, settings) == expected

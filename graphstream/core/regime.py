@@ -1,22 +1,19 @@
-"""Alerts that the network as a whole has changed, through river's Page-Hinkley drift detector."""
+"""Alerts that the network as a whole has changed, by the Page-Hinkley test."""
 
-import functools
-import importlib.machinery
-import importlib.util
-import os
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import river
 
-from graphstream.analysis.measures import connectedness
+from graphstream.core.convert import mean_inflow
 from graphstream.core.changes import Links, moved
 from graphstream.core.graph import Graph
 from graphstream.state.schema import record
 from graphstream.typing import Array
 
-_SETTINGS = {  # values that show the usual level; deviations of rise that count as calm; their sum that alerts
+# The values that show the usual level, the deviations of rise that count as calm, and their sum
+# that alerts.
+_SETTINGS = {
     "misfit": {"min_instances": 30, "delta": 0.5, "threshold": 14.0},
     "graph": {"min_instances": 4, "delta": 0.5, "threshold": 4.0},
 }
@@ -40,7 +37,7 @@ class Regime:
     steps: Array = field(default_factory=lambda: np.zeros((0, 2)))
 
     def update(self, graph: Graph, links: Links) -> list[dict[str, Any]]:
-        """The alert, if any, among the rows since the last snapshot: the `row` from 1 and the `signal` that gave it."""
+        """The alert, if any, since the last snapshot, with its `row` from 1 and its `signal`."""
         rows = graph.info.get("rows", self.rows + _SPACING)
         signal = "misfit" if "misfit" in graph.arrays else "graph"
         if signal == "graph" and rows < self.rows + _SPACING:
@@ -60,9 +57,10 @@ class Regime:
         return [{"type": "regime_changed", "time": graph.time, "row": row, "signal": signal}]
 
     def _movement(self, graph: Graph, links: Links) -> Array:
-        """The larger of this step's turnover and its change in connectedness, in deviations of the earlier steps."""
+        """The larger of this step's turnover and change in connectedness, in deviations."""
         before, level, usual = self.previous, self.level, self.steps
-        self.previous, self.level = links, connectedness(graph)
+        self.previous = links
+        self.level = mean_inflow(graph.table, len(graph.nodes))
         if before is None or not level + self.level:
             return np.zeros(0)
         step = np.array([moved(before, links), (self.level - level) / (self.level + level)])
@@ -76,7 +74,7 @@ class Regime:
 
 
 def _inflation(recent: Array) -> float:
-    """How much more sums of these values vary than sums of independent ones. The latest may hold the change."""
+    """How much more these values' sums vary than independent ones', but for the latest."""
     blocks = len(recent) // _SPACING - 3
     if blocks < 4:
         return 1.0
@@ -84,22 +82,11 @@ def _inflation(recent: Array) -> float:
 
 
 def _drift(series: Array, start: int, settings: dict[str, Any]) -> int | None:
-    """The first place, from `start` on, at which the detector finds that the series has risen."""
-    excess = np.cumsum(series - np.cumsum(series) / np.arange(1, len(series) + 1) - settings["delta"])
-    if (excess - np.minimum.accumulate(excess))[start:].max(initial=0) < 0.99 * settings["threshold"]:
-        return None  # too little for the detector, which is far slower than these sums
-    detector = _page_hinkley()(alpha=1, mode="up", **settings)
-    for at, value in enumerate(series.tolist()):
-        detector.update(value)
-        if detector.drift_detected:
-            return max(at, start)
-    return None
-
-
-@functools.cache
-def _page_hinkley() -> Any:
-    """River's detector from its own module alone. Importing river.drift would load scipy.stats and the data sets."""
-    spec: Any = importlib.machinery.PathFinder.find_spec("page_hinkley", [os.path.join(river.__path__[0], "drift")])
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module.PageHinkley
+    """The first place at which the series has risen, or `start` if that is later."""
+    counts = np.arange(1, len(series) + 1)
+    excess = np.cumsum(series - np.cumsum(series) / counts - settings["delta"])
+    risen = excess - np.minimum.accumulate(excess) > settings["threshold"]
+    alarms = np.flatnonzero(risen & (counts >= settings["min_instances"]))
+    if not len(alarms) or not risen[start:].any():
+        return None
+    return max(int(alarms[0]), start)

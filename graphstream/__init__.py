@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from graphstream.core.curves import CURVE_GRID as CURVE_GRID
-    from graphstream.typing import Edges as Edges
-    from graphstream.store.reader import Snapshots as Snapshots
     from graphstream.core.graph import Graph as Graph
     from graphstream.core.graph import edge_table as edge_table
     from graphstream.core.history import History as History
@@ -40,12 +38,14 @@ if TYPE_CHECKING:
     from graphstream.registry.hookspecs import Register as Register
     from graphstream.registry.hookspecs import hookimpl as hookimpl
     from graphstream.store.models import load as load
+    from graphstream.store.reader import Snapshots as Snapshots
     from graphstream.svarm.batch.estimator import choose_lags as choose_lags
     from graphstream.svarm.batch.estimator import fit_svarm as fit_svarm
     from graphstream.svarm.gradient.learner import GradientSVARM as GradientSVARM
     from graphstream.svarm.tracker.learner import KernelSVARM as KernelSVARM
     from graphstream.times import format_time as format_time
     from graphstream.tracking import track as track
+    from graphstream.typing import Edges as Edges
 
 _HOMES = {
     "Block": "core.source",

@@ -8,6 +8,7 @@ import pandas as pd
 
 from graphstream.analysis.over import over_time
 from graphstream.core.changes import Links, moved
+from graphstream.core.convert import mean_inflow
 from graphstream.core.graph import Graph
 from graphstream.core.history import History
 from graphstream.errors import GraphstreamError, check_choice
@@ -23,12 +24,9 @@ def connectedness(graph: Graph, matrix: Matrix | None = None) -> float:
 
     With ``matrix=diebold_yilmaz`` it is their total connectedness index, in percent.
     """
-    if matrix:
-        total = _between(matrix(graph)).sum()
-    else:
-        table = graph.table
-        total = (table["weight"] * (2 - table["directed"]))[table["source"] != table["target"]].sum()
-    return float(total) / max(len(graph.nodes), 1)
+    if matrix is None:
+        return mean_inflow(graph.table, len(graph.nodes))
+    return float(_between(matrix(graph)).sum()) / max(len(graph.nodes), 1)
 
 
 @over_time

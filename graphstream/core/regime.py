@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from graphstream.core.convert import mean_inflow
 from graphstream.core.changes import Links, moved
+from graphstream.core.convert import mean_inflow
 from graphstream.core.graph import Graph
 from graphstream.state.schema import record
 from graphstream.typing import Array
@@ -44,11 +44,18 @@ class Regime:
             return []
         values = graph.arrays["misfit"] if signal == "misfit" else self._movement(graph, links)
         values = values[max(len(values) - (rows - max(self.rows, self.quiet_until)), 0) :]
-        series = np.concatenate([self.recent, np.where(np.isnan(values), 0, values).clip(-_CLIP, _CLIP)])
+        series = np.concatenate(
+            [self.recent, np.where(np.isnan(values), 0, values).clip(-_CLIP, _CLIP)]
+        )
         at = _drift(series / _inflation(self.recent), len(self.recent), _SETTINGS[signal])
         row = None if at is None else rows - (len(series) - 1 - at)
         changed = graph.info.get("changed")
-        if row is None and self.rows and changed not in (None, self.changed) and changed > self.quiet_until:
+        if (
+            row is None
+            and self.rows
+            and changed not in (None, self.changed)
+            and changed > self.quiet_until
+        ):
             row, signal = rows, "memory"
         self.rows, self.changed, self.recent = rows, changed, series[-_CARRIED:]
         if row is None:
@@ -68,7 +75,10 @@ class Regime:
         if len(usual) < 8:
             return np.zeros(0)
         centre = np.array([np.sort(usual[:, 0])[len(usual) // 2], 0])
-        spread = np.maximum(1.48 * np.sort(np.abs(usual - centre), 0)[len(usual) // 2], [0.01 + 0.1 * centre[0], 0.003])
+        spread = np.maximum(
+            1.48 * np.sort(np.abs(usual - centre), 0)[len(usual) // 2],
+            [0.01 + 0.1 * centre[0], 0.003],
+        )
         turnover, coupling = (step - centre) / spread
         return np.array([max(turnover, abs(coupling)) - 1])
 
@@ -78,7 +88,10 @@ def _inflation(recent: Array) -> float:
     blocks = len(recent) // _SPACING - 3
     if blocks < 4:
         return 1.0
-    return max(1.0, float(np.std(recent[: blocks * _SPACING].reshape(blocks, -1).sum(1)) / np.sqrt(_SPACING)))
+    return max(
+        1.0,
+        float(np.std(recent[: blocks * _SPACING].reshape(blocks, -1).sum(1)) / np.sqrt(_SPACING)),
+    )
 
 
 def _drift(series: Array, start: int, settings: dict[str, Any]) -> int | None:

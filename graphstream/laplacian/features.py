@@ -9,7 +9,7 @@ from graphstream.laplacian.solvers import pairs
 from graphstream.laplacian.solvers.costs import roughness
 from graphstream.laplacian.solvers.similarity import Sample
 from graphstream.laplacian.solvers.single.solve import Solution
-from graphstream.numeric.threads import cores_for
+from graphstream.numeric.cores import cores_for
 from graphstream.typing import Array
 
 _FAR = 1e6  # in deviations; it keeps features finite

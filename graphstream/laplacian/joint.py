@@ -15,7 +15,7 @@ from graphstream.laplacian.result import to_graph
 from graphstream.laplacian.solvers.chain.solve import solve_chain
 from graphstream.laplacian.solvers.similarity import SIMILARITIES, summarise
 from graphstream.laplacian.static import check_fits, read_rows
-from graphstream.numeric.threads import cores_for
+from graphstream.numeric.cores import cores_for
 
 _SHORTEST = 3
 

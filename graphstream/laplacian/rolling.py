@@ -28,7 +28,7 @@ from graphstream.laplacian.solvers import pairs
 from graphstream.laplacian.solvers.similarity import SIMILARITIES, Sample, summarise
 from graphstream.laplacian.solvers.single.solve import Solution, solve
 from graphstream.laplacian.static import bytes_needed
-from graphstream.numeric.threads import cores_for
+from graphstream.numeric.cores import cores_for
 from graphstream.typing import Array
 
 _HALF_LIVES = 20  # older rows weigh under a millionth, and are dropped

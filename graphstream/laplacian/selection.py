@@ -18,7 +18,7 @@ from graphstream.laplacian.solvers.costs import gaussian_costs
 from graphstream.laplacian.solvers.similarity import summarise
 from graphstream.laplacian.solvers.start import FORBIDDEN, averaging, find_groups
 from graphstream.laplacian.static import read_rows
-from graphstream.numeric.threads import cores_for
+from graphstream.numeric.cores import cores_for
 from graphstream.typing import Array
 
 _LEAST_AHEAD = 20  # rows that judge a graph, if `step` has fewer

@@ -16,7 +16,7 @@ from graphstream.laplacian.result import to_graph
 from graphstream.laplacian.solvers.similarity import SIMILARITIES, Sample, is_definite, summarise
 from graphstream.laplacian.solvers.single.solve import solve
 from graphstream.numeric import limits
-from graphstream.numeric.threads import cores_for
+from graphstream.numeric.cores import cores_for
 from graphstream.typing import Array
 
 

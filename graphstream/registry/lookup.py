@@ -52,7 +52,9 @@ def load_plugin(path: str | os.PathLike[str]) -> None:
     """
     path = Path(path).expanduser().resolve()
     if path.suffix != ".py" or not path.is_file():
-        raise GraphstreamError(f"There is no Python file at {path}. Give the path of the plugin's .py file.")
+        raise GraphstreamError(
+            f"There is no Python file at {path}. Give the path of the plugin's .py file."
+        )
     load_code(str(path), path.read_bytes())
 
 

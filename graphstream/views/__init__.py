@@ -9,14 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from graphstream.views.buffer import FrameBuffer
-    from graphstream.views.figures import draw_figure, save_figure
-    from graphstream.views.report import render_report
+    from graphstream.views.figures import draw_figure, plot, save_figure
+    from graphstream.views.report import explore, render_report
 
-__all__ = ["FrameBuffer", "draw_figure", "render_report", "save_figure"]
+__all__ = ["FrameBuffer", "draw_figure", "explore", "plot", "render_report", "save_figure"]
 
 _HOMES = {
     "FrameBuffer": "buffer",
     "draw_figure": "figures",
+    "explore": "report",
+    "plot": "figures",
     "render_report": "report",
     "save_figure": "figures",
 }

@@ -1,8 +1,5 @@
 import copy
-import inspect
 import pickle
-import subprocess
-import sys
 
 import numpy as np
 import pytest

@@ -2,6 +2,8 @@
 
 import abc
 import os
+from collections.abc import Iterable
+from typing import Any
 
 import graphstream as gs
 from graphstream import FileSink, views
@@ -27,6 +29,11 @@ class _PictureSink(FileSink, abc.ABC):
 class ReportSink(_PictureSink):
     """The interactive report, as one file that works offline."""
 
+    @staticmethod
+    def show(history: gs.History) -> Any:
+        """The report for a notebook, which ``History.explore`` returns."""
+        return views.explore(history)
+
     def finish(self) -> None:
         html = views.render_report(self.buffer, self.source.report.lines(), self.source.status)
         self.file.write(html.encode())
@@ -34,6 +41,11 @@ class ReportSink(_PictureSink):
 
 class FigureSink(_PictureSink):
     """A still figure of the last network, over connectedness and events."""
+
+    @staticmethod
+    def show(graphs: Iterable[gs.Graph], path: str | os.PathLike[str] | None = None) -> Any:
+        """The figure that ``Graph.plot`` and ``History.plot`` return, and save to any `path`."""
+        return views.plot(graphs, path)
 
     def finish(self) -> None:
         views.save_figure(views.draw_figure(self.buffer), self.file, self.path.suffix)

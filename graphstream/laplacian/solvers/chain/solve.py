@@ -22,7 +22,7 @@ from graphstream.laplacian.solvers.start import (
     first_guess,
     in_company,
 )
-from graphstream.numeric.threads import cores_for_chain
+from graphstream.numeric.cores import cores_for_chain
 from graphstream.typing import Array
 
 _STIFFNESS = 1e4

@@ -1,8 +1,11 @@
-"""A GradientSVARM's targets on Ray actors. One that dies is rebuilt from its checkpoint and the calls since."""
+"""A GradientSVARM's targets on Ray actors.
+
+An actor that dies is rebuilt from its last checkpoint and the calls since.
+"""
 
 import copy
 import logging
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import ray
@@ -16,132 +19,193 @@ from graphstream.svarm.gradient.feature_map import TILE
 from graphstream.typing import Array
 
 CHECKPOINT_EVERY = 32  # calls that change a shard; with blocks of 32 rows, about a thousand rows
-_ATTEMPTS = 3
-_LOST = (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError, ray.exceptions.ObjectLostError)
+_ATTEMPTS = 3  # an actor that dies so often on end will not be saved by another restart
+_LOST = (
+    ray.exceptions.RayActorError,
+    ray.exceptions.OutOfMemoryError,
+    ray.exceptions.ObjectLostError,
+)
 
 
 class Shard:
-    """One ensemble, in a process of its own. Ray's shared arrays are read-only, so it copies what it is sent."""
+    """The ensemble of some targets, in a process of its own.
+
+    Ray's shared arrays are read-only, so it copies what it is sent.
+    """
 
     def start(self, rules: Parcel, ensemble: Ensemble) -> None:
-        self.rules, self.ensemble = rules.open(), copy.deepcopy(ensemble)
+        """Take up a checkpoint."""
+        self.rules = rules.open()
+        self.ensemble = copy.deepcopy(ensemble)
 
     def run(self, method: str, *arguments: Any) -> Any:
+        """Call a method of the ensemble."""
         return getattr(self.ensemble, method)(self.rules, *copy.deepcopy(arguments))
 
     def size(self) -> int:
-        return sum(getattr(part, name).nbytes for part in self.ensemble.expansions for name in part.BY_TARGET)
+        """The bytes of the arrays that no other shard has."""
+        expansions = self.ensemble.expansions
+        return sum(getattr(part, name).nbytes for part in expansions for name in part.BY_TARGET)
 
     @ray.method(num_returns=2)
     def checkpoint(self) -> tuple[Ensemble, None]:
-        """The ensemble, which stays in Ray's object store, and a receipt that is cheap to wait for."""
+        """The ensemble, which stays in Ray's object store, and a receipt to wait for instead."""
         return self.ensemble, None
 
 
 # Ray would restart an actor with its constructor alone, and retried calls lose their order.
-_Actor: Any = ray.remote(num_cpus=1, max_restarts=0, max_task_retries=0, scheduling_strategy="SPREAD")(Shard)
+_as_actor = ray.remote(num_cpus=1, max_restarts=0, max_task_retries=0, scheduling_strategy="SPREAD")
+_Actor: Any = _as_actor(Shard)
 
 
-class _Member:
-    """An actor, and all that it takes to make it again."""
+class _Call(NamedTuple):
+    """A method of `Shard`, with its arguments."""
+
+    method: str
+    arguments: tuple[Any, ...] = ()
+
+
+class _Reply(NamedTuple):
+    """Ray's reference to the first result of a call, and the value of its last."""
+
+    reference: Any
+    value: Any
+
+
+class _Supervisor:
+    """Keeps an actor, and all that it takes to make it again: a checkpoint and the calls since."""
 
     def __init__(self, rules: Parcel, ensemble: Ensemble):
-        self.rules, self.targets = rules, ensemble.targets
-        self.checkpoint, self.log = ray.put(ensemble), list[tuple[Any, ...]]()
+        self.rules = rules
+        self.targets = ensemble.targets
+        self.checkpoint = ray.put(ensemble)
+        self.log: list[_Call] = []
         self._spawn()
+
+    def send(self, call: _Call) -> list[Any]:
+        """Start a call, and give the references of its results."""
+        references = getattr(self.actor, call.method).remote(*call.arguments)
+        return references if isinstance(references, list) else [references]
+
+    def receive(self, call: _Call, references: list[Any]) -> _Reply:
+        """Wait for a call that was sent. If the actor has died, repeat the call on a new one."""
+        for attempt in range(_ATTEMPTS):
+            try:
+                if attempt > 0:
+                    ray.kill(self.actor)
+                    self._spawn()
+                    references = self.send(call)
+                while self._restoring:  # an error in these would otherwise pass unseen
+                    fetch(self._restoring.pop(0))
+                return _Reply(references[0], fetch(references[-1]))
+            except _LOST as error:
+                cause = error
+                logger = logging.getLogger("graphstream")
+                logger.warning("A worker has died. Restoring it from its checkpoint.")
+        raise GraphstreamError(
+            f"A worker died {_ATTEMPTS} times on end ({type(cause).__name__}). "
+            "It may lack memory, or its machine may be gone with its checkpoint. "
+            "Add machines, or resume from a store."
+        ) from cause
 
     def _spawn(self) -> None:
         self.actor = _Actor.remote()
-        self.replay = [self.actor.start.remote(self.rules, self.checkpoint)]
-        self.replay += [self.actor.run.remote(*call) for call in self.log]
-
-    def send(self, name: str, *arguments: Any) -> list[Any]:
-        """The references of a call's results. The last one shows that it is done."""
-        sent = getattr(self.actor, name).remote(*arguments)
-        return sent if isinstance(sent, list) else [sent]
-
-    def receive(self, sent: list[Any], name: str, *arguments: Any) -> tuple[list[Any], Any]:
-        """The references and the last result of a call, which is repeated on a new actor if this one has died."""
-        for attempt in range(_ATTEMPTS):
-            try:
-                if attempt:
-                    ray.kill(self.actor)
-                    self._spawn()
-                    sent = self.send(name, *arguments)
-                while self.replay:
-                    fetch(self.replay.pop(0))
-                return sent, fetch(sent[-1])
-            except _LOST as error:
-                cause = error
-                logging.getLogger("graphstream").warning("A worker has died. Restoring it from its checkpoint.")
-        raise GraphstreamError(
-            f"A worker died {_ATTEMPTS} times on end ({type(cause).__name__}). It may lack memory, or its machine may "
-            "be gone with its checkpoint. Add machines, or resume from a store."
-        ) from cause
+        self._restoring = [self.actor.start.remote(self.rules, self.checkpoint)]
+        for call in self.log:
+            self._restoring += self.send(call)
 
 
 class RayExecutor(Executor):
-    """Deals the targets out in whole tiles, which round exactly as they do in one process."""
+    """Runs a learner's ensemble as shards, each with whole tiles of the targets.
+
+    Parameters
+    ----------
+    ensemble, rules
+        As for `Executor`.
+    count
+        The number of shards.
+    local
+        Whether they all use this machine's memory.
+    """
 
     def __init__(self, ensemble: Ensemble, rules: list[Rule], count: int, local: bool):
-        self._local, self._nodes = local, len(ensemble.targets)
-        parcel, hands = Parcel.pack(rules), _deal([np.zeros(0, np.int64)] * count, ensemble.targets)
-        self.members = [_Member(parcel, ensemble.take(targets)) for targets in hands]
+        self._local = local
+        self._nodes = len(ensemble.targets)
+        parcel = Parcel.pack(rules)
+        no_targets = [np.zeros(0, np.int64)] * count
+        self.supervisors = [
+            _Supervisor(parcel, ensemble.take(targets))
+            for targets in _distribute(ensemble.targets, no_targets)
+        ]
 
     def by_target(self, method: str, *arguments: Any) -> Array:
-        parts = self._run([(method, *arguments)] * len(self.members), changes=method == "learn")
-        whole = np.empty((len(parts[0]), self._nodes))
-        for member, part in zip(self.members, parts, strict=True):
-            whole[:, member.targets] = part
+        calls = self._to_all(_Call("run", (method, *arguments)))
+        replies = self._change(calls) if method == "learn" else self._ask(calls)
+        rows = len(replies[0].value)
+        whole = np.empty((rows, self._nodes))
+        for supervisor, reply in zip(self.supervisors, replies, strict=True):
+            whole[:, supervisor.targets] = reply.value
         return whole
 
     def look(self, *arguments: Any) -> list[Any]:
-        return [part for parts in self._run([("look", *arguments)] * len(self.members)) for part in parts]
+        replies = self._ask(self._to_all(_Call("run", ("look", *arguments))))
+        return [part for reply in replies for part in reply.value]
 
     def reindex(self, origin: Array) -> None:
-        staying = [np.flatnonzero(np.isin(origin, member.targets)) for member in self.members]
+        staying = [np.flatnonzero(np.isin(origin, each.targets)) for each in self.supervisors]
+        arriving = np.flatnonzero(origin < 0)
+        partition = _distribute(arriving, staying)
         self._nodes = len(origin)
-        for member, targets in zip(self.members, _deal(staying, np.flatnonzero(origin < 0)), strict=True):
-            member.targets = targets
-        self._run([("reindex", origin, member.targets) for member in self.members], changes=True)
+        for supervisor, targets in zip(self.supervisors, partition, strict=True):
+            supervisor.targets = targets
+        self._change([_Call("run", ("reindex", origin, targets)) for targets in partition])
 
     def gather(self) -> Ensemble:
-        size = sum(result for _, result in self._ask("size"))
-        limits.check_size(self._nodes, 2 * size, "A learner this large cannot be saved: run it without a store.")
+        size = sum(reply.value for reply in self._ask(self._to_all(_Call("size"))))
+        mend = "A learner this large cannot be saved: run it without a store."
+        limits.check_size(self._nodes, 2 * size, mend)  # the parts, and the whole beside them
         self._checkpoint()
-        return Ensemble.join(ray.get([member.checkpoint for member in self.members]))
+        return Ensemble.join(ray.get([each.checkpoint for each in self.supervisors]))
 
     def share(self, nodes: int) -> int:
         return nodes if self._local else 0
 
     def close(self) -> None:
         """End the actors."""
-        for member in self.members:
-            ray.kill(member.actor)
+        for supervisor in self.supervisors:
+            ray.kill(supervisor.actor)
 
-    def _ask(self, name: str, calls: list[tuple[Any, ...]] | None = None) -> list[tuple[list[Any], Any]]:
-        work = list(zip(self.members, calls or [()] * len(self.members), strict=True))
-        sent = [member.send(name, *call) for member, call in work]
-        return [member.receive(refs, name, *call) for (member, call), refs in zip(work, sent, strict=True)]
+    def _to_all(self, call: _Call) -> list[_Call]:
+        return [call] * len(self.supervisors)
 
-    def _run(self, calls: list[tuple[Any, ...]], changes: bool = False) -> list[Any]:
-        results = [result for _, result in self._ask("run", calls)]
-        if changes:
-            for member, call in zip(self.members, calls, strict=True):
-                member.log.append(call)
-            if len(self.members[0].log) >= CHECKPOINT_EVERY:
-                self._checkpoint()
-        return results
+    def _ask(self, calls: list[_Call]) -> list[_Reply]:
+        """Make one call of each shard. All are sent first, so that they run side by side."""
+        sent = list(map(_Supervisor.send, self.supervisors, calls))
+        return list(map(_Supervisor.receive, self.supervisors, calls, sent))
+
+    def _change(self, calls: list[_Call]) -> list[_Reply]:
+        """As `_ask`, for calls that change the shards, and that a new actor must repeat."""
+        replies = self._ask(calls)
+        for supervisor, call in zip(self.supervisors, calls, strict=True):
+            supervisor.log.append(call)
+        if len(self.supervisors[0].log) >= CHECKPOINT_EVERY:
+            self._checkpoint()
+        return replies
 
     def _checkpoint(self) -> None:
-        for member, (references, _) in zip(self.members, self._ask("checkpoint"), strict=True):
-            member.checkpoint, member.log = references[0], []
+        replies = self._ask(self._to_all(_Call("checkpoint")))
+        for supervisor, reply in zip(self.supervisors, replies, strict=True):
+            supervisor.checkpoint = reply.reference
+            supervisor.log = []
 
 
-def _deal(hands: list[Array], targets: Array) -> list[Array]:
-    """Give each tile of new targets to the shard that has the fewest."""
-    hands = list(hands)
+def _distribute(targets: Array, partition: list[Array]) -> list[Array]:
+    """Add each tile of new targets to the shard that has the fewest.
+
+    A whole tile is computed as it is in one process, and so rounds alike.
+    """
+    partition = list(partition)
     for start in range(0, len(targets), TILE):
-        fewest = min(range(len(hands)), key=lambda at: len(hands[at]))
-        hands[fewest] = np.union1d(hands[fewest], targets[start : start + TILE])
-    return hands
+        smallest = int(np.argmin([len(held) for held in partition]))
+        partition[smallest] = np.union1d(partition[smallest], targets[start : start + TILE])
+    return partition

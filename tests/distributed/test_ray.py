@@ -45,8 +45,10 @@ def assert_same(first, second, tolerance=1e-5):
     assert len(theirs.edges())
 
 
-def kill(member):
-    worker = psutil.Process(ray.get(member.actor.__ray_call__.remote(lambda shard: os.getpid())))
+def kill(supervisor):
+    worker = psutil.Process(
+        ray.get(supervisor.actor.__ray_call__.remote(lambda shard: os.getpid()))
+    )
     assert worker in psutil.Process().children(recursive=True)
     worker.kill()
 
@@ -80,13 +82,15 @@ def test_shards_give_the_graphs_of_one_process_and_hand_the_learner_back(pool, f
 def test_a_killed_worker_is_restored_and_nothing_is_lost(pool, frame, caplog):
     sharded, alone = gs.GradientSVARM(), gs.GradientSVARM()
     alone.learn_many(frame)
-    with pool.shard(sharded) as crew:
+    with pool.shard(sharded) as executor:
         # The first dies before any checkpoint, and the second after one.
-        for member, rows in zip(crew.members, (frame[:300], frame[300:1200]), strict=True):
+        for supervisor, rows in zip(
+            executor.supervisors, (frame[:300], frame[300:1200]), strict=True
+        ):
             sharded.learn_many(rows)
-            kill(member)
+            kill(supervisor)
         sharded.learn_many(frame[1200:])
-        assert max(len(member.log) for member in crew.members) < 10
+        assert max(len(supervisor.log) for supervisor in executor.supervisors) < 10
         assert_same([sharded.graph()], [alone.graph()])
     assert caplog.text.count("A worker has died") == 2
 

@@ -2,7 +2,8 @@
 
     python benchmarks/fuzz_store.py [CASES]
 
-Each use must give the undamaged result or a one-line GraphstreamError. Exits 1 on anything else, or on a hang.
+Each use must give the undamaged result or a one-line GraphstreamError. Exits 1 on anything else,
+or on a hang.
 """
 
 import faulthandler
@@ -21,13 +22,15 @@ from graphstream.store import reader
 
 OUTCOMES = ("Right result", "Clear error", "Wrong result", "Traceback")
 PAGE = 4096
+PAGE_HEAD = 120  # the first bytes of a page, where SQLite keeps its structure
+HANG_SECONDS = 60
 
 
 def damage(data, random):
-    """A cut, changed bytes, a stretch zeroed or copied from elsewhere, or bytes put in or taken out."""
+    """A cut, changed bytes, a stretch zeroed or copied, or bytes put in or taken out."""
     data = bytearray(data)
     used = np.flatnonzero(np.frombuffer(data, np.uint8))
-    heads = used[used % PAGE < 120]  # where SQLite keeps its structure
+    heads = used[used % PAGE < PAGE_HEAD]
     at, other = (int(random.choice(heads if random.random() < 0.5 else used)) for _ in range(2))
     length = int(2 ** random.uniform(0, 14))
     match random.integers(7):
@@ -56,9 +59,8 @@ def digest(graphs):
 
 def tracked(path, rows):
     learner = gs.RollingLaplacian(window=20)
-    return digest(
-        gs.track(gs.open_source("market", nodes=8, rows=rows), learner, store=path)
-    ), learner
+    source = gs.open_source("market", nodes=8, rows=rows)
+    return digest(gs.track(source, learner, store=path)), learner
 
 
 USES = {
@@ -71,7 +73,7 @@ USES = {
 
 
 def outcome(use, path, expected):
-    faulthandler.dump_traceback_later(60, exit=True)
+    faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
     try:
         return "Right result" if use(path) == expected else "Wrong result"
     except Exception as error:
@@ -85,12 +87,14 @@ def outcome(use, path, expected):
 
 def main(cases=2000):
     logging.getLogger("graphstream").setLevel(logging.ERROR)
-    random, counts = np.random.default_rng(0), defaultdict(Counter)
+    random = np.random.default_rng(0)
+    counts = defaultdict(Counter)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         tracked(folder / "run.db", 90)[1].save(folder / "model")
         for label, (file, use) in USES.items():
-            sound, path = (folder / file).read_bytes(), folder / "damaged"
+            sound = (folder / file).read_bytes()
+            path = folder / "damaged"
             path.write_bytes(sound)
             expected = use(path)
             for _ in range(int(cases)):

@@ -1,8 +1,8 @@
-"""Kill runs at random moments, resume them, and compare each history with that of a run left alone.
+"""Kill runs at random moments, resume them, and compare each history with an undisturbed one.
 
     python benchmarks/kills.py [KILLS] [LEARNER...]
 
-Exits 1 if any history differs. It needs fork, so that a kill lands in the work and not in the imports.
+Exits 1 if any history differs. It needs fork, so that a kill lands in the work, after the imports.
 """
 
 import logging
@@ -18,6 +18,8 @@ import graphstream as gs
 from graphstream.store import checkpoint
 
 FORK = multiprocessing.get_context("fork")
+KILLS_A_RUN = 6  # at the most
+LATEST_KILL = 0.6  # as a share of a whole run's time, so that most runs are killed before they end
 
 
 def run(learner, seed, folder):
@@ -38,15 +40,15 @@ def survives(seconds, *arguments):
     return child.exitcode == 0
 
 
+def bits(graph):
+    facts = repr((graph.time, graph.nodes, graph.info, graph.events, graph.annotations))
+    arrays = {name: array.tobytes() for name, array in (graph.table | graph.arrays).items()}
+    return facts, arrays
+
+
 def contents(folder):
     """Everything that a run leaves, to the last bit."""
-    graphs = [
-        (
-            repr((g.time, g.nodes, g.info, g.events, g.annotations)),
-            {n: a.tobytes() for n, a in (g.table | g.arrays).items()},
-        )
-        for g in gs.History(folder / "run.db")
-    ]
+    graphs = [bits(graph) for graph in gs.History(folder / "run.db")]
     return graphs, (folder / "edges.csv").read_bytes()
 
 
@@ -55,24 +57,27 @@ def trial(learner, seed, random, wanted):
     with tempfile.TemporaryDirectory() as calm, tempfile.TemporaryDirectory() as rough:
         seconds = once(lambda: run(learner, seed, Path(calm)))
         kills = 0
-        while not survives(
-            random.uniform(0, 0.6 * seconds) if kills < wanted else None, learner, seed, Path(rough)
-        ):
+        while True:
+            deadline = random.uniform(0, LATEST_KILL * seconds) if kills < wanted else None
+            if survives(deadline, learner, seed, Path(rough)):
+                return kills, contents(Path(rough)) == contents(Path(calm))
             kills += 1
-        return kills, contents(Path(rough)) == contents(Path(calm))
 
 
 def main(kills=200, *learners):
     logging.getLogger("graphstream").setLevel(logging.ERROR)
     checkpoint.SECONDS = 0.02  # so that kills land in checkpoints too
     learners = learners or ("svarm", "gradient", "laplacian")
-    random, failed = np.random.default_rng(0), False
+    random = np.random.default_rng(0)
+    failed = False
     header("Learner", "Kills", "Histories", "Equal to the uninterrupted one, bit for bit")
     for at, learner in enumerate(learners):
         list(gs.track(gs.open_source("market", rows=400), learner))  # compiles before the forks
-        share, done, results = len(range(at, int(kills), len(learners))), 0, []
+        share = len(range(at, int(kills), len(learners)))
+        done = 0
+        results = []
         while done < share:
-            count, equal = trial(learner, len(results), random, min(share - done, 6))
+            count, equal = trial(learner, len(results), random, min(share - done, KILLS_A_RUN))
             done += count
             results.append(equal)
         row(learner, done, len(results), sum(results))

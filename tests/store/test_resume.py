@@ -92,21 +92,9 @@ def test_following_a_store_gives_each_new_snapshot_until_ctrl_c(path, monkeypatc
     run(noise()[:25], path)
     monkeypatch.setattr(replay.time, "sleep", meanwhile)
     replay.replay(path, [sink], follow=True)
-    assert [graph.info["rows"] for graph in sink.graphs] == [
-        10,
-        20,
-        25,
-        30,
-        38,
-        40,
-        50,
-        52,
-        60,
-        70,
-        80,
-        90,
-        95,
-    ]
+    assert [graph.info["rows"] for graph in sink.graphs] == sorted(
+        [*range(10, 91, 10), 25, 38, 52, 95]
+    )
     assert sink.ending == "closed"
 
 

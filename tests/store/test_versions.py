@@ -84,6 +84,18 @@ def test_a_model_whose_whole_state_was_kept_equals_one_never_saved(folder, name)
     assert_same([model.graph()], [fresh.graph()], 1e-3)
 
 
+def test_a_consistent_laplacian_stays_tied_to_its_earlier_graphs(folder):
+    tied = learners()["laplacian"]
+    restarted = learners()["laplacian"]
+    tied.learn_many(rows()[:SAVED])
+    restarted.learn_many(rows()[SAVED - 120 : SAVED])  # only the last scheduled window, and after
+    loaded = gs.load(folder / "laplacian.model").graph().adjacency().to_numpy()
+    to_tied, to_restarted = (
+        np.abs(loaded - model.graph().adjacency().to_numpy()).sum() for model in (tied, restarted)
+    )
+    assert to_tied < to_restarted / 2
+
+
 @pytest.mark.parametrize("name", ALL)
 def test_only_a_learner_that_is_rebuilt_says_so(name, caplog):
     gs.load(VERSION_1 / f"rough_{name}.model")

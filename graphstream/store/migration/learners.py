@@ -79,15 +79,14 @@ def _rebuild_laplacian(learner: Any, old: Fields) -> None:
     ring = old["_ring"]
     numbers = np.arange(max(old["_n_rows"] - len(ring), 0), old["_n_rows"])
     rows = _Rows(ring.take(numbers, axis=0, mode="wrap"))
-    if len(ring) >= old["_n_rows"]:
-        _rebuild(learner, old, rows)
-        return
-    # The first rows are gone, so the windows on the way are part empty. Nothing may be tied to
-    # their graphs: the ties start again from the last scheduled window, which is whole.
     consistency = learner.consistency
-    learner.consistency = 0.0
+    learner.consistency = 0.0  # so that nothing is solved on the way
     _rebuild(learner, old, rows)
     learner.consistency = consistency
+    if consistency and old["_previous"]:
+        # The graph that the next is tied to sums up all earlier windows, whose rows are gone.
+        tied_to = objects.build_record("laplacian.solution", old["_previous"])
+        objects.restore_declared(learner, {"previous": tied_to})
 
 
 def _rebuild(learner: Learner, old: Fields, rows: _Rows) -> None:

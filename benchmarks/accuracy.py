@@ -1,6 +1,8 @@
 """How well each method ranks the true edges (AUROC), and how long it takes.
 
-Usage: accuracy.py [TRUTH], where TRUTH holds FAMILY/CASE/{series,edges}.csv. Without it, only simulations run.
+Usage: accuracy.py [TRUTH], where TRUTH holds FAMILY/CASE/{series,edges}.csv. Without it, only
+simulations run.
+
 Every method gets three lags and one setting for all sets. A peer's lag-0 links count, as ours do.
 """
 
@@ -34,7 +36,8 @@ def graphstream(frame, run):
 def statsmodels(frame, run):
     from statsmodels.tsa.api import VAR
 
-    fitted, nodes = VAR(filled(frame)).fit(LAGS), range(frame.shape[1])
+    fitted = VAR(filled(frame)).fit(LAGS)
+    nodes = range(frame.shape[1])
     return np.array([[fitted.test_causality(j, i).test_statistic for j in nodes] for i in nodes])
 
 
@@ -79,7 +82,8 @@ def trial(name, frame, truth, run):
     start = time.process_time()
     with warnings.catch_warnings(action="ignore"):
         scores = METHODS[name](frame, run)
-    seconds, pairs = time.process_time() - start, ~np.eye(len(truth), dtype=bool)
+    seconds = time.process_time() - start
+    pairs = ~np.eye(len(truth), dtype=bool)
     return roc_auc_score(truth[pairs], scores[pairs]), seconds
 
 
@@ -95,7 +99,8 @@ def measure(name, cases):
 
 
 def public(case):
-    frame, edges = pd.read_csv(case / "series.csv"), pd.read_csv(case / "edges.csv", dtype=str)
+    frame = pd.read_csv(case / "series.csv")
+    edges = pd.read_csv(case / "edges.csv", dtype=str)
     truth = np.zeros((frame.shape[1],) * 2, bool)
     truth[frame.columns.get_indexer(edges.source), frame.columns.get_indexer(edges.target)] = True
     segments = case / "segments.csv"

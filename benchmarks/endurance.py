@@ -2,14 +2,16 @@
 
     python benchmarks/endurance.py [ROWS] [LEARNER...]
 
-Five series follow a fixed network, and a sixth comes and goes under ever new names. There are outliers of 1e12 and
-flat stretches, and the scale of two series drifts a millionfold, one up and one down. The outliers and flat stretches
-end some rows before the stream does; a fresh learner gets only those last rows. Exits 1 if a check fails.
+Five series follow a fixed network, and a sixth comes and goes under ever new names. There are
+outliers of 1e12 and flat stretches, and the scale of two series drifts a millionfold, one up and
+one down. The outliers and flat stretches end some rows before the stream does; a fresh learner gets
+only those last rows. Exits 1 if a check fails.
 """
 
 import logging
 import sys
 import time
+from collections import namedtuple
 
 import numpy as np
 import pandas as pd
@@ -19,13 +21,15 @@ from timing import header, row
 
 import graphstream as gs
 from graphstream import evaluation, registry
-from graphstream.core.graph import edge_table
 from graphstream.state import container as state
 
-BLOCK, CALM = 1000, 5000
+BLOCK = 1000
+CALM = 5000
 NODES = ("a", "b", "c", "d", "e")
-LAGGED = gs.Graph(NODES, edge_table([0, 1, 3], [1, 2, 4], 1, np.ones(3), True), True)
-TOGETHER = gs.Graph(NODES, edge_table([0, 1, 3], [1, 2, 4], 0, np.ones(3), False), False)
+LAGGED = gs.Graph(NODES, gs.edge_table([0, 1, 3], [1, 2, 4], 1, np.ones(3), True), True)
+TOGETHER = gs.Graph(NODES, gs.edge_table([0, 1, 3], [1, 2, 4], 0, np.ones(3), False), False)
+
+Accuracy = namedtuple("Accuracy", "auroc recall false_edges error")
 
 
 class Hostile(gs.Source):
@@ -33,7 +37,10 @@ class Hostile(gs.Source):
 
     def __init__(self, rows, lag, start=0, seed=0):
         super().__init__()
-        self.length, self.lag, self.start, self.seed = rows, lag, start, seed
+        self.length = rows
+        self.lag = lag
+        self.start = start
+        self.seed = seed
 
     def blocks(self):
         for start in range(self.start, self.length, BLOCK):
@@ -53,7 +60,8 @@ class Hostile(gs.Source):
         if random.random() < 0.3:
             values[random.integers(BLOCK), random.integers(6)] = random.choice([-1e12, 1e12])
         if random.random() < 0.1:
-            at, columns = random.integers(BLOCK), random.random(6) < random.choice([0.2, 1])
+            at = random.integers(BLOCK)
+            columns = random.random(6) < random.choice([0.2, 1])
             values[at:, columns] = values[at, columns]
 
 
@@ -65,57 +73,57 @@ def finite(graph, learner):
 def accuracy(learner, truth, rows):
     """AUROC, recall, false edges and a finer error.
 
-    That is the share of the next rows' variance that forecasts miss or, with no direction, of weight on false edges.
+    That is the share of the next rows' variance that forecasts miss or, with no direction, of
+    weight on false edges.
     """
-    graph, targets = learner.graph(), list("bce")
+    graph = learner.graph()
+    targets = list("bce")
     measures = [
         m(graph, truth) for m in (evaluation.auroc, evaluation.recall, evaluation.false_discoveries)
     ]
     if not truth.directed:
         weights = graph.adjacency()
-        return *measures, 1 - (weights * truth.adjacency()).sum().sum() / weights.sum().sum()
+        on_true_edges = (weights * truth.adjacency()).sum().sum() / weights.sum().sum()
+        return Accuracy(*measures, 1 - on_true_edges)
     *_, block = Hostile(rows, 1, rows - BLOCK, seed=1).blocks()
-    frame, forecasts = block.to_frame(), []
+    frame = block.to_frame()
+    forecasts = []
     for x in frame.to_dict("records"):
         forecasts.append(learner.forecast_one())
         learner.learn_one(x)
     errors = frame[targets] - pd.DataFrame(forecasts, frame.index)[targets]
-    return *measures, ((errors**2).mean() / frame[targets].var()).mean()
+    return Accuracy(*measures, ((errors**2).mean() / frame[targets].var()).mean())
 
 
 def endure(name, rows):
-    learner, truth = (
-        registry.create("learner", name),
-        TOGETHER if name.startswith("laplacian") else LAGGED,
-    )
-    lag, marks, sound = int(truth.directed), [], True
+    learner = registry.create("learner", name)
+    truth = TOGETHER if name.startswith("laplacian") else LAGGED
+    lag = int(truth.directed)
+    marks = []
+    sound = True
     for graph in gs.track(Hostile(rows, lag), learner, BLOCK):
         sound &= finite(graph, learner)
         if graph.info["rows"] % (rows // 10) == 0:
-            used, saved = psutil.Process().memory_info().rss, sum(map(len, state.pack(learner)))
+            used = psutil.Process().memory_info().rss
+            saved = sum(map(len, state.pack(learner)))
             marks.append((time.process_time(), used / 1e6, saved / 1e3))
     fresh = registry.create("learner", name)
     fresh.learn_many(Hostile(rows, lag, rows - CALM).to_frame())
     clock, memory, size = np.array(marks).T
     pace = np.diff(clock) / (rows // 10) * 1e6
-    pace, memory, size = (
-        (np.median(pace[:3]), np.median(pace[-3:])),
-        memory[[1, -1]],
-        size.reshape(2, -1).max(1),
-    )
-    old, new = accuracy(learner, truth, rows), accuracy(fresh, truth, rows)
-    pairs = (pace, memory, size, *zip(old, new, strict=True))
-    row(
-        name,
-        f"{rows:,}",
-        "yes" if sound else "no",
-        *(f"{one:.3g}, {other:.3g}" for one, other in pairs),
-    )
-    steady = rows < 1e6 or pace[1] < 1.5 * pace[0]  # a short run is too brief to time
-    flat = steady and memory[1] < memory[0] + 20 and size[1] < 1.5 * size[0]
-    return (
-        sound and flat and old[0] >= new[0] - 0.02 and old[1] >= new[1] and old[3] <= new[3] + 0.02
-    )
+    early_pace = np.median(pace[:3])
+    late_pace = np.median(pace[-3:])
+    early_memory, late_memory = memory[[1, -1]]
+    early_size, late_size = size.reshape(2, -1).max(1)
+    old = accuracy(learner, truth, rows)
+    new = accuracy(fresh, truth, rows)
+    costs = [(early_pace, late_pace), (early_memory, late_memory), (early_size, late_size)]
+    cells = [f"{one:.3g}, {other:.3g}" for one, other in [*costs, *zip(old, new, strict=True)]]
+    row(name, f"{rows:,}", "yes" if sound else "no", *cells)
+    steady = rows < 1e6 or late_pace < 1.5 * early_pace  # a short run is too brief to time
+    bounded = late_memory < early_memory + 20 and late_size < 1.5 * early_size
+    ranks_as_well = old.auroc >= new.auroc - 0.02 and old.recall >= new.recall
+    return sound and steady and bounded and ranks_as_well and old.error <= new.error + 0.02
 
 
 def main(rows=1_000_000, *learners):

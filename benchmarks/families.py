@@ -1,4 +1,7 @@
-"""Simulated families with known graphs, beyond the built-in simulators. Each gives (frame, truth[source, target])."""
+"""Simulated families with known graphs, beyond the built-in simulators.
+
+Each gives (frame, truth[source, target]).
+"""
 
 import numpy as np
 import pandas as pd
@@ -44,7 +47,7 @@ def even_links(seed, nodes=15, rows=400):
 
 
 def clustered_volatility(seed, nodes=20, rows=750):
-    """Weak linear links under a common factor, Student-t shocks and a shared, persistent volatility."""
+    """Weak linear links under a common factor, Student-t shocks and shared, lasting volatility."""
     random = np.random.default_rng(seed)
     truth = _parents(nodes, 1, random)
     weights = truth * random.uniform(0.1, 0.2, truth.shape) * random.choice([-1, 1], truth.shape)

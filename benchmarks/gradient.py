@@ -31,14 +31,14 @@ def per_row(frame, repeats=3, **settings):
 
 
 def one_at_a_time(frame):
-    model, rows = gs.GradientSVARM(), frame.to_dict("records")
+    model = gs.GradientSVARM()
+    rows = frame.to_dict("records")
     return 1e6 * seconds(lambda: [model.learn_one(x) for x in rows], 2) / len(rows)
 
 
 def baseline(frame):
-    return (
-        1e6 * seconds(lambda: baselines.feature_gradient(frame.to_numpy(), 2), 2) / (len(frame) - 2)
-    )
+    elapsed = seconds(lambda: baselines.feature_gradient(frame.to_numpy(), 2), 2)
+    return 1e6 * elapsed / (len(frame) - 2)
 
 
 def speed():
@@ -60,31 +60,26 @@ def speed():
         (500, 1000, 20),
     ):
         frame = gs.open_source("svar", nodes=nodes, rows=rows, nonlinear=0.5, seed=7).to_frame()
-        theirs, many, one = baseline(frame[:few]), per_row(frame), one_at_a_time(frame)
-        row(
-            nodes,
-            round(theirs),
-            many,
-            round(theirs / many),
-            one,
-            round(theirs / one),
-            72 * nodes**2 / many * 1e6 / peak,
-        )
+        theirs = baseline(frame[:few])
+        many = per_row(frame)
+        one = one_at_a_time(frame)
+        # Two products, of a multiplication and an addition for each of 3 lags and 6 features.
+        operations = 2 * 2 * 3 * 6 * nodes**2
+        share = operations / (many / 1e6) / peak
+        row(nodes, round(theirs), many, round(theirs / many), one, round(theirs / one), share)
 
 
 def cores():
     header("Nodes", "Two cores against one")
     for nodes, rows in ((16, 5000), (200, 1000), (1000, 128)):
-        work = functools.partial(
-            gs.GradientSVARM().learn_many, gs.open_source("svar", nodes=nodes, rows=rows).to_frame()
-        )
+        frame = gs.open_source("svar", nodes=nodes, rows=rows).to_frame()
+        work = functools.partial(gs.GradientSVARM().learn_many, frame)
         row(nodes, seconds(work) / seconds(work, threads=2))
 
 
 def memory():
-    peak = int(
-        subprocess.run([sys.executable, "-c", MEMORY], capture_output=True, check=True).stdout
-    )
+    process = subprocess.run([sys.executable, "-c", MEMORY], capture_output=True, check=True)
+    peak = int(process.stdout)
     header("Nodes", "Peak memory of the process, GB (target 2)")
     row(2000, peak / (1e9 if sys.platform == "darwin" else 1e6))
 
@@ -98,31 +93,25 @@ def accuracy():
         (150, "features", 0.95),
     ]
     for nodes, expansion, target in cases:
-        sources = [
-            gs.open_source("svar", nodes=nodes, nonlinear=True, seed=seed)
-            for seed in range(100, 105)
-        ]
-        runs = [
-            evaluation.evaluate(gs.track(s, gs.GradientSVARM(expansion=expansion), s.length), s)
-            for s in sources
-        ]
-        auroc, recall, false = np.mean(
-            [run[["auroc", "recall", "false_discovery_rate"]].iloc[-1] for run in runs], 0
-        )
+        runs = []
+        for seed in range(100, 105):
+            source = gs.open_source("svar", nodes=nodes, nonlinear=True, seed=seed)
+            graphs = gs.track(source, gs.GradientSVARM(expansion=expansion), source.length)
+            last = evaluation.evaluate(graphs, source).iloc[-1]
+            runs.append(last[["auroc", "recall", "false_discovery_rate"]])
+        auroc, recall, false = np.mean(runs, axis=0)
         row(nodes, expansion, f"{auroc:.3f}", target, f"{recall:.2f}", f"{false:.2f}")
 
 
 def plugins():
-    gs.load_plugin(
-        Path(__file__).parents[1] / "examples" / "plugin_package" / "graphstream_cauchy.py"
-    )
+    examples = Path(__file__).parents[1] / "examples"
+    gs.load_plugin(examples / "plugin_package" / "graphstream_cauchy.py")
     header("Nodes", "Plugin kernel / Gaussian (target 1.1)", "Plugin regularizer / l1 (target 1.1)")
     for nodes, rows in ((16, 10_000), (150, 1500), (500, 400)):
         frame = gs.open_source("svar", nodes=nodes, rows=rows).to_frame()
         forms = ({}, {"kernel": "cauchy"}, {"regularizer": "huber"})
-        built_in, kernel, regularizer = np.min(
-            [[per_row(frame, 1, **form) for form in forms] for _ in range(5)], 0
-        )
+        times = [[per_row(frame, 1, **form) for form in forms] for _ in range(5)]
+        built_in, kernel, regularizer = np.min(times, axis=0)
         row(nodes, kernel / built_in, regularizer / built_in)
 
 

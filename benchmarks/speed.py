@@ -1,6 +1,7 @@
-"""Every speed benchmark, as Markdown tables. Each section runs in a process of its own, on one core unless it says two.
+"""Every speed benchmark, as Markdown tables.
 
-Exits 1 if a section fails. A missed target is a result, and no failure.
+Each section runs in a process of its own, on one core unless it says two. Exits 1 if a section
+fails. A missed target is a result, and no failure.
 """
 
 import argparse
@@ -12,7 +13,7 @@ from pathlib import Path
 
 SECTIONS = {
     "targets": "suite.targets:main",
-    "doors": "suite.doors:main",
+    "interfaces": "suite.interfaces:main",
     "sizes": "suite.sizes:main",
     "peers": "suite.peers:main",
     "machine": "suite.machine:main",
@@ -32,27 +33,21 @@ def run(name, data):
     module, functions = SECTIONS[name].split(":")
     calls = "; ".join(f"{module}.{function}()" for function in functions.split(","))
     code = f"import logging, {module}; logging.disable(logging.WARNING); {calls}"
-    paths = os.pathsep.join(
-        filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")])
-    )
+    paths = [str(Path(__file__).parent), os.environ.get("PYTHONPATH")]
     settings = os.environ | {
-        "PYTHONPATH": paths,
+        "PYTHONPATH": os.pathsep.join(filter(None, paths)),
         "OPENBLAS_NUM_THREADS": "1",
         "OMP_NUM_THREADS": "1",
     }
-    settings.pop(
-        "PYTHONDONTWRITEBYTECODE", None
-    )  # or start-up would be the time of Python's compiler
+    # Without cached bytecode, start-up would be the time of Python's compiler.
+    settings.pop("PYTHONDONTWRITEBYTECODE", None)
     print(f"\n## {name}", flush=True)
     start = time.perf_counter()
-    failed = subprocess.run(
-        [sys.executable, "-c", code, data], env=settings, check=False
-    ).returncode
-    print(
-        f"\nThe section {'FAILED after' if failed else 'took'} {time.perf_counter() - start:.0f} s.",
-        flush=True,
-    )
-    return not failed
+    process = subprocess.run([sys.executable, "-c", code, data], env=settings, check=False)
+    passed = process.returncode == 0
+    outcome = "took" if passed else "FAILED after"
+    print(f"\nThe section {outcome} {time.perf_counter() - start:.0f} s.", flush=True)
+    return passed
 
 
 def main():

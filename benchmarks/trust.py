@@ -1,6 +1,9 @@
-"""Can the default tracker's edges be trusted? False edges on real returns, recall, rewiring and directions.
+"""Can the default tracker's edges be trusted?
 
-Usage: trust.py [DATA], where DATA holds markets/*/prices.csv. Without it, the real returns are left out.
+This measures false edges on real returns, recall, rewiring and directions.
+
+Usage: trust.py [DATA], where DATA holds markets/*/prices.csv. Without it, the real
+returns are left out.
 """
 
 import sys
@@ -22,7 +25,7 @@ def learned(frame, **parameters):
 
 
 def sign_flips(data, runs=40):
-    """Flipping each day's signs keeps correlations and volatility, and removes every lagged effect."""
+    """Flipping each day's signs keeps correlations and volatility, but no lagged effect."""
     header(
         "Returns with signs flipped",
         "Stocks",
@@ -40,7 +43,8 @@ def sign_flips(data, runs=40):
             np.log(pd.read_csv(data / "markets" / name / "prices.csv", index_col=0)).diff().iloc[1:]
         )
         for size in sizes:
-            counts, small = [], []
+            counts = []
+            small = []
             for _ in range(runs):
                 stop = len(returns) - random.integers(120)
                 rows = returns.iloc[
@@ -61,7 +65,8 @@ def recall(runs=10):
         for seed in range(runs):
             shape = {"nodes": 40, "parents": 3, "rows": 1000, "nonlinear": 1.0}
             source = gs.open_source("svar", **shape, noise=noise, strength=strength, seed=seed)
-            graph, truth = learned(source.to_frame()), source.truth()
+            graph = learned(source.to_frame())
+            truth = source.truth()
             found.append(
                 [evaluation.recall(graph, truth), evaluation.false_discovery_rate(graph, truth)]
             )
@@ -111,7 +116,7 @@ def hard_cases(runs=10):
 
 
 def structural_var(seed, nodes, rows, noise):
-    """A linear structural VAR of order 1, and the (source, target) matrices of its two kinds of edges."""
+    """A linear structural VAR of order 1, with a (source, target) matrix for each kind of edge."""
     random = np.random.default_rng(seed)
 
     def links(chance, low, high):
@@ -145,8 +150,11 @@ NOISES = {
 def directions(runs=15):
     from lingam import VARLiNGAM
 
-    header("Noise", "Nodes, rows", "Right arrows: ours", "VARLiNGAM", "Wrong or false arrows: ours", "VARLiNGAM",
-           "Ours undirected: true", "false", "Our false lagged edges", "Lagged recall")  # fmt: skip
+    right = ("Right arrows: ours", "VARLiNGAM")
+    wrong = ("Wrong or false arrows: ours", "VARLiNGAM")
+    undirected = ("Ours undirected: true", "false")
+    lagged_edges = ("Our false lagged edges", "Lagged recall")
+    header("Noise", "Nodes, rows", *right, *wrong, *undirected, *lagged_edges)
     for name, noise in NOISES.items():
         for nodes, rows in ((6, 1000), (10, 2000)):
             counts = []

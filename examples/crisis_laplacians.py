@@ -1,4 +1,4 @@
-"""Follow a simulated market through a crisis, with the causal and the joint Laplacian side by side."""
+"""Follow a simulated market through a crisis, with the causal and the joint Laplacian."""
 
 import numpy as np
 import pandas as pd
@@ -27,9 +27,8 @@ connectivity = pd.DataFrame(
         for name, graphs in estimates.items()
     }
 )
-print(
-    f"δ = {delta:g}. The crisis runs from {start:%Y-%m-%d} to {end:%Y-%m-%d}. Algebraic connectivity around it:"
-)
+print(f"δ = {delta:g}. The crisis runs from {start:%Y-%m-%d} to {end:%Y-%m-%d}.")
+print("Algebraic connectivity around it:")
 print(connectivity[start - pd.Timedelta(days=200) : end + pd.Timedelta(days=200)].round(2))
 
 calm = estimates["causal"][connectivity.index.searchsorted(start) - 1]

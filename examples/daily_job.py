@@ -1,4 +1,7 @@
-"""A job that runs each day on a growing file of prices: it learns only the new rows, and says what changed."""
+"""A job that runs each day on a growing file of prices.
+
+It learns only the new rows, and says what changed.
+"""
 
 import tempfile
 from pathlib import Path
@@ -10,7 +13,8 @@ import graphstream as gs
 prices = 100 * np.exp(gs.open_source("market", nodes=12).to_frame().cumsum()).rename_axis("Date")
 
 with tempfile.TemporaryDirectory(dir=".") as folder:
-    file, store = Path(folder, "prices.csv"), Path(folder, "run.db")
+    file = Path(folder, "prices.csv")
+    store = Path(folder, "run.db")
     for days in (850, 851, 1100):  # the last run falls in the market's crisis
         prices[:days].to_csv(file)
         before = gs.History(store)[-1] if store.exists() else None

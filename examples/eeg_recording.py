@@ -13,7 +13,7 @@ import graphstream as gs
 
 
 def simulate(path, rate=128, seconds=60):
-    """Fz drives Cz throughout. Halfway, the eyes close, and an alpha rhythm at O1 starts to drive Pz."""
+    """Fz drives Cz throughout. Halfway, the eyes close, and O1's alpha rhythm drives Pz."""
     labels = ["Fz", "Cz", "Pz", "O1", "T7", "T8"]
     x = np.random.default_rng(0).normal(0, 5, (seconds * rate, len(labels)))
     for t in range(2, len(x)):

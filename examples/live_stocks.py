@@ -1,7 +1,7 @@
 """Follow a stock network live, print each change, and keep a report.
 
-python examples/live_stocks.py                        # a simulated market, offline, for a few seconds
-python examples/live_stocks.py AAPL MSFT NVDA JPM     # Yahoo's minute bars, until Ctrl-C
+python examples/live_stocks.py                      # a simulated market, offline, for a few seconds
+python examples/live_stocks.py AAPL MSFT NVDA JPM   # Yahoo's minute bars, until Ctrl-C
 """
 
 import sys

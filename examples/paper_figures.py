@@ -1,6 +1,7 @@
-"""Redraws Figures 1 and 2 of Shen and Giannakis (2018), with the default tracker beside the paper's estimators.
+"""Redraws Figures 1 and 2 of Shen and Giannakis (2018).
 
-Give a number of seeds to average over; the default is one.
+The default tracker runs beside the paper's estimators. Give a number of seeds to average over;
+the default is one.
 """
 
 import sys
@@ -50,9 +51,8 @@ for axes, (pattern, title) in zip(figure.subplots(1, 2), panels.items(), strict=
     axes.set(title=title, xlabel="rows", ylabel="mean squared error of the edges' functions")
     for change in gs.open_source("paper", pattern=pattern).changes:
         axes.axvline(change, color="grey", linestyle=":")
-    print(
-        f"\n{title}, error × 10,000\n{(1e4 * mean.loc[[200, 800, 900, 1500, 1600, 2000]]).round(2).to_string()}"
-    )
+    shown = 1e4 * mean.loc[[200, 800, 900, 1500, 1600, 2000]]
+    print(f"\n{title}, error × 10,000\n{shown.round(2).to_string()}")
 axes.legend()
 figure.savefig("paper_figures.png", dpi=150)
 print("\nWrote paper_figures.png")

@@ -1,4 +1,4 @@
-"""Prices as vendors deliver them, one file for each ticker and each in its own style, become one clean table."""
+"""Vendors' price files, one for each ticker and each in its own style, become one clean table."""
 
 import tempfile
 from pathlib import Path

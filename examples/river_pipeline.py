@@ -14,7 +14,8 @@ for name, model in [
 ]:
     print(f"{name}: {evaluate.progressive_val_score(pairs, model, metrics.RMSE())}")
 
-tracker, detector = gs.KernelSVARM(lags=2), drift.PageHinkley(mode="up", threshold=5)
+tracker = gs.KernelSVARM(lags=2)
+detector = drift.PageHinkley(mode="up", threshold=5)
 for x in gs.open_source("svar", nodes=8, rows=1200, switches=900):
     if tracker.n_rows > 300:
         detector.update(tracker.score_one(x))

@@ -1,4 +1,4 @@
-"""Follow a simulated market through a crisis: alerts as they come, then measures, a report and exports."""
+"""Follow a simulated market through a crisis: alerts, then measures, a report and exports."""
 
 import graphstream as gs
 from graphstream import analysis

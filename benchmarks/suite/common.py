@@ -25,7 +25,7 @@ def market(nodes, rows):
 
 
 def suited(name, nodes, rows):
-    """The input that a learner is meant for: a Laplacian needs a market, of eight series at the least."""
+    """The input that a learner is meant for: a Laplacian needs a market of eight or more."""
     return (market if name == "laplacian" and nodes >= 8 else network)(nodes, rows)
 
 

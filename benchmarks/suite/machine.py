@@ -1,4 +1,7 @@
-"""This machine's limits, and the share of them that the hot loops reach. GradientSVARM's is in gradient.py."""
+"""This machine's limits, and the share of them that the hot loops reach.
+
+GradientSVARM's share is in gradient.py.
+"""
 
 import tempfile
 from functools import partial
@@ -18,30 +21,29 @@ def syrk_rate():
     """Single-precision operations a second, at the best of two shapes."""
 
     def rate(size, depth):
-        rows, gram = (
-            np.ones((size, depth), np.float32, order="F"),
-            np.zeros((size, size), np.float32, order="F"),
-        )
+        rows = np.ones((size, depth), np.float32, order="F")
+        gram = np.zeros((size, size), np.float32, order="F")
         return size**2 * depth / seconds(lambda: blas.ssyrk(1, rows, 1, gram, overwrite_c=True))
 
     return max(rate(2000, 2000), rate(4000, 512))
 
 
 def tracker_rate(nodes, rows=8000):
-    """The operations a second of KernelSVARM's Gram update alone, over the whole time of learn_many."""
-    frame, model = network(nodes, rows).to_frame(), gs.KernelSVARM()
+    """The operations of KernelSVARM's Gram update alone, over the whole time of learn_many."""
+    frame = network(nodes, rows).to_frame()
+    model = gs.KernelSVARM()
     model.learn_many(frame[:128])
     columns = len(model._window.newer)
     return columns**2 * rows / seconds(lambda: gs.KernelSVARM().learn_many(frame), 1)
 
 
 def inversions(nodes):
-    """A Laplacian's whole solve, in Cholesky inversions of its size. Each of its Newton steps needs one."""
+    """A Laplacian's whole solve, in Cholesky inversions of its size: one a Newton step."""
     similarity = market(nodes, 252).to_frame().corr()
     matrix = similarity.to_numpy() + np.eye(nodes)
-    return seconds(partial(gs.learn_laplacian, similarity), 1) / seconds(
-        lambda: lapack.dpotri(lapack.dpotrf(matrix)[0])
-    )
+    solve = seconds(partial(gs.learn_laplacian, similarity), 1)
+    inversion = seconds(lambda: lapack.dpotri(lapack.dpotrf(matrix)[0]))
+    return solve / inversion
 
 
 def reading_rate():
@@ -51,8 +53,10 @@ def reading_rate():
 
 
 def main():
-    square, (source, copy) = np.ones((2000, 2000), np.float32), np.ones((2, 1 << 25))
-    syrk, gemm = syrk_rate(), 2 * 2000**3 / seconds(partial(np.matmul, square, square.copy()))
+    square = np.ones((2000, 2000), np.float32)
+    source, copy = np.ones((2, 1 << 25))
+    syrk = syrk_rate()
+    gemm = 2 * 2000**3 / seconds(partial(np.matmul, square, square.copy()))
     bandwidth = source.nbytes / seconds(partial(np.copyto, copy, source))
     kernels = {
         library.get("architecture", "?")

@@ -1,4 +1,4 @@
-"""Beside the batch tools that a user might run instead. They refit from all the rows for each new graph."""
+"""Beside the batch tools that a user might run instead, which refit all the rows each time."""
 
 import itertools
 import warnings
@@ -80,19 +80,16 @@ def compare(name, peers, nodes, rows, **form):
     at_once(model, frame[:rows])
     parts = [frame[at : at + STEP] for at in range(rows, len(frame), STEP)]
     later = latencies(partial(at_once, model), parts).mean()
-    title = f"{nodes} nodes, {rows:,} rows: {type(model).__name__} takes {whole(1e3 * first)} ms, then {whole(1e3 * later)}"
+    costs = f"takes {whole(1e3 * first)} ms, then {whole(1e3 * later)}"
+    title = f"{nodes} nodes, {rows:,} rows: {type(model).__name__} {costs}"
     header(title, "Seconds", "Times our first graph", f"Times our next, {STEP} rows on")
     values = frame[:rows].to_numpy()
     for label, peer in peers.items():
         time = apart(timed, peer, values, cap=CAP) if peer in SLOW else timed(peer, values)
-        row(
-            label,
-            *(
-                map(whole, (time, time / first, time / later))
-                if time
-                else (f"stopped at {CAP}", "", "")
-            ),
-        )
+        if time:
+            row(label, whole(time), whole(time / first), whole(time / later))
+        else:
+            row(label, f"stopped at {CAP}", "", "")
 
 
 SLOW = var_tests, pcmci, convex_laplacian, DIRECTED["scikit-learn: `lasso_var`"]

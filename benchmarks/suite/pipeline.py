@@ -8,21 +8,26 @@ from suite.common import latencies
 
 
 class RiverParts(base.Transformer):
-    """Each node's forecast and error, from an RBFSampler on the lags and one LinearRegression a node.
+    """Each node's forecast and error, from an RBFSampler on the lags and a LinearRegression.
 
     The sampler runs once a row, and has 5 components an input where river's default is 100.
     """
 
     def __init__(self, lags=2, components=5):
-        self.lags, self.components = lags, components
+        self.lags = lags
+        self.components = components
         self.scaler = preprocessing.StandardScaler()
         self.sampler = feature_extraction.RBFSampler(gamma=0.5, n_components=components, seed=0)
-        self.past, self.features, self.models = deque(maxlen=lags), {}, {}
-        self.forecasts, self.seen = {}, None
+        self.past = deque(maxlen=lags)
+        self.features = {}
+        self.models = {}
+        self.forecasts = {}
+        self.seen = None
 
     def transform_one(self, x):
         if x is not self.seen:
-            self.seen, self.scaled = x, self.scaler.transform_one(x)
+            self.seen = x
+            self.scaled = self.scaler.transform_one(x)
             rows = [self.scaled, *self.past][: self.lags]
             lagged = {
                 (node, lag): value
@@ -48,12 +53,17 @@ class RiverParts(base.Transformer):
             self.models[node].learn_one(self.features, value)
         self.scaler.learn_one(x)
         self.past.appendleft(self.scaled)
-        self.features, self.forecasts = self.next_features, self.next
+        self.features = self.next_features
+        self.forecasts = self.next
 
 
 def predict_and_learn(model, rows):
-    """The seconds of each row through ``model | LinearRegression()``, which predicts the first node's next value."""
-    pipeline, first = model | linear_model.LinearRegression(optim.SGD(1e-4)), next(iter(rows[0]))
+    """The seconds of each row through ``model | LinearRegression()``.
+
+    The pipeline predicts the first node's next value.
+    """
+    pipeline = model | linear_model.LinearRegression(optim.SGD(1e-4))
+    first = next(iter(rows[0]))
 
     def step(at):
         pipeline.predict_one(rows[at])

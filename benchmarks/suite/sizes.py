@@ -1,4 +1,7 @@
-"""From 5 to 2,000 nodes, and to ten times the usual length. Each run has a new process, for its peak memory."""
+"""From 5 to 2,000 nodes, and to ten times the usual length.
+
+Each run has a new process, for its peak memory.
+"""
 
 from collections import deque
 

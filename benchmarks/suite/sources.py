@@ -1,4 +1,7 @@
-"""Every kind of source. Yahoo and LSL are the tests' stand-ins, so their times hold no network, but the stand-in's."""
+"""Every kind of source.
+
+Yahoo and LSL are the tests' stand-ins, so their times hold no network, but the stand-in's own work.
+"""
 
 import io
 import sys
@@ -20,7 +23,8 @@ sys.path.append(str(Path(__file__).parents[2] / "tests" / "eeg"))
 import fake_yahoo
 import test_lsl
 
-ROWS, NODES = 5000, 20
+ROWS = 5000
+NODES = 20
 
 
 def files(folder):
@@ -53,10 +57,8 @@ def yahoo():
 
 
 def lsl():
-    values, stamps = (
-        np.random.default_rng(0).normal(size=(ROWS + 10, 3)),
-        np.arange(ROWS + 10) / 100,
-    )
+    values = np.random.default_rng(0).normal(size=(ROWS + 10, 3))
+    stamps = np.arange(ROWS + 10) / 100
     chunks = (
         (values[at : at + 10].tolist(), stamps[at : at + 10].tolist())
         for at in range(0, ROWS + 10, 10)

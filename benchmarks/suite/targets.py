@@ -33,8 +33,11 @@ def judge(work, ours, against, figure, least=None, most=None, unit="x"):
 
 
 def span(time):
-    unit, name = (1, "s") if time >= 1 else (1e3, "ms") if time >= 1e-3 else (1e6, "µs")
-    return f"{whole(unit * time)} {name}"
+    if time >= 1:
+        return f"{whole(time)} s"
+    if time >= 1e-3:
+        return f"{whole(1e3 * time)} ms"
+    return f"{whole(1e6 * time)} µs"
 
 
 def faster(work, ours, peer, theirs, least):
@@ -47,7 +50,8 @@ def within(work, ours, peer, theirs, most):
 
 def tracker(nodes):
     frame = network(nodes, 8000).to_frame()
-    rows, model = frame.to_dict("records"), gs.KernelSVARM()
+    rows = frame.to_dict("records")
+    model = gs.KernelSVARM()
 
     def one_by_one():
         model = gs.KernelSVARM()
@@ -59,9 +63,9 @@ def tracker(nodes):
     base, many, one = command.best(
         descent, lambda: at_once(gs.KernelSVARM(), frame), one_by_one, repeats=2
     )
-    for door, time, least in (("learn_many", many, 20), ("learn_one", one, 10)):
+    for method, time, least in (("learn_many", many, 20), ("learn_one", one, 10)):
         faster(
-            f"`KernelSVARM.{door}`, {nodes} nodes, a row",
+            f"`KernelSVARM.{method}`, {nodes} nodes, a row",
             time / 8000,
             "`feature_gradient`",
             base / 400,
@@ -133,7 +137,8 @@ def laplacians():
         ours, theirs = command.best(*works, repeats=2)
         faster(f"`learn_laplacian`, {nodes} stocks", ours, "`laplacian_lbfgs`", theirs, 5)
     for nodes, days in ((100, 20), (471, 2)):
-        ours, theirs = real.our_step(nodes, 1000, days), real.their_step(nodes, 1000, days)
+        ours = real.our_step(nodes, 1000, days)
+        theirs = real.their_step(nodes, 1000, days)
         faster(
             f"`RollingLaplacian`, {nodes} stocks, a day", ours, "warm `laplacian_lbfgs`", theirs, 15
         )
@@ -141,7 +146,8 @@ def laplacians():
 
 
 def start_up(folder):
-    small, start = command.prices(folder, 10, 500), partial(command.python, "-m", "graphstream")
+    small = command.prices(folder, 10, 500)
+    start = partial(command.python, "-m", "graphstream")
     runs = (partial(start, "track", small, "--learner", name) for name in LEARNERS)
     pandas, usage, *times = command.best(
         partial(command.python, "-c", "import pandas"), partial(start, "--help"), *runs

@@ -20,7 +20,8 @@ def graph(nodes, *edges, **arrays):
 def test_rankings_agree_with_scikit_learn_through_ties_and_any_order_of_nodes(seed, levels):
     random = np.random.default_rng(seed)
     truth = gs.open_source("svar", nodes=7, seed=seed).truth()
-    scores, order = random.integers(0, levels, (7, 7)).astype(float), random.permutation(7)
+    scores = random.integers(0, levels, (7, 7)).astype(float)
+    order = random.permutation(7)
     learned = graph([truth.nodes[at] for at in order], scores=scores[np.ix_(order, order)])
     pairs = ~np.eye(7, dtype=bool)
     given = truth.adjacency().to_numpy()[pairs] > 0, scores[pairs]
@@ -64,7 +65,8 @@ def test_the_tracking_error_compares_functions_whatever_their_scales():
             spread=np.array(spread),
         )
 
-    truth, x = line(2, [0, 0], [1, 1]), np.linspace(-2, 2, 17)
+    truth = line(2, [0, 0], [1, 1])
+    x = np.linspace(-2, 2, 17)
     assert evaluation.tracking_error(line(2, [1, 5], [3, 7]), truth) == pytest.approx(0, abs=1e-20)
     variance = np.average(x**2, weights=np.exp(-(x**2) / 2))
     assert evaluation.tracking_error(line(5, [1, 5], [3, 7]), truth) == pytest.approx(

@@ -104,8 +104,10 @@ def test_lorenz_96_follows_its_equation():
 
 def test_the_market_has_sectors_tails_and_a_crisis():
     source = gs.open_source("market")
-    frame, ((start, _), (stop, _)) = source.to_frame(), source.annotations
-    calm, crisis = frame[:start], frame[start:stop]
+    frame = source.to_frame()
+    (start, _), (stop, _) = source.annotations
+    calm = frame[:start]
+    crisis = frame[start:stop]
     assert (frame.index.day_of_week < 5).all()
     assert calm.kurtosis().mean() > 0.5
     assert calm.BANK5.corr(calm.BANK1) > calm.OIL5.corr(calm.BANK1) + 0.15

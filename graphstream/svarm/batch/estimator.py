@@ -186,8 +186,8 @@ def _reading(frame: Any) -> Iterator[Block]:
 def _to_block(frame: Any, gaps: Array | None) -> Block:
     """The rows of the nodes that have a value, with the nodes in order."""
     block = rows.frame_to_block(frame)
-    has_value = np.isfinite(block.values).any(0)
-    nodes = rows.in_order(node for node, has in zip(block.nodes, has_value, strict=True) if has)
+    with_values = np.flatnonzero(np.isfinite(block.values).any(0))
+    nodes = rows.in_order(block.nodes[at] for at in with_values)
     return Block(block.times, nodes, rows.align(block.values, block.nodes, nodes), gaps)
 
 

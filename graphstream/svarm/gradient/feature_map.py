@@ -25,7 +25,6 @@ TILE = 64
 _MEMORY = 1024.0  # rows in the running means
 # Multiplications in a block, about 500 nodes: a smaller one is done before another core wakes.
 _SHARED = 2**27
-_ALONE = 2**20  # a size at which `spread` holds BLAS to one thread and starts none of its own
 
 
 @record("gradient.feature_map")
@@ -66,7 +65,7 @@ class FeatureMap(Expansion):
 
     def learn(self, rule: Rule, values: Array, usable: Array) -> Array:
         work = len(usable) * self.weights.size
-        with spread(work if work >= _SHARED else min(work, _ALONE)):
+        with spread(work, shared_from=_SHARED):
             return self._learn(rule, values, usable)
 
     def _learn(self, rule: Rule, values: Array, usable: Array) -> Array:

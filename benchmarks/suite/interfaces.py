@@ -1,4 +1,4 @@
-"""Every learner and form, through each way in."""
+"""Every learner and its variants, through each interface that users call."""
 
 import json
 import tempfile
@@ -13,8 +13,9 @@ import graphstream as gs
 from suite.common import LEARNERS, at_once, create, latencies, percentiles, suited, whole
 from suite.pipeline import predict_and_learn
 
-ROWS, EVERY = 1000, 250
-FORMS = {
+ROWS = 1000
+EVERY = 250
+VARIANTS = {
     "svarm": [
         *(
             {"kernel": kernel}
@@ -57,36 +58,38 @@ def by_rows(model, rows):
             model.graph()
 
 
-def doors(name, nodes, form, path):
-    frame, new = suited(name, nodes, ROWS).to_frame(), partial(create, name, **form)
+def by_track(model, frame):
+    source = gs.open_source(frame, values="signal")
+    deque(gs.track(source, model, EVERY), maxlen=0)
+
+
+def by_command(name, settings, path):
+    flags = [f"--param={key}={json.dumps(value)}" for key, value in settings.items()]
+    command.command("track", path, "--learner", name, "--values=signal", f"--every={EVERY}", *flags)
+
+
+def time_interfaces(name, nodes, settings, path):
+    frame = suited(name, nodes, ROWS).to_frame()
     frame.to_csv(path, float_format="%.6g")
     rows = frame.to_dict("records")
-    flags = [f"--param={key}={json.dumps(value)}" for key, value in form.items()]
-    at_once(new(), frame.iloc[:300, :5])
-    predict_and_learn(new(), frame.iloc[:300, :5].to_dict("records"))
+    new = partial(create, name, **settings)
+
+    warm_up = frame.iloc[:300, :5]
+    at_once(new(), warm_up)
+    predict_and_learn(new(), warm_up.to_dict("records"))
+
     times = [
         once(lambda: by_frames(new(), frame)),
         once(lambda: by_rows(new(), rows)),
-        once(
-            lambda: deque(gs.track(gs.open_source(frame, values="signal"), new(), EVERY), maxlen=0)
-        ),
-        once(
-            partial(
-                command.command,
-                "track",
-                path,
-                "--learner",
-                name,
-                "--values=signal",
-                f"--every={EVERY}",
-                *flags,
-            )
-        ),
+        once(lambda: by_track(new(), frame)),
+        once(lambda: by_command(name, settings, path)),
     ]
-    piped, alone = predict_and_learn(new(), rows), latencies(new().learn_one, rows)
+    piped = predict_and_learn(new(), rows)
+    alone = latencies(new().learn_one, rows)
     rates = (whole(ROWS / time) for time in (*times, piped.sum()))
     delays = (" / ".join(map(whole, percentiles(each, 1e6))) for each in (alone, piped))
-    row(name, ", ".join(f"{key}={value}" for key, value in form.items()), nodes, *rates, *delays)
+    label = ", ".join(f"{key}={value}" for key, value in settings.items())
+    row(name, label, nodes, *rates, *delays)
 
 
 def batches():
@@ -107,20 +110,16 @@ def batches():
 
 
 def main():
-    print(
-        f"\nRows a second over {ROWS:,} rows, with a graph every {EVERY}. The pipeline predicts on each row instead."
-    )
+    print(f"\nRows a second over {ROWS:,} rows, with a graph every {EVERY}.", end=" ")
+    print("The pipeline predicts on each row instead.")
     ways = "learn_many", "learn_one", "track", "Command", "Pipeline"
     header("Learner", "Form", "Nodes", *ways, "learn_one, p50 / p99 µs", "Pipeline, p50 / p99 µs")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "rows.csv"
         command.command("track", command.prices(folder, 10, 300))
         for name in LEARNERS:
-            for nodes, form in [
-                (5, {}),
-                (20, {}),
-                (200, {}),
-                *((20, form) for form in FORMS[name]),
-            ]:
-                doors(name, nodes, form, path)
+            for nodes in (5, 20, 200):
+                time_interfaces(name, nodes, {}, path)
+            for settings in VARIANTS[name]:
+                time_interfaces(name, 20, settings, path)
     batches()

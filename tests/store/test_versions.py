@@ -212,6 +212,16 @@ def test_the_detector_goes_on_from_the_events_that_were_stored():
     }
 
 
+def test_an_announced_edge_that_has_grown_faint_is_not_announced_again():
+    def snapshot(number, weight):
+        table = gs.edge_table([0, 1, 2], [1, 2, 3], 0, [1.0, weight, 1.0], False)
+        return gs.Graph("abcd", table, False, number, {"rows": 20 * number})
+
+    links = {"nodes": list("abcd"), "table": snapshot(1, 0.001).table}
+    detector = upgrade_detector({"links": links, "announced": np.ones(3, bool), "rows": 20}, [])
+    assert not [event for number in range(2, 6) for event in detector.watch(snapshot(number, 1.0))]
+
+
 def test_a_refused_run_and_a_failed_upgrade_leave_the_store_as_it_was(tmp_path, monkeypatch):
     path = copy(VERSION_1 / "run.db", tmp_path)
     before = path.read_bytes()

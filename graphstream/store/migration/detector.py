@@ -26,8 +26,7 @@ def upgrade_detector(old: dict[str, Any], later: Iterable[Graph]) -> Watcher:
         edges = _edges(old["links"]["nodes"], table)
     elif first := next(graphs, None):  # the first snapshot is the starting point, with no events
         rows = first.info["rows"]
-        table = first.table
-        edges = _edges(first.nodes, table)
+        edges = _edges(first.nodes, first.table)
     else:
         return detector
 
@@ -39,7 +38,7 @@ def upgrade_detector(old: dict[str, Any], later: Iterable[Graph]) -> Watcher:
                 announced[_link(event)] = event
             elif event["type"] == "edge_vanished":
                 announced.pop(_link(event), None)
-    detector.watch(_starting_point(list(announced.values()), rows, tested="q_value" in table))
+    detector.watch(_starting_point(list(announced.values()), rows))
     return detector
 
 
@@ -56,7 +55,7 @@ def _link(edge: Edge) -> Hashable:
     return ends if edge["lag"] else frozenset(ends)
 
 
-def _starting_point(edges: list[Edge], rows: int, tested: bool) -> Graph:
+def _starting_point(edges: list[Edge], rows: int) -> Graph:
     """A graph of just these edges."""
     nodes = list(dict.fromkeys(edge[end] for edge in edges for end in ("source", "target")))
     position = {node: at for at, node in enumerate(nodes)}
@@ -65,7 +64,7 @@ def _starting_point(edges: list[Edge], rows: int, tested: bool) -> Graph:
     }
     for name in ("lag", "weight", "directed"):
         columns[name] = np.array([edge[name] for edge in edges])
-    if tested:
-        columns["q_value"] = np.array([edge["q_value"] for edge in edges], float)
+    # The detector passes over faint edges unless they have a q-value, and all these were announced.
+    columns["q_value"] = np.array([edge.get("q_value", np.nan) for edge in edges], float)
     directed = bool(columns["directed"].any())
     return Graph(nodes, edge_table(**columns), directed, info={"rows": rows})

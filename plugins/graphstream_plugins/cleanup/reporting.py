@@ -1,34 +1,10 @@
 """Names the cells and rows that a step touched, for the report."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
-from graphstream import Block, Report
+from graphstream import Block, Report, format_time
 from graphstream.typing import Array
-
-
-def format_time(time: Any) -> str:
-    """A time as a user would write it.
-
-    Parameters
-    ----------
-    time
-        A time stamp, a row number or a number of seconds.
-
-    Examples
-    --------
-    >>> format_time(pd.Timestamp("2024-01-05"))
-    '2024-01-05'
-    >>> format_time(12)
-    'row 12'
-    """
-    if isinstance(time, pd.Timestamp) and time == time.normalize():
-        return str(time.date())
-    if isinstance(time, int | np.integer):
-        return f"row {time}"
-    return str(time)
 
 
 def report_rows(report: Report, step: str, times: pd.Index) -> None:

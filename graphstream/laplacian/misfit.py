@@ -20,27 +20,36 @@ _SETTLED = 30  # rows before a running figure is used
 class Misfit:
     """Two levels in their own deviations, summed.
 
-    One is how large a row is. The other is how far it repeats the correlations' recent departure from the usual.
+    One is how large a row is. The other is how far it repeats the correlations' recent departure
+    from the usual.
     """
 
-    scales: Array = field(default_factory=lambda: np.zeros((0, 3)))  # each node's count, mean and mean deviation
-    products: Array = field(default_factory=lambda: np.zeros((2, _PARTNERS, 0)))  # their fast and slow means
+    # Each node's count, mean and mean deviation.
+    scales: Array = field(default_factory=lambda: np.zeros((0, 3)))
+    # The fast and slow means of the partners' products.
+    products: Array = field(default_factory=lambda: np.zeros((2, _PARTNERS, 0)))
     sums: Array = field(default_factory=lambda: np.zeros(7))  # the running figures of `_judge`
     levels: Array = field(default_factory=lambda: np.zeros(0))
 
     def reindex(self, origin: Array) -> None:
-        """Follow a change in the set of nodes. The partners change, so their products start again."""
-        self.scales, self.products = carry(self.scales, origin), np.zeros((2, _PARTNERS, len(origin)))
+        """Follow a change in the set of nodes. The partners' products start again."""
+        self.scales = carry(self.scales, origin)
+        self.products = np.zeros((2, _PARTNERS, len(origin)))
         self.sums[1] = 0
 
     def learn(self, values: Array) -> None:
         """Judge these rows, and add them to the running figures."""
-        self.levels = np.concatenate([self.levels, _judge(values, self.scales, self.products, self.sums)])[-_KEPT:]
+        levels = _judge(values, self.scales, self.products, self.sums)
+        self.levels = np.concatenate([self.levels, levels])[-_KEPT:]
 
 
 @compiled
 def _judge(values: Array, scales: Array, products: Array, sums: Array) -> Array:
-    """`sums` holds the rows, the rows of the products, the mean size, two variances, the echo and the last level."""
+    """Each row's level.
+
+    `sums` holds the rows, the rows of the products, the mean size, two variances, the
+    autocorrelation and the last level.
+    """
     nodes = values.shape[1]
     levels, scores = np.zeros(len(values)), np.zeros(2 * nodes)
     for t in range(len(values)):
@@ -61,9 +70,11 @@ def _judge(values: Array, scales: Array, products: Array, sums: Array) -> Array:
         sums[3] += rate * (size * size * (sums[0] > 1) - sums[3])
         sums[4] += max(rate, 0.01) * (repeat * repeat - sums[4])
         if sums[0] > _SETTLED:
-            level = (size / np.sqrt(sums[3] + 1e-12) + repeat / np.sqrt(sums[4] + 1e-12)) / np.sqrt(2.0)
-            echo = min(max(sums[5], 0.0), 0.9)  # the sums of an autocorrelated level spread wider
-            levels[t] = level * np.sqrt((1 - echo) / (1 + echo))
+            both = size / np.sqrt(sums[3] + 1e-12) + repeat / np.sqrt(sums[4] + 1e-12)
+            level = both / np.sqrt(2.0)
+            # The sums of an autocorrelated level spread wider.
+            autocorrelation = min(max(sums[5], 0.0), 0.9)
+            levels[t] = level * np.sqrt((1 - autocorrelation) / (1 + autocorrelation))
             sums[5] += _rate(sums[0], _SLOW / 4) * (level * sums[6] - sums[5])
             sums[6] = level
     return levels
@@ -71,7 +82,7 @@ def _judge(values: Array, scales: Array, products: Array, sums: Array) -> Array:
 
 @compiled
 def _score(row: Array, scales: Array, scores: Array) -> tuple[float, int]:
-    """Write the row's clipped standard scores twice over, and return their sum of squares and their number."""
+    """Write the row's clipped standard scores twice over. Gives their sum of squares and number."""
     squares, seen = 0.0, 0
     for j in range(len(row)):
         count, deviation, distance, score = scales[j, 0], scales[j, 2], row[j] - scales[j, 1], 0.0

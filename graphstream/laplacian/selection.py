@@ -11,26 +11,43 @@ from graphstream.core import rows
 from graphstream.core.graph import Graph
 from graphstream.core.source import Block
 from graphstream.errors import GraphstreamError, check_number
-from graphstream.laplacian.options import Form
+from graphstream.laplacian.inputs import read_rows
 from graphstream.laplacian.rolling import RollingLaplacian
 from graphstream.laplacian.solvers import pairs
-from graphstream.laplacian.solvers.costs import gaussian_costs
-from graphstream.laplacian.solvers.similarity import summarise
-from graphstream.laplacian.solvers.start import FORBIDDEN, averaging, find_groups
-from graphstream.laplacian.static import read_rows
+from graphstream.laplacian.solvers.costs import gaussian_costs, gaussian_loss
+from graphstream.laplacian.solvers.similarity import FEWEST_ROWS, summarise
 from graphstream.numeric.cores import cores_for
-from graphstream.typing import Array
 
 _LEAST_AHEAD = 20  # rows that judge a graph, if `step` has fewer
-_PER_ROW = (0, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30)
+_CANDIDATES_PER_ROW = (0, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30)  # δ competes with n rows
 
 
 def choose_consistency(
-    frame: Any, window: int = 252, step: int = 21, candidates: Iterable[float] | None = None, **options: Any
+    frame: Any,
+    window: int = 252,
+    step: int = 21,
+    candidates: Iterable[float] | None = None,
+    **options: Any,
 ) -> float:
-    """The δ under which `RollingLaplacian` best predicts a frame. The parameters are those of `consistency_losses`.
+    """The δ under which `RollingLaplacian` best predicts a frame.
 
-    The choice uses every row of the frame. For a back-test, choose on rows from before it.
+    Each scheduled graph L is scored by tr(LS) − log gdet L, with S from the next `step` rows, or
+    the next 20 if that is more. The choice uses every row of the frame, so for a back-test, choose
+    on rows from before it.
+
+    Parameters
+    ----------
+    frame
+        The rows, in time order.
+    window, step, **options
+        Passed to `RollingLaplacian`.
+    candidates
+        The values of δ to try. By default 0, and from 0.003 to 30 times the window.
+
+    Returns
+    -------
+    float
+        The candidate with the lowest mean score.
 
     Examples
     --------
@@ -42,52 +59,46 @@ def choose_consistency(
 
 
 def consistency_losses(
-    frame: Any, window: int = 252, step: int = 21, candidates: Iterable[float] | None = None, **options: Any
+    frame: Any,
+    window: int = 252,
+    step: int = 21,
+    candidates: Iterable[float] | None = None,
+    **options: Any,
 ) -> pd.Series:
-    """For each δ, the mean of tr(LS) − log gdet L, with L a scheduled graph and S from the rows after its window.
-
-    Parameters
-    ----------
-    frame
-        The rows, in time order.
-    window, step, options
-        Passed to `RollingLaplacian`.
-    candidates
-        The values of δ to try. By default 0, and from 0.003 to 30 times the window.
-    """
+    """The mean score of each candidate. The parameters are those of `choose_consistency`."""
     if "consistency" in options:
-        raise GraphstreamError("The consistency is what is being chosen. List the values to try as candidates.")
-    check_number("window", window, 3, whole=True)
-    values = [round(share * window, 3) for share in _PER_ROW] if candidates is None else list(candidates)
-    models = [RollingLaplacian(window, step, value, **options) for value in values]
-    if not models:
+        raise GraphstreamError(
+            "The consistency is what is being chosen. List the values to try as candidates."
+        )
+    check_number("window", window, low=FEWEST_ROWS, whole=True)
+    if candidates is None:
+        candidates = [round(share * window, 3) for share in _CANDIDATES_PER_ROW]
+    deltas = list(candidates)
+    if not deltas:
         raise GraphstreamError("There are no candidates. List the values of consistency to try.")
+    models = [RollingLaplacian(window, step, delta, **options) for delta in deltas]
     ahead = max(step, _LEAST_AHEAD)
     block = read_rows(frame, window + step + ahead)
-    losses = np.zeros(len(models))
-    stops = range(window, len(block) - ahead + 1, step)
-    for start, stop in itertools.pairwise([0, *stops]):
+
+    for model in models:
+        model.learn_block(block[:window])  # not scored: the first graph is the same whatever δ is
+    losses = []
+    for start, stop in itertools.pairwise(range(window, len(block) - ahead + 1, step)):
         for model in models:
             model.learn_block(block[start:stop])
-        if start:  # the first graph is the same whatever δ is
-            later = block[stop : stop + ahead]
-            with cores_for(len(block.nodes)):
-                losses += _losses([model.graph() for model in models], later, models[0].similarity)
-    return pd.Series(losses / (len(stops) - 1), pd.Index(values, float, name="consistency"), name="loss")
+        with cores_for(len(block.nodes)):
+            graphs = [model.graph() for model in models]
+            losses.append(_losses(graphs, block[stop : stop + ahead], models[0].similarity))
+    index = pd.Index(deltas, float, name="consistency")
+    return pd.Series(np.mean(losses, axis=0), index, name="loss")
 
 
 def _losses(graphs: list[Graph], later: Block, similarity: str) -> list[float]:
-    """Each graph's objective on later rows."""
+    """Each graph's objective on later rows. The graphs have the same nodes."""
     nodes = tuple(graphs[0].nodes)
     if len(nodes) < 2:
         return [0.0] * len(graphs)
-    cost = gaussian_costs(summarise(rows.align(later.values, later.nodes, nodes), similarity), Form())[0]
-    return [_loss(pairs.condense(graph.adjacency().to_numpy()), cost, len(nodes)) for graph in graphs]
-
-
-def _loss(weights: Array, cost: Array, nodes: int) -> float:
-    """A pair without a cost gets the one that the graph itself expects: its effective resistance."""
-    shifted = pairs.laplacian(weights, nodes) + averaging(find_groups(weights > 0, nodes))
-    if cost.max() >= FORBIDDEN:
-        cost = np.where(cost < FORBIDDEN, cost, pairs.distances(np.linalg.inv(shifted)))
-    return float(cost @ weights - np.linalg.slogdet(shifted)[1])
+    sample = summarise(rows.align(later.values, later.nodes, nodes), similarity)
+    cost, _ = gaussian_costs(sample)
+    weights = [pairs.condense(graph.adjacency().to_numpy()) for graph in graphs]
+    return [gaussian_loss(own, cost, len(nodes)) for own in weights]

@@ -1,21 +1,22 @@
 """One Laplacian, from a correlation matrix or from rows."""
 
-from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from graphstream.core import rows
 from graphstream.core.graph import Graph
-from graphstream.core.source import Block
-from graphstream.errors import GraphstreamError, check_choice
-from graphstream.laplacian.options import Degree, Mask, fixed_form
+from graphstream.errors import check_choice
+from graphstream.laplacian.inputs import check_fits, read_rows, read_similarity
+from graphstream.laplacian.options import Degree, Mask, checked_structure
 from graphstream.laplacian.result import to_graph
-from graphstream.laplacian.solvers.similarity import SIMILARITIES, Sample, is_definite, summarise
+from graphstream.laplacian.solvers.similarity import (
+    FEWEST_ROWS,
+    SIMILARITIES,
+    is_semidefinite,
+    summarise,
+)
 from graphstream.laplacian.solvers.single.solve import solve
-from graphstream.numeric import limits
 from graphstream.numeric.cores import cores_for
 from graphstream.typing import Array
 
@@ -30,12 +31,20 @@ def learn_laplacian(
 ) -> Graph:
     """The Laplacian L that minimises tr(LS) − log gdet L, for a correlation matrix S.
 
+    Here gdet is the product of the eigenvalues that are not zero.
+
     Parameters
     ----------
     similarity
         A labelled correlation or covariance matrix. A pair with NaN gets no edge.
     degree, components, sparsity, mask
-        The structure of the graph, as for `RollingLaplacian`. For Student-t, which needs rows, see `fit_laplacian`.
+        The structure of the graph, as for `RollingLaplacian`. For Student-t, which needs rows,
+        see `fit_laplacian`.
+
+    Returns
+    -------
+    Graph
+        Undirected. ``info["gap"]`` bounds the objective's distance from its optimum.
 
     Examples
     --------
@@ -50,26 +59,23 @@ def learn_laplacian(
     ----------
     Cardoso and Palomar (2020). Learning undirected graphs in financial markets.
     """
-    nodes, matrix = _read_matrix(similarity)
-    variance = matrix.diagonal()
-    if (variance < 0).any() or (not variance.any() and matrix.any()):
-        raise GraphstreamError("The similarity's diagonal is not positive. Pass correlations, not distances.")
-    usable = np.isfinite(variance) & (variance > 0)
-    unit = float(np.exp(np.log(variance[usable]).mean())) if usable.any() else 1.0
-    known = np.isfinite(matrix) & usable & usable[:, None]
-    matrix = np.where(known, matrix / unit, 0)
-    _check_correlations(matrix)
-    nothing = np.zeros(0)
-    sample = Sample(matrix, None if known.all() else known, 1, usable & False, ~usable, *[nothing] * 4)
-    form = fixed_form(nodes, None, degree, components, sparsity, mask)
-    form = form if form.degree is None else replace(form, degree=form.degree * unit)
+    nodes, sample, unit = read_similarity(similarity)
+    structure = checked_structure(
+        nodes, degree=degree, components=components, sparsity=sparsity, mask=mask
+    )
+    # The sample is S / unit, whose Laplacian is L · unit.
+    if structure.degree is not None:
+        structure = replace(structure, degree=structure.degree * unit)
     with cores_for(len(nodes)):
-        solution, definite = solve(sample, form), is_definite(matrix)
+        solution = solve(sample, structure)
+        semidefinite = is_semidefinite(sample.similarity)
     solution.weights /= unit
-    graph = to_graph(nodes, sample, form, solution, learner="learn_laplacian")
-    if not definite:
+
+    graph = to_graph(nodes, sample, structure, solution, learner="learn_laplacian")
+    if not semidefinite:
         graph.info["notes"].append(
-            "The matrix is not positive semi-definite, as happens with missing values. fit_laplacian mends that."
+            "The matrix is not positive semi-definite, as happens with missing values. "
+            "fit_laplacian mends that."
         )
     return graph
 
@@ -84,60 +90,38 @@ def fit_laplacian(
     sparsity: float = 0.0,
     mask: Mask = None,
 ) -> Graph:
-    """One Laplacian from all the rows of a frame. The parameters are those of `RollingLaplacian`."""
+    """One Laplacian from all the rows of a frame.
+
+    Parameters
+    ----------
+    frame
+        The rows, such as returns, with a column for each series and NaN for a missing value.
+    similarity, nu, degree, components, sparsity, mask
+        As for `RollingLaplacian`.
+
+    Returns
+    -------
+    Graph
+        Undirected, at the time of the last row.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> a, b, c = np.random.default_rng(0).normal(size=(3, 300))
+    >>> frame = pd.DataFrame({"a": a, "b": a + b / 2, "c": c})
+    >>> fit_laplacian(frame).edges().loc[0, ["source", "target"]].tolist()
+    ['a', 'b']
+    """
     check_choice("similarity", similarity, SIMILARITIES)
-    block = read_rows(frame, 3)
-    check_fits(len(block.nodes))
-    form = fixed_form(block.nodes, nu, degree, components, sparsity, mask)
-    with cores_for(len(block.nodes)):
+    block = read_rows(frame, FEWEST_ROWS)
+    nodes = block.nodes
+    check_fits(len(nodes))
+    structure = checked_structure(
+        nodes, nu=nu, degree=degree, components=components, sparsity=sparsity, mask=mask
+    )
+    with cores_for(len(nodes)):
         sample = summarise(block.values, similarity)
-        solution = solve(sample, form)
-    graph = to_graph(block.nodes, sample, form, solution, learner="fit_laplacian", rows=len(block))
+        solution = solve(sample, structure)
+    graph = to_graph(nodes, sample, structure, solution, learner="fit_laplacian", rows=len(block))
     graph.time = block.times[-1]
     return graph
-
-
-def read_rows(frame: Any, least: int) -> Block:
-    """A frame's rows, with the nodes in the order that every learner gives them."""
-    block = rows.frame_to_block(frame)
-    if len(block) < least or len(block.nodes) < 2:
-        raise GraphstreamError(
-            f"There are {len(block)} rows of {len(block.nodes)} series. Give at least {least} rows of 2 series."
-        )
-    nodes = rows.in_order(block.nodes)
-    return Block(block.times, nodes, rows.align(block.values, block.nodes, nodes))
-
-
-def bytes_needed(nodes: int, graphs: int = 1) -> int:
-    """The peak memory of a solve."""
-    return 200 * graphs * nodes**2
-
-
-def check_fits(nodes: int, graphs: int = 1) -> None:
-    """Refuse a problem that does not fit in memory."""
-    limits.check_size(nodes, bytes_needed(nodes, graphs), "Use fewer series" + (" or chunks." if graphs > 1 else "."))
-
-
-def _read_matrix(similarity: pd.DataFrame | Array) -> tuple[tuple[Hashable, ...], Array]:
-    if np.ndim(similarity) != 2 or len(set(np.shape(similarity))) != 1 or not len(similarity):
-        raise GraphstreamError(
-            f"The similarity must be a square matrix, not of shape {np.shape(similarity)}. "
-            "Pass frame.corr(), or give the rows to fit_laplacian."
-        )
-    check_fits(len(similarity))
-    frame = pd.DataFrame(similarity)
-    if not frame.index.equals(frame.columns) and not isinstance(frame.index, pd.RangeIndex):
-        if frame.index.has_duplicates or set(frame.index) != set(frame.columns):
-            raise GraphstreamError("The similarity's rows and columns have different labels. Pass frame.corr().")
-        frame = frame.reindex(frame.columns)
-    block = rows.frame_to_block(frame)
-    return block.nodes, block.values
-
-
-def _check_correlations(matrix: Array) -> None:
-    scale = np.sqrt(np.abs(matrix.diagonal()))
-    bound = scale[:, None] * scale
-    if (np.abs(matrix - matrix.T) > 1e-6 * bound).any():
-        raise GraphstreamError("The similarity is not symmetric. Pass frame.corr(), or give the rows to fit_laplacian.")
-    if (np.abs(matrix) > (1 + 1e-6) * bound).any():
-        raise GraphstreamError("The similarity holds a correlation beyond ±1. Pass a correlation or covariance matrix.")

@@ -7,7 +7,7 @@ from laplacian.oracles import market, matrix, objective, optimum
 
 import graphstream as gs
 from graphstream.laplacian.features import turnover
-from graphstream.laplacian.solvers.chain import newton_system as dense
+from graphstream.laplacian.solvers.chain import newton_system
 
 
 class Huber(gs.Regularizer):
@@ -176,6 +176,6 @@ def test_choosing_needs_rows_beyond_the_first_window():
 
 def test_sharing_a_chain_among_cores_changes_nothing(monkeypatch):
     whole = gs.smooth_laplacians(market(), 40)
-    monkeypatch.setattr(dense, "_PIECE", 1)
+    monkeypatch.setattr(newton_system, "_BATCH", 1)
     for ours, theirs in zip(gs.smooth_laplacians(market(), 40), whole, strict=True):
         np.testing.assert_allclose(matrix(ours), matrix(theirs), atol=1e-9)

@@ -1,22 +1,30 @@
-"""A chain of graphs with their factorisations, of which a single graph is the shortest. Every solver moves one."""
+"""A solver's current weights, with their factorisations. One graph is a chain of length 1."""
 
 import math
-from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotri
 
+from graphstream.errors import GraphstreamError
 from graphstream.laplacian.solvers import pairs
 from graphstream.laplacian.solvers.pairs import dot
-from graphstream.laplacian.solvers.single.hessian import padded
 from graphstream.numeric.compiled import compiled
 from graphstream.typing import Array
 
-Map = Callable[..., Iterator[Any]]
+_LANES = 16  # single-precision numbers in a cache line
+_ZERO_PIVOT = 1e-6  # of the largest Cholesky pivot: an eigenvalue that is zero but for rounding
+
+# LAPACK's flags go by position, which SciPy parses faster than keywords.
+_LOWER = 1
+_LEAVE_OTHER_TRIANGLE = 0
+_IN_PLACE = 1
 
 
-class Point:
+class SingularLaplacianError(GraphstreamError):
+    """LAPACK could not invert a shifted Laplacian."""
+
+
+class Iterate:
     """Weights, and the likelihood Σ_t cost_t · w_t − size_t · log det(L(w_t) + shift_t) at them.
 
     Parameters
@@ -28,39 +36,49 @@ class Point:
     sizes
         The weight of each graph's likelihood.
     precision
-        Of `sigma`, the inverses that steer the search.
-    each
-        The ``map`` that shares work on the graphs among the cores.
+        Of `sigma`. It only steers the search, so single precision is usually enough.
 
     Attributes
     ----------
     resistance
-        Each pair's effective resistance times its graph's size. The likelihood's gradient is cost − resistance.
+        Each pair's effective resistance times its graph's size. The likelihood's gradient is
+        cost − resistance.
+    sigma
+        The inverse of each shifted Laplacian times the root of its size, padded with zeros.
+    work
+        Two more matrices of that shape, for products with the Hessian.
+    moves
+        How often the weights have been set.
     """
 
-    def __init__(self, weights: Array, shifts: Array, sizes: Array, precision: type = np.float32, each: Map = map):
-        self.each = each
-        self.weights, self.shifts, self.sizes = weights, shifts, sizes
+    def __init__(self, weights: Array, shifts: Array, sizes: Array, precision: type = np.float32):
+        self.shifts = shifts
+        self.sizes = sizes
         self.graphs, self.nodes = shifts.shape[:2]
-        self.log_det, self.moves = -math.inf, 0
         self.resistance = np.empty_like(weights)
-        single = padded(self.graphs + 2, self.nodes, precision)
-        self.sigma, self.work = single[2:], single[:2]
+        matrices = _aligned_zeros(self.graphs + 2, self.nodes, precision)
+        self.work = matrices[:2]
+        self.sigma = matrices[2:]
+        self.moves = 0
         self._factors = np.empty_like(shifts)
         self.move_to(weights, self.factorise(weights))
 
     def factorise(self, weights: Array) -> float:
-        """The sum of size · log det at other weights. It is −∞ if a graph has fallen apart."""
+        """The sum of size · log det at trial weights. It is −∞ if a graph has fallen apart."""
         _assemble(weights, self.shifts, self._factors)
-        if any(dpotrf(matrix.T, 1, 0, 1)[1] for matrix in self._factors):  # lower, not cleaned, in place
-            return -math.inf
-        return _log_det(self._factors, self.sizes)
+        self._factorised = all(map(_cholesky, self._factors))
+        return _log_det(self._factors, self.sizes) if self._factorised else -math.inf
 
     def move_to(self, weights: Array, log_det: float) -> None:
-        """Go to the weights that were factorised last."""
-        self.weights, self.log_det, self.moves = weights, log_det, self.moves + 1
-        for matrix in self._factors:
-            dpotri(matrix.T, 1, 1)
+        """Go to the weights that were factorised last. If they are singular, stay and raise."""
+        if not (self._factorised and all(map(_invert, self._factors))):
+            raise SingularLaplacianError(
+                "The Laplacian is singular to working precision, since the series' variances or "
+                "degrees differ too much. Use correlations, and degrees of a like size."
+            )
+        self.weights = weights
+        self.log_det = log_det
+        self.moves += 1
         _read_inverses(self._factors, self.sizes, self.resistance, self.sigma)
 
     def likelihood(self, cost: Array) -> float:
@@ -68,9 +86,32 @@ class Point:
         return dot(cost.ravel(), self.weights.ravel()) - self.log_det
 
 
+def _cholesky(matrix: Array) -> bool:
+    """Factorise in the upper triangle, which is LAPACK's lower one. Returns whether it could."""
+    _, status = dpotrf(matrix.T, _LOWER, _LEAVE_OTHER_TRIANGLE, _IN_PLACE)
+    return status == 0
+
+
+def _invert(factor: Array) -> bool:
+    """Turn a Cholesky factor into the inverse's upper triangle. Returns whether it could."""
+    _, status = dpotri(factor.T, _LOWER, _IN_PLACE)
+    return status == 0
+
+
+def _aligned_zeros(count: int, nodes: int, dtype: type) -> Array:
+    """Square matrices of at least this size, whose rows start on cache lines."""
+    side = math.ceil(nodes / _LANES) * _LANES
+    length = count * side * side
+    buffer: Array = np.zeros(length + _LANES, dtype)
+    start = -buffer.ctypes.data // buffer.itemsize % _LANES
+    return buffer[start : start + length].reshape(count, side, side)
+
+
 @compiled
 def _assemble(weights: Array, shifts: Array, out: Array) -> None:
-    source, target = shifts.ravel(), out.ravel()
+    """Write L(w_t) + shift_t."""
+    source = shifts.ravel()
+    target = out.ravel()
     for at in range(len(target)):
         target[at] = source[at]
     for t in range(len(out)):
@@ -81,22 +122,27 @@ def _assemble(weights: Array, shifts: Array, out: Array) -> None:
 def _log_det(factors: Array, sizes: Array) -> float:
     total = 0.0
     for t in range(len(factors)):
-        low, high = 1.0, 1.0
+        smallest = 1.0
+        largest = 1.0
         for i in range(factors.shape[1]):
             pivot = factors[t, i, i]
             total += 2 * sizes[t] * math.log(pivot)
-            low, high = pivot if pivot < low else low, pivot if pivot > high else high
-        if low < 1e-6 * high:  # a zero but for rounding
+            smallest = min(smallest, pivot)
+            largest = max(largest, pivot)
+        if smallest < _ZERO_PIVOT * largest:
             return -math.inf
     return total
 
 
 @compiled
 def _read_inverses(upper: Array, sizes: Array, resistance: Array, sigma: Array) -> None:
+    """Fill `resistance` and `sigma` from the upper triangles of the inverses."""
     for t in range(len(upper)):
         pairs.write_distances(upper[t], sizes[t], resistance[t])
         scale = math.sqrt(sizes[t])
         for i in range(upper.shape[1]):
-            row, across, down = upper[t, i, i:], sigma[t, i, i:], sigma[t, i:, i]
-            for k in range(len(row)):
-                across[k] = down[k] = scale * row[k]
+            source = upper[t, i, i:]
+            row = sigma[t, i, i:]
+            column = sigma[t, i:, i]
+            for k in range(len(source)):
+                row[k] = column[k] = scale * source[k]

@@ -1,4 +1,10 @@
-"""Arithmetic on edge vectors, which hold one number for each pair i < j, in the order of `numpy.triu_indices`."""
+"""Arithmetic on edge vectors: one number for each pair i < j, in `numpy.triu_indices`' order.
+
+With b_e = u_i − u_j for the pair e = (i, j), the Laplacian of the weights w is
+L(w) = Σ_e w_e b_e b_eᵀ, and its adjoint takes a matrix M to the distances b_eᵀ M b_e.
+
+The compiled loops take slices of each row before they loop, which lets numba vectorise them.
+"""
 
 import functools
 
@@ -6,6 +12,9 @@ import numpy as np
 
 from graphstream.numeric.compiled import compiled
 from graphstream.typing import Array
+
+FORBIDDEN = 1e30
+"""The cost of a pair that may have no edge. It is finite, so that its product with 0 is 0."""
 
 
 @functools.lru_cache(maxsize=4)
@@ -16,38 +25,49 @@ def ends(nodes: int) -> tuple[Array, Array]:
 
 
 def condense(matrix: Array) -> Array:
-    """The upper triangle of a matrix."""
+    """The upper triangle of a matrix, as an edge vector."""
     return matrix[ends(len(matrix))]
 
 
 def expand(values: Array, nodes: int) -> Array:
     """The symmetric matrix of an edge vector, with a diagonal of zeros."""
     matrix = np.zeros((nodes, nodes), values.dtype)
-    matrix[ends(nodes)] = matrix.T[ends(nodes)] = values
+    matrix[ends(nodes)] = values
+    matrix.T[ends(nodes)] = values
     return matrix
 
 
+def among(marked: Array) -> Array:
+    """Whether both ends of each pair are marked nodes."""
+    return condense(np.outer(marked, marked))
+
+
 def laplacian(weights: Array, nodes: int) -> Array:
-    """The Laplacian of these edge weights."""
+    """L(w)."""
     matrix = np.zeros((nodes, nodes))
     add_laplacian(weights, matrix)
     return matrix
 
 
 def distances(matrix: Array) -> Array:
-    """M_ii + M_jj − 2 M_ij for every pair: costs from a similarity, and resistances from an inverse Laplacian."""
-    found = np.empty(len(matrix) * (len(matrix) - 1) // 2)
+    """M_ii + M_jj − 2 M_ij for every pair.
+
+    From a similarity these are the costs, and from an inverse Laplacian the effective resistances.
+    """
+    nodes = len(matrix)
+    found = np.empty(nodes * (nodes - 1) // 2)
     write_distances(np.ascontiguousarray(matrix), 1.0, found)
     return found
 
 
 @compiled
 def add_laplacian(weights: Array, matrix: Array) -> None:
-    """Add the Laplacian of these edge weights to a matrix."""
-    at = 0
-    for i in range(len(matrix)):
-        row = weights[at : at + len(matrix) - i - 1]
-        at += len(row)
+    """Add L(w) to a matrix."""
+    nodes = len(matrix)
+    start = 0
+    for i in range(nodes):
+        row = weights[start : start + nodes - i - 1]
+        start += len(row)
         for k in range(len(row)):
             if row[k] != 0:
                 j = i + 1 + k
@@ -59,41 +79,48 @@ def add_laplacian(weights: Array, matrix: Array) -> None:
 
 @compiled
 def write_distances(matrix: Array, scale: float, out: Array) -> None:
-    """`distances` times a scale, from the upper triangle alone."""
+    """Write `distances` times a scale, from the upper triangle alone."""
     nodes = len(matrix)
     diagonal = np.empty(nodes)
     for i in range(nodes):
         diagonal[i] = matrix[i, i]
-    at = 0
+    start = 0
     for i in range(nodes):
-        row, others, target, own = matrix[i, i + 1 :], diagonal[i + 1 :], out[at:], diagonal[i]
+        own = diagonal[i]
+        others = diagonal[i + 1 :]
+        row = matrix[i, i + 1 :]
+        target = out[start:]
         for k in range(len(row)):
             target[k] = scale * (own + others[k] - 2 * row[k])
-        at += len(row)
+        start += len(row)
 
 
 @compiled
 def add_to_ends(values: Array, totals: Array) -> None:
     """Add each pair's value to the totals of its two ends. From weights, this gives degrees."""
-    at = 0
+    start = 0
     for i in range(len(totals)):
-        row, others, total = values[at:], totals[i + 1 :], 0.0
+        row = values[start:]
+        others = totals[i + 1 :]
+        total = 0.0
         for k in range(len(others)):
             others[k] += row[k]
             total += row[k]
         totals[i] += total
-        at += len(others)
+        start += len(others)
 
 
 @compiled
 def add_from_ends(values: Array, totals: Array) -> None:
     """Add to each pair's total the values of its two ends: the adjoint of `add_to_ends`."""
-    at = 0
+    start = 0
     for i in range(len(values)):
-        row, others, own = totals[at:], values[i + 1 :], values[i]
+        own = values[i]
+        others = values[i + 1 :]
+        row = totals[start:]
         for k in range(len(others)):
             row[k] += own + others[k]
-        at += len(others)
+        start += len(others)
 
 
 @compiled

@@ -1,104 +1,169 @@
-"""The Newton system of a chain, over all pairs. Its products are matrix products, shared out by graph.
+"""The Newton system of a chain, over all pairs, by preconditioned conjugate gradients.
 
-The preconditioner ties each edge to itself in the graphs beside it, and so is tridiagonal.
+Products with the Hessian are dense matrix products, which the cores share by graph. The
+preconditioner ties each edge only to itself in the graphs beside it, and so is tridiagonal.
 """
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphstream.laplacian.solvers import pairs
-from graphstream.laplacian.solvers.conjugate import MAX_PRODUCTS, advance, turn
-from graphstream.laplacian.solvers.differences import Changes
-from graphstream.laplacian.solvers.iterate import Point
+from graphstream.laplacian.solvers import conjugate, pairs
+from graphstream.laplacian.solvers.differences import Differences
+from graphstream.laplacian.solvers.iterate import Iterate
 from graphstream.numeric.compiled import compiled
 from graphstream.typing import Array
 
-_PIECE = 2**25  # multiplications that a core takes on at a time
+Map = Callable[..., Iterator[Any]]
+
+_BATCH = 2**25  # multiplications that a core takes on at a time, to be worth handing over
+
+
+class Curvature(NamedTuple):
+    """What the Hessian has beside the likelihood's own part."""
+
+    in_weights: Array  # (graphs, pairs), from the barrier
+    in_degrees: float  # from fixed degrees
+    in_changes: Array  # from consistency, in the shape of `Differences.counts`
 
 
 def solve_system(
-    point: Point, changes: Changes, ties: Array, pinned: float, barrier: Array, free: Array, target: Array, share: float
+    iterate: Iterate,
+    differences: Differences,
+    curvature: Curvature,
+    free: Array,
+    right_side: Array,
+    accuracy: float,
+    each: Map,
 ) -> Array:
-    """The step in the free weights whose product with the Hessian is `target`, but for a share of its squared norm.
+    """Solve H · step = right_side in the free weights.
 
-    `ties`, `pinned` and `barrier` are the curvatures in the changes, in the degrees and in the weights themselves.
+    The squared residual falls to the share `accuracy`. `each` is the ``map`` that shares the work.
     """
-    own = np.square(point.resistance) / point.sizes[:, None] + barrier + 2 * pinned
-    inverse, link = _factorise(own, ties, changes.linked, free)
-    step, search, scratch, residual = np.zeros(own.shape), np.empty(own.shape), np.empty(own.shape), target * free
-    energy = _precondition(inverse, link, residual, search)
-    goal, size = share * energy, max(_PIECE // point.nodes**3, 2)
+    likelihood_diagonal = np.square(iterate.resistance) / iterate.sizes[:, None]
+    diagonal = likelihood_diagonal + curvature.in_weights + 2 * curvature.in_degrees
+    inverse_pivots, lower = _factorise(diagonal, curvature.in_changes, differences.linked, free)
 
-    def multiply(start: int) -> None:
-        part = slice(start, start + size)
-        _multiply(point.sigma[part], point.nodes, barrier[part], pinned, search[part], scratch[part])
-        changes.add_curvature(ties, search, part, scratch)
+    step = np.zeros(diagonal.shape)
+    direction = np.empty(diagonal.shape)
+    scratch = np.empty(diagonal.shape)  # holds Hp, and then M⁻¹r
+    residual = right_side * free
+    norm = _precondition(inverse_pivots, lower, residual, direction)
+    goal = accuracy * norm
 
-    for _ in range(MAX_PRODUCTS):
-        list(point.each(multiply, range(0, point.graphs, size)))
-        if not advance(energy, search.ravel(), scratch.ravel(), step.ravel(), residual.ravel()):
+    def multiply(graphs: slice) -> None:
+        _multiply_within_graphs(
+            iterate.sigma[graphs],
+            iterate.nodes,
+            curvature.in_weights[graphs],
+            curvature.in_degrees,
+            direction[graphs],
+            scratch[graphs],
+        )
+        differences.add_hessian_product(curvature.in_changes, direction, graphs, scratch)
+
+    size = max(_BATCH // iterate.nodes**3, 2)
+    batches = [slice(start, start + size) for start in range(0, iterate.graphs, size)]
+    flat_direction = direction.ravel()
+    flat_scratch = scratch.ravel()
+    for _ in range(conjugate.MAX_ITERATIONS):
+        list(each(multiply, batches))
+        if not conjugate.advance(
+            norm, flat_direction, flat_scratch, step.ravel(), residual.ravel()
+        ):
             break
-        energy, former = _precondition(inverse, link, residual, scratch), energy
-        if energy <= goal:
+        new_norm = _precondition(inverse_pivots, lower, residual, scratch)
+        if new_norm <= goal:
             break
-        turn(energy / former, scratch.ravel(), search.ravel())
+        conjugate.next_direction(new_norm / norm, flat_scratch, flat_direction)
+        norm = new_norm
     return step
 
 
 @compiled
-def _multiply(sigma: Array, nodes: int, barrier: Array, pinned: float, vector: Array, out: Array) -> None:
-    matrix, half, whole = np.zeros_like(sigma[0]), np.empty_like(sigma[0]), np.empty_like(sigma[0])
+def _multiply_within_graphs(
+    sigma: Array, nodes: int, in_weights: Array, in_degrees: float, vector: Array, out: Array
+) -> None:
+    """Write b_eᵀ Σ L(v) Σ b_e, plus the products with the curvature in weights and in degrees.
+
+    L(v) = U + Uᵀ for an upper triangular U, which is quicker to fill. With P = ΣUΣ, the first term
+    is 2 P_ii + 2 P_jj − 2 (P_ij + P_ji).
+    """
+    triangle = np.zeros_like(sigma[0])
+    half = np.empty_like(sigma[0])
+    product = np.empty_like(sigma[0])
     for t in range(len(vector)):
-        degree, at = np.zeros(nodes), 0
+        degree = np.zeros(nodes)
         pairs.add_to_ends(vector[t], degree)
-        for i in range(nodes):  # half of the Laplacian: its upper triangle, with half of the diagonal
-            row, weights = matrix[i, i + 1 : nodes], vector[t, at:]
+        start = 0
+        for i in range(nodes):
+            row = triangle[i, i + 1 : nodes]
+            weights = vector[t, start:]
             for k in range(len(row)):
                 row[k] = -weights[k]
-            matrix[i, i], at = degree[i] / 2, at + len(row)
-        np.dot(matrix, sigma[t], half)
-        np.dot(sigma[t], half, whole)
+            triangle[i, i] = degree[i] / 2
+            start += len(row)
+        np.dot(triangle, sigma[t], half)
+        np.dot(sigma[t], half, product)
+
+        by_node = np.empty(nodes)
+        start = 0
         for i in range(nodes):
-            degree[i] = pinned * degree[i] + 2 * whole[i, i]
-        at = 0
-        for i in range(nodes):
-            across, down, target = whole[i, i + 1 : nodes], whole[i + 1 :, i], out[t, at:]
-            weights, own = vector[t, at:], barrier[t, at:]
-            for k in range(len(across)):
-                target[k] = own[k] * weights[k] - 2 * (across[k] + down[k])
-            at += len(across)
-        pairs.add_from_ends(degree, out[t])
+            by_node[i] = in_degrees * degree[i] + 2 * product[i, i]
+            row = product[i, i + 1 : nodes]
+            column = product[i + 1 :, i]
+            weights = vector[t, start:]
+            barrier = in_weights[t, start:]
+            target = out[t, start:]
+            for k in range(len(row)):
+                target[k] = barrier[k] * weights[k] - 2 * (row[k] + column[k])
+            start += len(row)
+        pairs.add_from_ends(by_node, out[t])
 
 
 @compiled
-def _factorise(own: Array, ties: Array, linked: Array, free: Array) -> tuple[Array, Array]:
-    graphs, width = own.shape
-    inverse, link, tie = np.zeros(own.shape), np.zeros(own.shape), np.zeros((graphs + 1, width))
+def _factorise(
+    diagonal: Array, in_changes: Array, linked: Array, free: Array
+) -> tuple[Array, Array]:
+    """The LDLᵀ factors of each edge's tridiagonal matrix: D⁻¹, and the negated subdiagonal of L."""
+    graphs, n_pairs = diagonal.shape
+    coupling = np.zeros((graphs + 1, n_pairs))  # to the graph before; none at either end
     for t in range(graphs):
-        pairs.add_from_ends(ties[t, width:], tie[t])
-        for e in range(width):
-            tie[t, e] = (tie[t, e] + 2 * ties[t, e]) * linked[t, e]
+        pairs.add_from_ends(in_changes[t, n_pairs:], coupling[t])
+        for e in range(n_pairs):
+            coupling[t, e] = (coupling[t, e] + 2 * in_changes[t, e]) * linked[t, e]
+
+    inverse_pivots = np.zeros(diagonal.shape)
+    lower = np.zeros(diagonal.shape)
     for t in range(graphs):
-        for e in range(width):
-            link[t, e] = tie[t, e] * inverse[t - 1, e] * free[t, e]
-            inverse[t, e] = free[t, e] / (own[t, e] + tie[t, e] * (1 - link[t, e]) + tie[t + 1, e])
-    return inverse, link
+        for e in range(n_pairs):
+            # At t = 0 the index wraps round to a row that is still zero.
+            lower[t, e] = coupling[t, e] * inverse_pivots[t - 1, e] * free[t, e]
+            pivot = diagonal[t, e] + coupling[t, e] * (1 - lower[t, e]) + coupling[t + 1, e]
+            inverse_pivots[t, e] = free[t, e] / pivot
+    return inverse_pivots, lower
 
 
 @compiled
-def _precondition(inverse: Array, link: Array, residual: Array, out: Array) -> float:
-    graphs, width = out.shape
-    for e in range(width):
+def _precondition(inverse_pivots: Array, lower: Array, residual: Array, out: Array) -> float:
+    """Write M⁻¹r by forward and back substitution, and return rᵀM⁻¹r."""
+    graphs, n_pairs = out.shape
+    for e in range(n_pairs):
         out[0, e] = residual[0, e]
     for t in range(1, graphs):
-        own, former = out[t], out[t - 1]
-        for e in range(width):
-            own[e] = residual[t, e] + link[t, e] * former[e]
-    energy = 0.0
+        row = out[t]
+        before = out[t - 1]
+        for e in range(n_pairs):
+            row[e] = residual[t, e] + lower[t, e] * before[e]
+
+    norm = 0.0
     for t in range(graphs - 1, -1, -1):
-        own = out[t]
-        for e in range(width):
-            energy += own[e] * own[e] * inverse[t, e]
-            own[e] *= inverse[t, e]
-        for e in range(width if t + 1 < graphs else 0):
-            own[e] += link[t + 1, e] * out[t + 1, e]
-    return energy
+        row = out[t]
+        for e in range(n_pairs):
+            norm += row[e] * row[e] * inverse_pivots[t, e]
+            row[e] *= inverse_pivots[t, e]
+        if t + 1 < graphs:
+            for e in range(n_pairs):
+                row[e] += lower[t + 1, e] * out[t + 1, e]
+    return norm

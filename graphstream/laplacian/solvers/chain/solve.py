@@ -1,106 +1,171 @@
-"""The graphs of consecutive windows all at once, as a plain function of arrays."""
+"""The graphs of consecutive windows, all at once.
 
-from collections.abc import Callable, Sequence
+They minimise Σ_t n_t · [tr(L_t S_t) − log gdet L_t] + δ · Σ_t d(L_(t−1), L_t), which is divided
+here by the mean of the n_t.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from graphstream.core.regularizer import Regularizer
-from graphstream.laplacian.options import Form
+from graphstream.laplacian.solvers import connectivity
 from graphstream.laplacian.solvers.certificate import CERTIFIED, tolerance
-from graphstream.laplacian.solvers.chain.interior import Interior
-from graphstream.laplacian.solvers.chain.kinks import Kinks, split
-from graphstream.laplacian.solvers.costs import gaussian_costs
-from graphstream.laplacian.solvers.differences import Changes
-from graphstream.laplacian.solvers.iterate import Point
-from graphstream.laplacian.solvers.penalty import Consistency, Degrees, Penalty
-from graphstream.laplacian.solvers.similarity import Sample
-from graphstream.laplacian.solvers.single.solve import STRONGEST, Solution, solve
-from graphstream.laplacian.solvers.start import (
-    FORBIDDEN,
-    averaging,
-    find_groups,
-    first_guess,
-    in_company,
+from graphstream.laplacian.solvers.chain.interior import InteriorPoint
+from graphstream.laplacian.solvers.chain.kinks import Kinks, Remainder
+from graphstream.laplacian.solvers.chain.newton_system import Map
+from graphstream.laplacian.solvers.consistency import (
+    STRONGEST,
+    WEAKEST,
+    Consistency,
+    Proximable,
+    slope_at_zero,
 )
-from graphstream.numeric.cores import cores_for_chain
+from graphstream.laplacian.solvers.costs import gaussian_costs
+from graphstream.laplacian.solvers.differences import Differences
+from graphstream.laplacian.solvers.iterate import Iterate
+from graphstream.laplacian.solvers.pairs import FORBIDDEN
+from graphstream.laplacian.solvers.penalty import Degrees, Penalty
+from graphstream.laplacian.solvers.problem import Solution, Structure
+from graphstream.laplacian.solvers.similarity import Sample
+from graphstream.laplacian.solvers.single.solve import solve
 from graphstream.typing import Array
 
-_STIFFNESS = 1e4
-_SIZES = np.geomspace(1e-4, 1e4, 9)  # where the shape of a regularizer is probed
+_RHO = 1e4  # stiff from the start, since the preconditioner takes the ties into account
+_STEEPEST_KINK = 100  # for each graph of the chain: it already holds every change at zero
+_NEAR_TWINS = 0.002  # a cost below which single precision loses an edge's curvature
+_PROBES = np.geomspace(1e-4, 1e4, 9)  # the sizes at which a regularizer's shape is judged
+_ROUNDING = 1e-9  # of the kink's value: a remainder that is smaller is none
+_MAX_TANGENTS = 100
+_SLOPE_STEP = 1e-7  # of a forward difference; near the root of the rounding error
+
+# The start is a sparse guess, plus an even spread that puts it well inside the feasible region.
+_GUESS_SHARE = 0.7
+_EVEN_SHARE = 0.6
 
 
-def solve_chain(samples: Sequence[Sample], form: Form, consistency: float, regularizer: Regularizer) -> list[Solution]:
-    """A graph for each sample, tied to its neighbours by `consistency`. The form must be convex."""
+def solve_chain(
+    samples: Sequence[Sample],
+    structure: Structure,
+    consistency: float,
+    regularizer: Proximable,
+    each: Map = map,
+) -> list[Solution]:
+    """A graph for each sample, tied to its neighbours by `consistency`.
+
+    The structure must be convex. `each` is a ``map`` that may share work among the cores.
+    """
+    graphs = len(samples)
     nodes = len(samples[0].similarity)
-    costs, twins = zip(*(gaussian_costs(sample, form) for sample in samples), strict=True)
-    cost, sizes = np.array(costs), np.array([sample.size for sample in samples])
-    groups = [find_groups(own < FORBIDDEN, nodes) for own in cost]
-    present = np.array([in_company(own) for own in groups])
+    costs, twins = zip(*(gaussian_costs(one, structure.allowed) for one in samples), strict=True)
+    cost = np.array(costs)
+    allowed = cost < FORBIDDEN
     linked = np.zeros(cost.shape, bool)
-    linked[1:] = (cost[1:] < FORBIDDEN) & (cost[:-1] < FORBIDDEN)
-    changes = Changes(np.zeros(cost.shape[1]), linked)
-    strength, goal = min(consistency / sizes.mean(), STRONGEST), tolerance(nodes, slow=True) * len(samples)
-    if strength < 1e-12 or not changes.linked.any():
-        with cores_for_chain(nodes, len(samples)) as each:
-            return list(each(lambda sample: solve(sample, form), samples))
-    target = None if form.degree is None else form.degree * present
-    start, shifts = _inside(cost, nodes, target), np.array([averaging(own) for own in groups])
+    linked[1:] = allowed[1:] & allowed[:-1]
+    sizes = np.array([sample.size for sample in samples])
+    strength = min(consistency / sizes.mean(), STRONGEST)
+    if strength < WEAKEST or not linked.any():
+        return list(each(lambda sample: solve(sample, structure), samples))
+
+    labels = [connectivity.label_components(marks, nodes) for marks in allowed]
+    present = np.array([connectivity.not_isolated(own) for own in labels])
+    degree = None if structure.degree is None else structure.degree * present
+    kink = slope_at_zero(regularizer)
+    remainder = regularizer
+    if kink:
+        strength = min(strength, _STEEPEST_KINK * graphs / kink)
+        remainder = Remainder(regularizer, kink)
     shares = sizes / sizes.mean()
-    cost = np.where(cost < FORBIDDEN, cost * shares[:, None], FORBIDDEN)
-    precision = np.float32 if cost.min() > 0.002 else np.float64  # near-twins' curvature is lost in single precision
-    slope, rest = split(regularizer)
-    if slope:  # a kink this steep already holds every change at zero
-        strength = min(strength, 100 * len(samples) / slope)
+    start = _interior_start(cost, nodes, degree)
+    cost = np.where(allowed, cost * shares[:, None], FORBIDDEN)
+    chain = _Chain(
+        start=start,
+        shifts=np.array([connectivity.null_projection(own) for own in labels]),
+        shares=shares,
+        precision=np.float32 if cost.min() > _NEAR_TWINS else np.float64,
+        differences=Differences(np.zeros(cost.shape[1]), linked),
+        degree=degree,
+        strength=strength,
+        kink=kink,
+        each=each,
+    )
 
-    def run(cost: Array, smooth: Regularizer | None) -> tuple[Array, float]:
-        degrees = None if target is None else Degrees(target)
-        unit = max(degrees.unit, 1) if degrees else 1
-        penalty = Penalty(Consistency(changes, smooth, strength, _STIFFNESS * unit) if smooth else None, degrees)
-        kinks = Kinks(changes, slope * strength, unit) if slope else None
-        with cores_for_chain(nodes, len(samples)) as each:
-            return Interior(Point(start, shifts, shares, precision, each), cost, changes, penalty, kinks).minimise(goal)
-
-    if (rest.value(_SIZES) > 1e-9 * slope * _SIZES).any():
-        weights, gap = run(cost, rest)
+    is_convex = (remainder.value(_PROBES) > _ROUNDING * kink * _PROBES).any()
+    if is_convex:
+        weights, gap = chain.solve_convex(cost, remainder)
     else:
-        weights, gap = _concave(run, cost, changes, rest, strength, CERTIFIED * len(samples))
+        weights, gap = chain.solve_concave(cost, remainder)
+    certified = bool(gap <= CERTIFIED * graphs)
     return [
-        Solution(*parts, float(gap) / len(samples), bool(gap <= CERTIFIED * len(samples)))
-        for parts in zip(weights, present, twins, strict=True)
+        Solution(weights[t], present[t], twins[t], float(gap) / graphs, certified)
+        for t in range(graphs)
     ]
 
 
-def _inside(cost: Array, nodes: int, target: Array | None) -> Array:
-    """One graph for the whole chain, with some weight on every allowed edge."""
+@dataclass
+class _Chain:
+    """What stays the same from one convex solve of a chain to the next."""
+
+    start: Array
+    shifts: Array
+    shares: Array  # each graph's rows over their mean
+    precision: type
+    differences: Differences
+    degree: Array | None
+    strength: float
+    kink: float  # Ω′(0)
+    each: Map
+
+    def solve_convex(self, cost: Array, remainder: Proximable | None) -> tuple[Array, float]:
+        """The weights and their duality gap, under the kink and a convex remainder of Ω."""
+        degrees = None
+        unit = 1.0
+        if self.degree is not None:
+            degrees = Degrees(self.degree)
+            unit = max(degrees.unit, 1.0)
+        tie = None
+        if remainder is not None:
+            tie = Consistency(self.differences, remainder, self.strength, _RHO * unit)
+        kinks = None
+        if self.kink:
+            kinks = Kinks(self.differences, self.kink * self.strength, unit)
+
+        iterate = Iterate(self.start, self.shifts, self.shares, self.precision)
+        penalty = Penalty(tie, degrees)
+        method = InteriorPoint(iterate, cost, self.differences, penalty, kinks, self.each)
+        return method.minimise(tolerance(iterate.nodes, linear_convergence=True) * iterate.graphs)
+
+    def solve_concave(self, cost: Array, remainder: Proximable) -> tuple[Array, float]:
+        """Replace a concave remainder by its tangent, and solve again until the tangent fits.
+
+        This is the convex-concave procedure. Under ℓ1 the remainder is zero, and one solve does it.
+        """
+        slope = intercept = np.zeros(self.differences.counts.shape)
+        for _ in range(_MAX_TANGENTS):
+            tilted = cost.copy()
+            self.differences.add_gradient(slope, tilted)
+            weights, gap = self.solve_convex(tilted, None)
+
+            change = self.differences.of(weights)
+            size = np.abs(change)
+            value = self.strength * remainder.value(size)
+            tangent_error = self.differences.total(np.abs(intercept + slope * change - value))
+            if tangent_error <= CERTIFIED * len(cost):
+                return weights, gap
+            value_ahead = self.strength * remainder.value(size + _SLOPE_STEP)
+            slope = (value_ahead - value) / _SLOPE_STEP * np.sign(change)
+            intercept = value - slope * change
+        return weights, gap + tangent_error
+
+
+def _interior_start(cost: Array, nodes: int, degree: Array | None) -> Array:
+    """The same graph all along the chain, with some weight on every allowed edge."""
     allowed = cost < FORBIDDEN
-    typical = np.where(allowed.any(0), (cost * allowed).sum(0) / np.maximum(allowed.sum(0), 1), FORBIDDEN)
-    weights = (0.7 * first_guess(typical, nodes) + 0.6 / nodes / typical) * allowed
-    return weights if target is None else weights * (target.sum() / 2 / weights.sum())
-
-
-def _concave(
-    run: Callable[[Array, None], tuple[Array, float]],
-    cost: Array,
-    changes: Changes,
-    rest: Regularizer,
-    strength: float,
-    goal: float,
-) -> tuple[Array, float]:
-    """Solve with the kink, and with the concave rest of Ω replaced by its tangent, until the tangent fits.
-
-    Under ℓ1 there is no rest, and one solve does it.
-    """
-    slope = offset = np.zeros(changes.counts.shape)
-    for _ in range(100):
-        tilted = cost.copy()
-        changes.add_gradient(slope, tilted)
-        weights, gap = run(tilted, None)
-        change = changes.of(weights)
-        size = np.abs(change)
-        value = strength * rest.value(size)
-        misfit = changes.total(np.abs(offset + slope * change - value))
-        if misfit <= goal:
-            return weights, gap
-        slope = (strength * rest.value(size + 1e-7) - value) / 1e-7 * np.sign(change)
-        offset = value - slope * change
-    return weights, gap + misfit
+    times_allowed = allowed.sum(axis=0)
+    mean_cost = (cost * allowed).sum(axis=0) / np.maximum(times_allowed, 1)
+    mean_cost[times_allowed == 0] = FORBIDDEN
+    guess = connectivity.first_guess(mean_cost, nodes)
+    weights = (_GUESS_SHARE * guess + _EVEN_SHARE / nodes / mean_cost) * allowed
+    if degree is None:
+        return weights
+    return weights * (degree.sum() / 2 / weights.sum())

@@ -1,86 +1,137 @@
-"""The quadratic model behind a Newton step, and products with its Hessian.
+"""The Hessian of one graph's objective on a list of edges, and products with it.
 
-The Hessian of −log det has (b_eᵀ Σ b_f)² for the edges e and f, so a product costs O(edges · nodes).
-It only steers the search, so single precision is enough.
+With Σ the inverse Laplacian, the Hessian of −log det has (b_eᵀ Σ b_f)² for the edges e and f. Its
+product with v is b_eᵀ Σ L(v) Σ b_e, which costs O(edges · nodes) and never forms the matrix.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
+from graphstream.laplacian.solvers import pairs
+from graphstream.laplacian.solvers.iterate import Iterate
+from graphstream.laplacian.solvers.penalty import Penalty
 from graphstream.numeric.compiled import compiled
 from graphstream.typing import Array
 
-_LANES = 16  # single-precision numbers in a cache line
+_EMPTY = np.zeros(0)  # None in its place would have numba compile every loop twice
 
 
-class Model(NamedTuple):
-    """The curvature on a list of one graph's edges."""
+class Hessian(NamedTuple):
+    """The curvature on a list of edges. Without consistency, the last three arrays are empty."""
 
     sigma: Array  # the inverse Laplacian, padded
     work: Array  # two matrices of that shape
     first: Array  # each edge's end of lower degree
-    second: Array
-    resistance: Array  # the root of the likelihood's own curvature
+    second: Array  # and its other end
+    resistance: Array  # of each edge: the root of the likelihood's diagonal
     degree: Array  # of each node
-    linked: Array  # 1 for an edge that is tied to the graph before. This and the next two may be empty.
-    tie: Array  # the curvature in that change
-    node_tie: Array  # the curvature in the change of a degree
-    pinned: float  # the curvature in a degree itself
+    degree_curvature: float  # from fixed degrees
+    linked: Array  # 1 for an edge that is tied to the graph before, or else 0
+    edge_tie: Array  # the curvature in the change of each edge
+    node_tie: Array  # the curvature in the change of each degree
 
 
-def padded(count: int, nodes: int, dtype: type = np.float32) -> Array:
-    """Square matrices of zeros, of at least this size, whose rows start on cache lines."""
-    side = math.ceil(nodes / _LANES) * _LANES
-    raw: Array = np.zeros(count * side * side + _LANES, dtype)
-    start = -raw.ctypes.data // raw.itemsize % _LANES
-    return raw[start : start + count * side * side].reshape(count, side, side)
+def hessian_at(iterate: Iterate, penalty: Penalty, edges: Array) -> Hessian:
+    """The Hessian in these edges, which must include all that have a weight."""
+    weights = iterate.weights.take(edges)
+    first, second, degree = _orient(edges, *pairs.ends(iterate.nodes), weights, iterate.nodes)
+    linked = edge_tie = node_tie = _EMPTY
+    if penalty.consistency:
+        differences = penalty.consistency.differences
+        degree_entries = np.arange(differences.n_pairs, differences.counts.size)
+        [curvature] = penalty.consistency.curvature(np.concatenate([edges, degree_entries]))
+        linked = differences.linked.take(edges)
+        edge_tie = 2 * curvature[: len(edges)]  # an edge stands twice in the Laplacian
+        node_tie = curvature[len(edges) :]
+    return Hessian(
+        sigma=iterate.sigma[0],
+        work=iterate.work,
+        first=first,
+        second=second,
+        resistance=iterate.resistance.take(edges),
+        degree=degree,
+        degree_curvature=penalty.degree_curvature,
+        linked=linked,
+        edge_tie=edge_tie,
+        node_tie=node_tie,
+    )
 
 
 @compiled
-def multiply(model: Model, vector: Array, out: Array) -> None:
+def multiply(hessian: Hessian, vector: Array, out: Array) -> None:
     """Write the Hessian's product with a vector."""
-    first, second, linked, tie, node_tie = model.first, model.second, model.linked, model.tie, model.node_tie
-    _likelihood(model.sigma, model.work[0], model.work[1], first, second, vector, out)
-    if model.pinned:
-        pull = np.zeros(len(model.degree))
+    first = hessian.first
+    second = hessian.second
+    work = hessian.work
+    nodes = len(hessian.degree)
+    _likelihood_product(hessian.sigma, work[0], work[1], first, second, vector, out)
+
+    if hessian.degree_curvature:
+        by_node = np.zeros(nodes)
         for e in range(len(out)):
-            pull[first[e]] += vector[e]
-            pull[second[e]] += vector[e]
+            by_node[first[e]] += vector[e]
+            by_node[second[e]] += vector[e]
         for e in range(len(out)):
-            out[e] += model.pinned * (pull[first[e]] + pull[second[e]])
-    if len(tie):
-        pull = np.zeros(len(model.degree))
+            out[e] += hessian.degree_curvature * (by_node[first[e]] + by_node[second[e]])
+
+    linked = hessian.linked
+    edge_tie = hessian.edge_tie
+    node_tie = hessian.node_tie
+    if len(edge_tie):
+        by_node = np.zeros(nodes)
         for e in range(len(out)):
-            pull[first[e]] += vector[e] * linked[e]
-            pull[second[e]] += vector[e] * linked[e]
-        for i in range(len(pull)):
-            pull[i] *= node_tie[i]
+            by_node[first[e]] += vector[e] * linked[e]
+            by_node[second[e]] += vector[e] * linked[e]
+        for i in range(nodes):
+            by_node[i] *= node_tie[i]
         for e in range(len(out)):
-            out[e] += (tie[e] * vector[e] + pull[first[e]] + pull[second[e]]) * linked[e]
+            out[e] += (edge_tie[e] * vector[e] + by_node[first[e]] + by_node[second[e]]) * linked[e]
 
 
 @compiled
-def _likelihood(
-    sigma: Array, flow: Array, turned: Array, first: Array, second: Array, vector: Array, out: Array
+def _likelihood_product(
+    sigma: Array, half: Array, half_t: Array, first: Array, second: Array, vector: Array, out: Array
 ) -> None:
+    """Write b_eᵀ Σ L(v) Σ b_e. `half` gets L(v) Σ, and `half_t` its transpose, to read by rows."""
     side = len(sigma)
     for i in range(side):
         for k in range(side):
-            flow[i, k] = 0
+            half[i, k] = 0
     for e in range(len(vector)):
         if vector[e] != 0:
-            i, j, size = first[e], second[e], np.float32(vector[e])
+            i = first[e]
+            j = second[e]
+            weight = np.float32(vector[e])
             for k in range(side):
-                step = size * (sigma[i, k] - sigma[j, k])
-                flow[i, k] += step
-                flow[j, k] -= step
+                term = weight * (sigma[i, k] - sigma[j, k])
+                half[i, k] += term
+                half[j, k] -= term
     for i in range(side):
         for k in range(side):
-            turned[i, k] = flow[k, i]
+            half_t[i, k] = half[k, i]
     for e in range(len(vector)):
-        i, j, total = first[e], second[e], np.float32(0)
+        i = first[e]
+        j = second[e]
+        total = np.float32(0)
         for k in range(side):
-            total += (sigma[i, k] - sigma[j, k]) * (turned[i, k] - turned[j, k])
+            total += (sigma[i, k] - sigma[j, k]) * (half_t[i, k] - half_t[j, k])
         out[e] = total
+
+
+@compiled
+def _orient(
+    edges: Array, low: Array, high: Array, weights: Array, nodes: int
+) -> tuple[Array, Array, Array]:
+    """Each edge's end of lower degree, its other end, and the degrees."""
+    degree = np.zeros(nodes)
+    for at, e in enumerate(edges):
+        degree[low[e]] += weights[at]
+        degree[high[e]] += weights[at]
+    first = np.empty(len(edges), np.uint32)
+    second = np.empty(len(edges), np.uint32)
+    for at, e in enumerate(edges):
+        in_order = degree[low[e]] < degree[high[e]]
+        first[at] = low[e] if in_order else high[e]
+        second[at] = high[e] if in_order else low[e]
+    return first, second, degree

@@ -1,4 +1,8 @@
-"""Projected Newton for one graph. It works on the few edges that have a weight or ask for one."""
+"""Inexact projected Newton for one graph: minimise cost · w − log gdet L(w) + penalty, for w ≥ 0.
+
+The optimum is sparse, so each step has a small working set: the edges that have a weight, and the
+most promising of those whose gradient asks for one.
+"""
 
 import math
 
@@ -6,91 +10,114 @@ import numpy as np
 
 from graphstream.laplacian.solvers import pairs
 from graphstream.laplacian.solvers.certificate import duality_gap
-from graphstream.laplacian.solvers.iterate import Point
+from graphstream.laplacian.solvers.iterate import Iterate
 from graphstream.laplacian.solvers.pairs import dot
 from graphstream.laplacian.solvers.penalty import Penalty
-from graphstream.laplacian.solvers.single.active_set import descend
-from graphstream.laplacian.solvers.single.hessian import Model
+from graphstream.laplacian.solvers.single.active_set import newton_step
+from graphstream.laplacian.solvers.single.hessian import hessian_at
 from graphstream.numeric.compiled import compiled
 from graphstream.typing import Array
 
 _MAX_STEPS = 100
-_ENTERING = 2  # edges a node that may enter in one step
+_ENTERING_PER_NODE = 2  # edges in one step. Most of a larger crowd would only leave again.
+_WORTH_CERTIFYING = 2  # tolerances. The gap is dear, so it waits until its estimate is this low.
+_LOOSEST_FORCING = 0.3  # the relative residual of a Newton step far from the optimum
+_ARMIJO = 0.1  # the share of the first-order decrease that a step must achieve
+_SHORTEST_LENGTH = 1e-9  # where the line search gives up
+_ROUNDING = 1e-13  # the relative error of the objective, which the line search forgives
+_TINY = 1e-300  # keeps the estimate of the gap fit to divide by
 
 
-def minimise(point: Point, cost: Array, penalty: Penalty, tolerance: float) -> float:
-    """Move the point until its duality gap is within the tolerance, and return the gap."""
-    value = point.likelihood(cost) + penalty.move_to(point.weights)
-    for left in range(_MAX_STEPS, -1, -1):
-        gradient = cost - point.resistance
+def minimise(iterate: Iterate, cost: Array, penalty: Penalty, tolerance: float) -> float:
+    """Move the iterate until its duality gap is within the tolerance, and return the gap."""
+    value = iterate.likelihood(cost) + penalty.evaluate(iterate.weights)
+    steps = 0
+    while True:
+        gradient = cost - iterate.resistance
         penalty.add_gradient(gradient)
-        edges, error = _unsettled(point.weights[0], gradient[0], point.resistance[0])
-        if not left or (error < 2 * tolerance and (gap := _gap(point, edges, gradient)) <= tolerance):
-            break
-        # Solve the model no better than it deserves, nor than the tolerance needs.
-        accuracy = min(max(math.sqrt(error / point.nodes), math.sqrt(tolerance / error) / 2), 0.3)
-        found = _step(point, cost, penalty, _most_promising(point, edges, gradient), gradient, accuracy, value)
-        if found is None:
-            penalty.move_to(point.weights)
-            return _gap(point, edges, gradient)
-        value = found
-    return gap if left else _gap(point, edges, gradient)
+        edges, estimate = _candidates(iterate.weights[0], gradient[0], iterate.resistance[0])
+        if steps == _MAX_STEPS:
+            return _gap(iterate, edges, gradient)
+        if estimate < _WORTH_CERTIFYING * tolerance:
+            gap = _gap(iterate, edges, gradient)
+            if gap <= tolerance:
+                return gap
+
+        working = _working_set(iterate, edges, gradient)
+        hessian = hessian_at(iterate, penalty, working)
+        slope = gradient.take(working)
+        accuracy = _forcing_term(estimate, tolerance, iterate.nodes)
+        step = newton_step(hessian, iterate.weights.take(working), slope, accuracy)
+        lower = _line_search(iterate, cost, penalty, working, step, value, dot(slope, step))
+        if lower is None:
+            penalty.evaluate(iterate.weights)  # back from the last trial
+            return _gap(iterate, edges, gradient)
+        value = lower
+        steps += 1
 
 
-def _step(
-    point: Point, cost: Array, penalty: Penalty, edges: Array, gradient: Array, accuracy: float, value: float
+def _forcing_term(estimate: float, tolerance: float, nodes: int) -> float:
+    """The relative residual to allow: no less than the model deserves, or the tolerance needs."""
+    deserved = math.sqrt(estimate / nodes)
+    needed = math.sqrt(tolerance / estimate) / 2
+    return min(max(deserved, needed), _LOOSEST_FORCING)
+
+
+def _line_search(
+    iterate: Iterate,
+    cost: Array,
+    penalty: Penalty,
+    edges: Array,
+    step: Array,
+    value: float,
+    derivative: float,
 ) -> float | None:
-    """Take a Newton step in these edges, as far as it pays, and return the new value. None if it does not pay."""
-    start, slope, resistance = point.weights.take(edges), gradient.take(edges), point.resistance.take(edges)
-    first, second, degree = _orient(edges, *pairs.ends(point.nodes), start, point.nodes)
-    model = Model(point.sigma[0], point.work, first, second, resistance, degree, *penalty.curvature(edges))
-    step = descend(model, start, slope, accuracy)
-    length, descent = 1.0, dot(slope, step)
-    while descent < 0 and length > 1e-9:
-        weights = point.weights.copy()
+    """Halve a step until it meets Armijo's condition, and take it. Gives the new value, or None."""
+    start = iterate.weights.take(edges)
+    rounding = _ROUNDING * (abs(value) + iterate.nodes)
+    length = 1.0
+    while derivative < 0 and length > _SHORTEST_LENGTH:
+        weights = iterate.weights.copy()
         weights.put(edges, start + length * step)
-        log_det = point.factorise(weights)
-        found = dot(cost[0], weights[0]) - log_det + penalty.move_to(weights)
-        if found <= value + 0.1 * length * descent + 1e-13 * (abs(value) + point.nodes):
-            point.move_to(weights, log_det)
-            return found
+        log_det = iterate.factorise(weights)
+        trial = dot(cost[0], weights[0]) - log_det + penalty.evaluate(weights)
+        if trial <= value + _ARMIJO * length * derivative + rounding:
+            iterate.move_to(weights, log_det)
+            return trial
         length /= 2
     return None
 
 
-def _gap(point: Point, edges: Array, gradient: Array) -> float:
-    first, second = pairs.ends(point.nodes)
-    return duality_gap(first[edges], second[edges], point.weights.take(edges), gradient.take(edges), point.nodes)
+def _gap(iterate: Iterate, edges: Array, gradient: Array) -> float:
+    first, second = pairs.ends(iterate.nodes)
+    weights = iterate.weights.take(edges)
+    return duality_gap(first[edges], second[edges], weights, gradient.take(edges), iterate.nodes)
 
 
-def _most_promising(point: Point, edges: Array, gradient: Array) -> Array:
-    entering = point.weights.take(edges) == 0
-    surplus = np.count_nonzero(entering) - _ENTERING * point.nodes
+def _working_set(iterate: Iterate, edges: Array, gradient: Array) -> Array:
+    """The candidates that have a weight, and those with the steepest scaled gradients."""
+    entering = iterate.weights.take(edges) == 0
+    surplus = np.count_nonzero(entering) - _ENTERING_PER_NODE * iterate.nodes
     if surplus <= 0:
         return edges
-    promise = np.where(entering, -gradient.take(edges) / point.resistance.take(edges), np.inf)
-    return edges[promise >= np.partition(promise, surplus)[surplus]]
+    steepness = -gradient.take(edges) / iterate.resistance.take(edges)
+    priority = np.where(entering, steepness, np.inf)
+    return edges[priority >= np.partition(priority, surplus)[surplus]]
 
 
 @compiled
-def _unsettled(weights: Array, gradient: Array, resistance: Array) -> tuple[Array, float]:
-    """The edges with a weight or a negative gradient, and a rough estimate of the duality gap."""
-    edges, count, error = np.empty(len(weights) + 1, np.int64), 0, 1e-300
+def _candidates(weights: Array, gradient: Array, resistance: Array) -> tuple[Array, float]:
+    """The edges with a weight or a negative gradient, and an estimate of the duality gap.
+
+    The estimate is the squared Newton decrement under the diagonal of the Hessian.
+    """
+    edges = np.empty(len(weights) + 1, np.int64)
+    count = 0
     for e in range(len(weights)):
+        # Always write, and only sometimes advance: a branch here would often be mispredicted.
         edges[count] = e
         count += (weights[e] > 0) | (gradient[e] < 0)
+    estimate = _TINY
     for e in edges[:count]:
-        error += (gradient[e] / resistance[e]) ** 2
-    return edges[:count], error
-
-
-@compiled
-def _orient(edges: Array, low: Array, high: Array, weights: Array, nodes: int) -> tuple[Array, Array, Array]:
-    """Each edge's end of lower degree, its other end, and the degrees."""
-    first, second, degree = np.empty(len(edges), np.uint32), np.empty(len(edges), np.uint32), np.zeros(nodes)
-    for at, e in enumerate(edges):
-        degree[low[e]] += weights[at]
-        degree[high[e]] += weights[at]
-    for at, e in enumerate(edges):
-        first[at], second[at] = (low[e], high[e]) if degree[low[e]] < degree[high[e]] else (high[e], low[e])
-    return first, second, degree
+        estimate += (gradient[e] / resistance[e]) ** 2
+    return edges[:count], estimate

@@ -1,4 +1,7 @@
-"""The evidence behind the Laplacian's defaults, on real prices. Usage: laplacian_evidence.py [DATA_FOLDER]"""
+"""The evidence behind the Laplacian's defaults, on real prices.
+
+Usage: laplacian_evidence.py [DATA_FOLDER]
+"""
 
 import itertools
 import sys
@@ -68,39 +71,43 @@ def next_month(returns):
         row(f"window={window}", *(f"{loss:.2f}" for loss in losses))
 
 
-def switching():
+def random_covariance(random, nodes=20):
+    """The covariance of a market factor and a sparse graph, which a path keeps connected."""
+    weights = random.uniform(0.5, 2, (nodes, nodes)) * (random.random((nodes, nodes)) < 0.15)
+    weights = np.triu(weights + np.eye(nodes, k=1), 1)
+    order = random.permutation(nodes)
+    weights = (weights + weights.T)[np.ix_(order, order)]
+    return np.linalg.pinv(np.diag(weights.sum(1)) - weights) + 0.1
+
+
+def switching(window=40, regime=400):
     random = np.random.default_rng(0)
-    truths, rows = [], []
+    truths = []
+    rows = []
     for _ in range(3):
-        weights = np.triu(
-            random.uniform(0.5, 2, (20, 20)) * (random.random((20, 20)) < 0.15) + np.eye(20, k=1), 1
-        )
-        order = random.permutation(20)
-        weights = (weights + weights.T)[np.ix_(order, order)]
-        covariance = np.linalg.pinv(np.diag(weights.sum(1)) - weights) + 0.1
+        covariance = random_covariance(random)
         scale = np.sqrt(covariance.diagonal())
-        truths.append(
-            gs.learn_laplacian(covariance / np.outer(scale, scale)).adjacency().to_numpy()
-        )
-        rows.append(random.multivariate_normal(np.zeros(20), covariance, 400))
+        truth = gs.learn_laplacian(covariance / np.outer(scale, scale))
+        truths.append(truth.adjacency().to_numpy())
+        rows.append(random.multivariate_normal(np.zeros(len(scale)), covariance, regime))
     frame = pd.DataFrame(np.vstack(rows))
+
     header("A graph that switches twice", "δ", "Relative error", "Turnover")
     for distance in (None, "l2", "l1"):
-        value = gs.choose_consistency(frame, 40, 40, regularizer=distance) if distance else 0
-        model, found = gs.RollingLaplacian(40, 40, value, distance or "l2"), []
-        for start in range(0, len(frame), 40):
-            model.learn_many(frame[start : start + 40])
-            found.append(model.graph().adjacency().to_numpy())
-        errors = [
-            np.linalg.norm(own - truths[at // 10]) / np.linalg.norm(truths[at // 10])
-            for at, own in enumerate(found)
-        ]
-        row(
-            distance or "No tie",
-            value,
-            np.mean(errors),
-            np.mean([turnover(*two) for two in itertools.pairwise(found)]),
-        )
+        delta = 0
+        if distance:
+            delta = gs.choose_consistency(frame, window, window, regularizer=distance)
+        model = gs.RollingLaplacian(window, window, delta, distance or "l2")
+        found = []
+        errors = []
+        for start in range(0, len(frame), window):
+            model.learn_many(frame[start : start + window])
+            weights = model.graph().adjacency().to_numpy()
+            truth = truths[start // regime]
+            found.append(weights)
+            errors.append(np.linalg.norm(weights - truth) / np.linalg.norm(truth))
+        moved = [turnover(*two) for two in itertools.pairwise(found)]
+        row(distance or "No tie", delta, np.mean(errors), np.mean(moved))
 
 
 if __name__ == "__main__":

@@ -254,7 +254,7 @@ class RollingLaplacian(Learner):
         earlier = self._previous or self._solve(self._due - self.step, None).solution
         return Features(self._nodes, sample, solution, earlier)
 
-    def _latest(self) -> _Fit:
+    def _fit_now(self) -> _Fit:
         """The window that ends now. Between scheduled solves, it leaves no trace on later ones."""
         age = self._n_rows - self._due
         if age == 0:
@@ -265,7 +265,7 @@ class RollingLaplacian(Learner):
     def _graph(self) -> Graph:
         if not self._nodes:
             return empty_graph()
-        sample, solution = self._latest()
+        sample, solution = self._fit_now()
         graph = to_graph(self._nodes, sample, self._structure, solution)
         graph.info.update(memory=sample.size, looks_ahead=False)
         graph.arrays["misfit"] = self._misfit.levels

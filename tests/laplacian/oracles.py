@@ -22,9 +22,8 @@ def matrix(graph):
 
 def likelihood(laplacian, similarity):
     """tr(LS) − log gdet L, for a connected graph."""
-    return (laplacian * np.asarray(similarity)).sum() - np.log(
-        np.linalg.eigvalsh(laplacian)[1:]
-    ).sum()
+    log_gdet = np.log(np.linalg.eigvalsh(laplacian)[1:]).sum()
+    return (laplacian * np.asarray(similarity)).sum() - log_gdet
 
 
 DISTANCES = {
@@ -43,9 +42,8 @@ def objective(laplacians, similarities, sizes, consistency=0, distance="l2", pre
         for own, similarity, size in zip(laplacians, similarities, sizes, strict=True)
     )
     chain = list(laplacians) if previous is None else [previous, *laplacians]
-    return (
-        total + consistency * sum(DISTANCES[distance](b - a) for a, b in itertools.pairwise(chain))
-    ) / sum(sizes)
+    moved = sum(DISTANCES[distance](after - before) for before, after in itertools.pairwise(chain))
+    return (total + consistency * moved) / sum(sizes)
 
 
 def optimum(similarities, sizes, degree=None, allowed=None, **penalty):

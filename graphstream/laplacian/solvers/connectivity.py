@@ -1,7 +1,7 @@
 """Components and spanning forests of edge vectors, and the first guess at a graph built on them.
 
-`scipy.sparse.csgraph` has both algorithms, but it first turns all the pairs into a sparse matrix.
-That is a large part of a whole solve, as ``benchmarks/laplacian_connectivity.py`` shows.
+`scipy.sparse.csgraph` has both algorithms, but it is made for sparse graphs, and here nearly every
+pair has a cost. It would slow each solve down, as ``benchmarks/laplacian_connectivity.py`` shows.
 """
 
 import numpy as np

@@ -66,7 +66,8 @@ def student_costs(
     if other_terms is not None:
 
         def objective(scale: float) -> float:
-            return (nodes + nu) * shares @ np.log1p(scale * energy / nu) + other_terms(scale)
+            likelihood = (nodes + nu) * shares @ np.log1p(scale * energy / nu)
+            return float(likelihood) + other_terms(scale)
 
         energy *= _newton_scale(objective)
 

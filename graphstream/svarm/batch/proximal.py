@@ -108,7 +108,7 @@ class Problem:
     @cached_property
     def _curvature(self) -> float:
         """A little more than the design's largest squared singular value, by power iteration."""
-        vector: Array = np.random.default_rng(0).standard_normal(self._matrix.shape[1])
+        vector = np.random.default_rng(0).standard_normal((self._matrix.shape[1],))
         for _ in range(_POWER_ITERATIONS):
             unit = vector / max(float(np.linalg.norm(vector)), TINY)
             vector = self._matrix.T @ (self._matrix @ unit)

@@ -138,7 +138,7 @@ def test_a_stored_run_resumes_with_no_bar_missed_or_learned_twice(yahoo, tmp_pat
 def streamer(yahoo, monkeypatch):
     """Each second of the simulated clock waits until the real client has connected and read what was sent."""
     streamer, read, connected = Streamer(), threading.Semaphore(0), threading.Event()
-    add, restart = ticks.Ticks.add, ticks.Ticks.restart
+    add, restart = ticks.TickAggregator.add, ticks.TickAggregator.restart
 
     def counted(self, tick):
         add(self, tick)
@@ -168,8 +168,8 @@ def streamer(yahoo, monkeypatch):
             streamer.connection.send(message)
             assert read.acquire(timeout=20)
 
-    monkeypatch.setattr(ticks.Ticks, "add", counted)
-    monkeypatch.setattr(ticks.Ticks, "restart", watched)
+    monkeypatch.setattr(ticks.TickAggregator, "add", counted)
+    monkeypatch.setattr(ticks.TickAggregator, "restart", watched)
     streamer.script, yahoo.each_second = lambda now, trades: trades, each_second
     streamer.live = {"stream": True, "url": streamer.url}
     yield streamer
@@ -239,11 +239,11 @@ def test_ticks_after_the_close_make_no_bar(yahoo, streamer):
 def test_ticks_that_wait_for_a_stalled_learner_are_bounded_and_left_to_polling(yahoo, monkeypatch):
     monkeypatch.setattr(ticks, "_MOST_BARS", 5)
     hours = {
-        "AAA": ticks.Hours(
+        "AAA": ticks.TradingHours(
             "NMS", "America/New_York", epoch("2024-03-13 13:30"), epoch("2024-03-13 20:00")
         )
     }
-    gathered, settled = ticks.Ticks(60, hours, yahoo, gs.Report()), yahoo.now
+    gathered, settled = ticks.TickAggregator(60, hours, yahoo, gs.Report()), yahoo.now
     gathered.restart(connected=True)
     for _ in range(50):
         yahoo.now += 60

@@ -1,16 +1,26 @@
-"""Yahoo Finance, past and live."""
+"""Yahoo Finance, past and live.
 
-from collections.abc import Callable
+`source` takes the user's options and cleans the prices that `final` gives it. Those come from the
+`cache`, from requests (`client` and `bars`), or from the WebSocket (`listener` and `ticks`).
+`hours` says when a bar can no longer change.
+
+Inside this package, times are seconds since 1970, and a bar is known by its *label*: its start if
+it is intraday, and midnight in UTC on its local trading date if it is daily.
+"""
+
 from typing import Any
 
 import graphstream as gs
 
 
-def is_spaced_list(spec: Any) -> bool:
+def _is_spaced_list(spec: Any) -> bool:
     """Whether `spec` is what a shell makes of ``yahoo:AAPL, MSFT``."""
-    return isinstance(spec, list) and bool(spec) and isinstance(spec[0], str) and spec[0].startswith("yahoo:")
+    if not isinstance(spec, list) or not spec:
+        return False
+    return isinstance(spec[0], str) and spec[0].startswith("yahoo:")
 
 
 @gs.hookimpl
-def register_sources(register: Callable[..., None]) -> None:
-    register("yahoo", f"{__name__}.source:Yahoo", is_spaced_list)
+def register_sources(register: gs.Register) -> None:
+    """Register ``yahoo:``. It is named by its path, so that yfinance loads only when it is used."""
+    register("yahoo", f"{__name__}.source:Yahoo", _is_spaced_list)

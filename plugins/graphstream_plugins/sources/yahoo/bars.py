@@ -1,54 +1,85 @@
 """One ticker's bars, from yfinance."""
 
 import dataclasses
+import enum
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
-import numpy as np
 import pandas as pd
 import yfinance as yf
 from yfinance import exceptions
 
+from graphstream.typing import Array
 from graphstream_plugins.sources.yahoo import library
-from graphstream_plugins.sources.yahoo.hours import Hours
-from graphstream_plugins.sources.yahoo.span import DAY, Interval
+from graphstream_plugins.sources.yahoo.hours import TradingHours
+from graphstream_plugins.sources.yahoo.span import DAY, HOUR, MINUTE, Interval
 
-_OVERLAP = 3600  # seconds that consecutive requests share
+_OVERLAP = HOUR  # that consecutive requests share, so that their prices can be put on one scale
+_LONGEST_CAUSE = 120  # characters of Yahoo's explanation that fit a message of one line
 
 
 @dataclass(frozen=True)
 class Bars:
-    """Adjusted closes by label, of which the last may be unfinished, and the time of the latest trade."""
+    """One ticker's prices.
+
+    Attributes
+    ----------
+    closes
+        Adjusted closes by label. The last may be unfinished.
+    hours
+        Those of the ticker's exchange.
+    last_trade
+        The time of the latest trade that Yahoo has shown, or 0 if it is not known.
+    """
 
     closes: pd.Series
-    hours: Hours
-    traded: float
+    hours: TradingHours
+    last_trade: float = 0.0
 
     def after(self, earlier: pd.Series) -> "Bars":
-        """These bars, after earlier ones put on their scale. Yahoo rewrites old prices after splits and dividends."""
-        shared = earlier.index.intersection(self.closes[self.closes > 0].index)
-        if len(shared := shared[earlier[shared].to_numpy() > 0]):
-            earlier = earlier.loc[: shared[-1]] * (self.closes[shared[-1]] / earlier[shared[-1]])
-        later = self.closes.loc[earlier.index[-1] + 1 :] if len(earlier) else self.closes
+        """These bars, after earlier closes that are put on their scale.
+
+        Yahoo rewrites old prices after splits and dividends. The last bar that both have tells by
+        how much.
+        """
+        shared = earlier[earlier > 0].index.intersection(self.closes[self.closes > 0].index)
+        if len(shared):
+            seam = shared[-1]
+            earlier = earlier.loc[:seam] * (self.closes[seam] / earlier[seam])
+        later = self.closes
+        if len(earlier):
+            later = later.loc[earlier.index[-1] + 1 :]
         return dataclasses.replace(self, closes=pd.concat([earlier, later]))
+
+
+class Fault(enum.Enum):
+    """The ways in which a request fails."""
+
+    UNKNOWN_TICKER = enum.auto()
+    RATE_LIMIT = enum.auto()
+    OFFLINE = enum.auto()
+    BAD_REPLY = enum.auto()
 
 
 @dataclass(frozen=True)
 class Failure:
     """Why a ticker gave no bars."""
 
-    kind: Literal["unknown", "limited", "offline", "broken"]
+    fault: Fault
     cause: str = ""
 
 
 def fetch(ticker: str, interval: Interval, start: int, end: int, session: Any) -> Bars | Failure:
     """The bars from `start` up to `end`, in as many requests as Yahoo's limits call for."""
-    stride = interval.at_once * DAY
+    stride = interval.request_days * DAY
     try:
         with library.raising():
             bars = _request(ticker, interval, start, min(start + stride, end), session)
-            for at in range(start + stride, end, stride):
-                bars = _request(ticker, interval, at - _OVERLAP, min(at + stride, end), session).after(bars.closes)
+            for seam in range(start + stride, end, stride):
+                later = _request(
+                    ticker, interval, seam - _OVERLAP, min(seam + stride, end), session
+                )
+                bars = later.after(bars.closes)
             return bars
     except Exception as error:  # yfinance lets errors of every type through from an odd reply
         library.forget_replies()
@@ -58,50 +89,78 @@ def fetch(ticker: str, interval: Interval, start: int, end: int, session: Any) -
 def _failure(error: Exception) -> Failure:
     reason = getattr(error, "yahoo_reason", None) or ""
     if isinstance(error, exceptions.YFRateLimitError):
-        return Failure("limited")
+        return Failure(Fault.RATE_LIMIT)
     if isinstance(error, exceptions.YFTzMissingError) or "No data found" in reason:
-        return Failure("unknown", "no such ticker")
-    if isinstance(error, OSError) and not isinstance(error, ValueError):  # requests' error for bad JSON is both
-        return Failure("offline", type(error).__name__)
-    return Failure("broken", " ".join(reason.split())[:120] or type(error).__name__)
+        return Failure(Fault.UNKNOWN_TICKER, "no such ticker")
+    # The error that requests raises for bad JSON is both an OSError and a ValueError.
+    if isinstance(error, OSError) and not isinstance(error, ValueError):
+        return Failure(Fault.OFFLINE, type(error).__name__)
+    cause = " ".join(reason.split())[:_LONGEST_CAUSE]
+    return Failure(Fault.BAD_REPLY, cause or type(error).__name__)
 
 
 def _request(ticker: str, interval: Interval, start: int, end: int, session: Any) -> Bars:
-    # yfinance reads a time without a zone as the exchange's, which suits trading dates.
-    first, stop = (pd.Timestamp(time, unit="s", tz=None if interval.daily else "UTC") for time in (start, end))
     handle = yf.Ticker(ticker, session=session)
+    closes = _adjusted_closes(handle, interval, start, end)
+    metadata = handle.history_metadata
+    hours = _trading_hours(metadata)
+    market_time = metadata.get("regularMarketTime")
+    last_trade = market_time.timestamp() if market_time else 0.0
+
+    times = closes.index
+    if interval.daily:
+        times = times.tz_localize(None).normalize()
+    labels = times.as_unit("s").asi8.copy()
+    if len(labels) and not interval.daily:
+        # Yahoo stamps the newest bar with the time of its latest trade, not with its start.
+        last_trade = max(last_trade, labels[-1])
+        labels[-1] = _start_of_last_bar(labels, hours, interval.step)
+
+    closes = pd.Series(closes.to_numpy(float), labels)
+    closes = closes[~closes.index.duplicated(keep="last")]
+    return Bars(closes.sort_index(), hours, last_trade)
+
+
+def _adjusted_closes(handle: yf.Ticker, interval: Interval, start: int, end: int) -> pd.Series:
+    """The closes by Yahoo's own time stamps. Afterwards, `handle` has the exchange's metadata."""
+    # yfinance reads a time without a zone as the exchange's, which suits trading dates.
+    zone = None if interval.daily else "UTC"
     try:
-        frame = handle.history(interval=interval.name, start=first, end=stop, auto_adjust=False, actions=False)
-        closes = frame["Adj Close"].dropna()
+        frame = handle.history(
+            interval=interval.name,
+            start=pd.Timestamp(start, unit="s", tz=zone),
+            end=pd.Timestamp(end, unit="s", tz=zone),
+            auto_adjust=False,
+            actions=False,
+        )
     except exceptions.YFPricesMissingError as error:
-        closes = pd.Series([], pd.DatetimeIndex([], tz="UTC"), float)
-        if "Data doesn't exist" in (error.yahoo_reason or ""):  # a range before the listing; the reply has no hours
-            handle.history(period="1d")
+        before_listing = "Data doesn't exist" in (error.yahoo_reason or "")
+        if before_listing:
+            handle.history(period="1d")  # that refusal came without metadata
         elif "exchangeTimezoneName" not in handle.history_metadata:
             raise
-    facts = handle.history_metadata
-    hours = _hours(facts)
-    labels = (closes.index.tz_localize(None).normalize() if interval.daily else closes.index).as_unit("s").asi8.copy()
-    traded = facts["regularMarketTime"].timestamp() if facts.get("regularMarketTime") else 0.0
-    if len(labels) and not interval.daily:
-        traded = max(traded, labels[-1])
-        labels[-1] = _start_of_last(labels, hours, interval.step)
-    closes = pd.Series(closes.to_numpy(float), labels)
-    return Bars(closes[~closes.index.duplicated(keep="last")].sort_index(), hours, traded)
+        return pd.Series([], pd.DatetimeIndex([], tz="UTC"), float)
+    return frame["Adj Close"].dropna()
 
 
-def _start_of_last(labels: np.ndarray, hours: Hours, step: int) -> int:
-    """Yahoo stamps the newest bar with the time of its latest trade."""
-    opens = int(hours.session(labels[-1])[0])
-    origin = labels[-2] if len(labels) > 1 and labels[-2] >= opens else opens
-    return int(labels[-1] - (labels[-1] - origin) % step) if origin <= labels[-1] else int(labels[-1]) // 60 * 60
+def _start_of_last_bar(stamps: Array, hours: TradingHours, step: int) -> int:
+    """Bars lie a whole number of steps from the session's open, or from an earlier bar of it."""
+    stamp = int(stamps[-1])
+    origin = int(hours.session(stamp).opens)
+    if len(stamps) > 1:
+        origin = max(origin, int(stamps[-2]))
+    if stamp < origin:  # a trade outside the session
+        return stamp - stamp % MINUTE
+    return stamp - (stamp - origin) % step
 
 
-def _hours(facts: Any) -> Hours:
-    zone, regular = facts["exchangeTimezoneName"], facts.get("currentTradingPeriod", {}).get("regular")
+def _trading_hours(metadata: Any) -> TradingHours:
+    zone = metadata["exchangeTimezoneName"]
+    regular = metadata.get("currentTradingPeriod", {}).get("regular")
     if regular and regular["start"] < regular["end"]:
-        opens, closes = int(regular["start"].timestamp()), int(regular["end"].timestamp())
-    else:  # with no hours given, a day's bar is final only once the day is over
+        opens = int(regular["start"].timestamp())
+        closes = int(regular["end"].timestamp())
+    else:  # with no hours given, a day's bar is final only once the day is over; any date will do
         opens = int(pd.Timestamp("2000-01-03", tz=zone).timestamp())
         closes = opens + DAY
-    return Hours(facts.get("exchangeName", ""), zone, opens, closes)
+    return TradingHours(metadata.get("exchangeName", ""), zone, opens, closes)

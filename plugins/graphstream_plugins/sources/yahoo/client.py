@@ -3,104 +3,197 @@
 import threading
 from collections import Counter
 from collections.abc import Callable, Generator, Mapping
-from multiprocessing.pool import (
-    ThreadPool,  # its threads are daemons, so Ctrl-C waits for no request
-)
-from typing import Any
+from dataclasses import dataclass, field
+from multiprocessing.pool import ThreadPool
+from typing import Any, NamedTuple
 
 import graphstream as gs
 from graphstream_plugins.sources.yahoo import library
-from graphstream_plugins.sources.yahoo.bars import Bars, Failure, fetch
+from graphstream_plugins.sources.yahoo.bars import Bars, Failure, Fault, fetch
 from graphstream_plugins.sources.yahoo.span import Interval
 
-_THREADS = 4
-_STRIKES = 4  # failures of one ticker, while others answer, before the rest go on without it
-_LONGEST_WAIT = 120
-_TRIES = {"limited": 6, "offline": 2, "broken": 3, "unknown": 3}  # before the first rows; after them, without end
-_TROUBLE = {
-    "limited": ("Yahoo is limiting requests", "Wait a few minutes and try again, or track fewer tickers."),
-    "offline": ("Yahoo cannot be reached", "Check the network connection."),
-    **dict.fromkeys(("broken", "unknown"), ("Yahoo's replies hold no prices", "Try again later.")),
+_THREADS = 4  # few, since Yahoo limits the rate of requests
+_MOST_FAILURES = 4  # of one ticker while others answer; then the rest go on without it
+_LONGEST_WAIT = 120  # seconds, so that the end of an outage is noticed soon
+HEARTBEAT = 1  # seconds between yields while waiting, as the event loop expects of a live source
+
+
+class _Policy(NamedTuple):
+    """What the user is told of a fault, and how often it is tried before the first rows."""
+
+    trouble: str
+    advice: str
+    tries: int
+
+
+_NO_PRICES = _Policy("Yahoo's replies hold no prices", "Try again later.", tries=3)
+_POLICIES = {
+    Fault.RATE_LIMIT: _Policy(
+        "Yahoo is limiting requests",
+        "Wait a few minutes and try again, or track fewer tickers.",
+        tries=6,
+    ),
+    Fault.OFFLINE: _Policy("Yahoo cannot be reached", "Check the network connection.", tries=2),
+    Fault.BAD_REPLY: _NO_PRICES,
+    Fault.UNKNOWN_TICKER: _NO_PRICES,  # said of a ticker that has answered before
 }
 
 
+@dataclass
+class _Round:
+    """The outcome of one try at each of some tickers."""
+
+    bars: dict[str, Bars] = field(default_factory=dict)
+    failures: dict[str, Failure] = field(default_factory=dict)
+
+    @property
+    def rate_limited(self) -> bool:
+        return any(failure.fault is Fault.RATE_LIMIT for failure in self.failures.values())
+
+    @property
+    def yahoo_is_up(self) -> bool:
+        """Whether each failure can be put down to its own ticker."""
+        return bool(self.bars) and not self.rate_limited
+
+
 class Client:
-    """Each method is a generator that yields about once a second while it waits, and keeps `source.status`."""
+    """Makes the requests of one pass over a source.
+
+    Each method is a generator that yields about once a second while it waits, and keeps the
+    source's status up to date.
+
+    Attributes
+    ----------
+    unknown
+        The tickers that Yahoo does not know.
+    """
 
     def __init__(self, source: gs.Source, interval: Interval, session: Any, clock: Any) -> None:
-        self.source, self.interval, self.session, self.clock = source, interval, session, clock
+        self.source = source
+        self.interval = interval
+        self.session = session
+        self.clock = clock
         self.unknown: set[str] = set()
         self._answered: set[str] = set()
-        self._ailing: set[str] = set()
+        self._failing: set[str] = set()  # no one waits for these, until they answer again
 
-    def gather(
-        self, starts: Mapping[str, int], end: int, patient: bool, keep: Callable[[str, Bars], None]
+    def download(
+        self, starts: Mapping[str, int], end: int, keep: Callable[[str, Bars], None], persist: bool
     ) -> Generator[None, None, None]:
-        """Pass the bars of each ticker to `keep`. One that is unknown, or alone in failing, is named and left out."""
-        pending, strikes, outages = list(starts), Counter[str](), 0
-        witness: list[str] = []  # a ticker that has answered, asked again to tell an outage from one ticker's fault
+        """Pass each ticker's bars to `keep`. One that is unknown, or alone in failing, is left out.
+
+        With `persist`, an outage is waited out, however long it lasts.
+        """
+        pending = list(starts)
+        failure_counts: Counter[str] = Counter()
+        n_waits = 0
+        # A ticker that has answered is asked again, to tell an outage from one ticker's fault.
+        control: list[str] = []
         while pending:
-            replies = yield from self._round({ticker: starts[ticker] for ticker in witness + pending}, end)
-            good = {ticker: reply for ticker, reply in replies.items() if isinstance(reply, Bars)}
-            failed = {ticker: reply for ticker, reply in replies.items() if isinstance(reply, Failure)}
-            for ticker in filter(good.__contains__, pending):
-                keep(ticker, good[ticker])
-                outages = 0
-            self._answered.update(good)
-            self._ailing.difference_update(good)
-            witness = witness or list(good)[:1]
-            self.unknown.update(t for t, why in failed.items() if why.kind == "unknown" and t not in self._answered)
-            limited = any(why.kind == "limited" for why in failed.values())
-            if good and not limited:
-                strikes.update(failed.keys())
-                self._set_aside({t: why for t, why in failed.items() if strikes[t] >= _STRIKES or t in self._ailing})
-            done = {*good, *self.unknown, *(self._ailing.intersection(failed) if good and not limited else ())}
-            if pending := [ticker for ticker in pending if ticker not in done]:
-                why = Failure("limited") if limited else next(failed[t] for t in failed if t not in self.unknown)
-                outages += 1
-                yield from self._back_off(why, outages, hopeful=patient or bool(good and not limited))
+            asked = {ticker: starts[ticker] for ticker in control + pending}
+            outcome = yield from self._try_each(asked, end)
+            for ticker in pending:
+                if ticker in outcome.bars:
+                    keep(ticker, outcome.bars[ticker])
+                    n_waits = 0
+            control = control or list(outcome.bars)[:1]
+
+            done = self._record(outcome, failure_counts)
+            pending = [ticker for ticker in pending if ticker not in done]
+            if pending:
+                n_waits += 1
+                failure = self._main_failure(outcome)
+                yield from self._back_off(failure, n_waits, persist or outcome.yahoo_is_up)
 
     def wait(self, until: float) -> Generator[None, None, None]:
+        """Let the time pass."""
         while (left := until - self.clock.time()) > 0:
             yield
-            self.clock.sleep(min(left, 1))
+            self.clock.sleep(min(left, HEARTBEAT))
 
-    def _set_aside(self, failed: Mapping[str, Failure]) -> None:
-        if fresh := [f"{ticker} ({why.cause})" for ticker, why in failed.items() if ticker not in self._ailing]:
-            self.source.report.add("Yahoo keeps failing on some tickers, and the rest go on", len(fresh), fresh)
-        self._ailing.update(failed)
+    def _record(self, outcome: _Round, failure_counts: Counter[str]) -> set[str]:
+        """Note what a round shows of each ticker, and return those that need no further try."""
+        self._answered.update(outcome.bars)
+        self._failing.difference_update(outcome.bars)
+        for ticker, failure in outcome.failures.items():
+            if failure.fault is Fault.UNKNOWN_TICKER and ticker not in self._answered:
+                self.unknown.add(ticker)
+        done = self.unknown.union(outcome.bars)
+        if not outcome.yahoo_is_up:
+            return done
 
-    def _back_off(self, why: Failure, count: int, hopeful: bool) -> Generator[None, None, None]:
-        trouble, mend = _TROUBLE[why.kind]
-        if not hopeful and count >= _TRIES[why.kind]:
-            raise gs.GraphstreamError(f"{trouble}{f' ({why.cause})' if why.cause else ''}. {mend}")
-        pause = min(2 ** min(count - 1, 10), _LONGEST_WAIT)
-        self.source.status = f"{trouble}; trying again in {pause} s"
-        if hopeful or why.kind == "limited":
-            self.source.report.add("Requests were repeated after a wait", 1, [trouble])
-        yield from self.wait(self.clock.time() + pause)
+        named = []
+        for ticker, failure in outcome.failures.items():
+            failure_counts[ticker] += 1
+            if failure_counts[ticker] >= _MOST_FAILURES and ticker not in self._failing:
+                self._failing.add(ticker)
+                named.append(f"{ticker} ({failure.cause})")
+        if named:
+            step = "Yahoo keeps failing on some tickers, and the rest go on"
+            self.source.report.add(step, len(named), named)
+        return done | self._failing.intersection(outcome.failures)
 
-    def _round(self, starts: Mapping[str, int], end: int) -> Generator[None, None, dict[str, Bars | Failure]]:
-        """One try at each ticker. It stops early at a rate limit, or when there is plainly no network."""
+    def _main_failure(self, outcome: _Round) -> Failure:
+        if outcome.rate_limited:
+            return Failure(Fault.RATE_LIMIT)
+        failures = outcome.failures.items()
+        return next(failure for ticker, failure in failures if ticker not in self.unknown)
+
+    def _back_off(
+        self, failure: Failure, n_waits: int, persist: bool
+    ) -> Generator[None, None, None]:
+        """Wait twice as long as the last time, or give up."""
+        policy = _POLICIES[failure.fault]
+        if not persist and n_waits >= policy.tries:
+            cause = f" ({failure.cause})" if failure.cause else ""
+            raise gs.GraphstreamError(f"{policy.trouble}{cause}. {policy.advice}")
+        seconds = min(2 ** (n_waits - 1), _LONGEST_WAIT)
+        self.source.status = f"{policy.trouble}; trying again in {seconds} s"
+        if persist or failure.fault is Fault.RATE_LIMIT:
+            self.source.report.add("Requests were repeated after a wait", 1, [policy.trouble])
+        yield from self.wait(self.clock.time() + seconds)
+
+    def _try_each(self, starts: Mapping[str, int], end: int) -> Generator[None, None, _Round]:
+        """One try at each ticker. It stops early at a rate limit, or when there is no network."""
         replies: dict[str, Bars | Failure] = {}
         halt = threading.Event()
 
         def ask(ticker: str) -> None:
-            if not halt.is_set():
-                reply = replies[ticker] = fetch(ticker, self.interval, starts[ticker], end, self.session)
-                kinds = [getattr(r, "kind", "") for r in list(replies.values())[:_THREADS]]
-                if reply == Failure("limited") or kinds == ["offline"] * _THREADS:
-                    halt.set()
+            if halt.is_set():
+                return
+            reply = fetch(ticker, self.interval, starts[ticker], end, self.session)
+            replies[ticker] = reply
+            if _has_fault(reply, Fault.RATE_LIMIT) or _is_offline(list(replies.values())):
+                halt.set()
 
-        with ThreadPool(min(_THREADS, len(starts)), library.hush_this_thread) as pool:
+        # Unlike an executor's threads, this pool's are daemons, so Ctrl-C waits for no request.
+        with ThreadPool(min(_THREADS, len(starts)), library.silence_this_thread) as pool:
             try:
                 job = pool.map_async(ask, starts, chunksize=1)
-                job.wait(1)
+                job.wait(HEARTBEAT)
                 while not job.ready():
                     self.source.status = f"downloading ({len(replies):,} of {len(starts):,})"
                     yield
-                    job.wait(1)
+                    job.wait(HEARTBEAT)
             finally:
                 halt.set()
-        job.get()
-        return {ticker: replies[ticker] for ticker in starts if ticker in replies}
+        job.get()  # raises what a thread raised
+
+        outcome = _Round()
+        for ticker in starts:  # in the order of asking, whichever thread was first
+            reply = replies.get(ticker)
+            if isinstance(reply, Bars):
+                outcome.bars[ticker] = reply
+            elif isinstance(reply, Failure):
+                outcome.failures[ticker] = reply
+        return outcome
+
+
+def _has_fault(reply: Bars | Failure, fault: Fault) -> bool:
+    return isinstance(reply, Failure) and reply.fault is fault
+
+
+def _is_offline(replies: list[Bars | Failure]) -> bool:
+    """Whether the first requests, one for each thread, all found no network."""
+    first = replies[:_THREADS]
+    return len(first) == _THREADS and all(_has_fault(reply, Fault.OFFLINE) for reply in first)

@@ -4,20 +4,35 @@ import datetime
 import functools
 import zoneinfo
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from graphstream_plugins.sources.yahoo.span import DAY
+from graphstream_plugins.sources.yahoo.span import DAY, HOUR, MINUTE
 
-SETTLE = 2  # seconds allowed for the last trades of a bar to arrive
-DELAY = 1800  # seconds by which Yahoo may trail an exchange, its closing auction included
-_PROMPT_DELAY = 60
-_PROMPT = frozenset({"NMS", "NGM", "NCM", "NYQ", "ASE", "PCX", "BTS", "CCC", "CCY"})  # US shares, coins, currencies
-_ALL_DAY = 22.5 * 3600
+GRACE = 2  # seconds allowed for the last trades of a bar to arrive
+DELAY = 30 * MINUTE  # by which Yahoo may trail an exchange, its closing auction included
+
+# Yahoo shows US shares, coins and currencies as they trade.
+_REAL_TIME_EXCHANGES = frozenset({"NMS", "NGM", "NCM", "NYQ", "ASE", "PCX", "BTS", "CCC", "CCY"})
+_REAL_TIME_DELAY = MINUTE
+
+_ALL_DAY = 22.5 * HOUR  # a session this long never closes, though Yahoo ends it before midnight
+_ONE_DAY = datetime.timedelta(days=1)
 _EPOCH = datetime.date(1970, 1, 1)
 
 
+class Session(NamedTuple):
+    """One day's regular trading."""
+
+    opens: float
+    closes: float
+
+
 @dataclass(frozen=True)
-class Hours:
-    """An exchange, with the session that Yahoo calls current. Every other day is taken to keep the same local hours."""
+class TradingHours:
+    """An exchange, with the session that Yahoo calls current.
+
+    Every other day is taken to keep the same local hours. The cache stores these fields by name.
+    """
 
     venue: str
     zone: str
@@ -26,46 +41,57 @@ class Hours:
 
     @property
     def closing(self) -> str:
-        """The close, such as ``"16:00 America/New_York"``. One at midnight is given as 23:59."""
-        return f"{self._local(self.closes):%H:%M} {self.zone}".replace("00:00 ", "23:59 ")
+        """The close, such as ``"16:00 America/New_York"``."""
+        clock = f"{self.local(self.closes):%H:%M}"
+        if clock == "00:00":  # which would be read as the start of the trading date
+            clock = "23:59"
+        return f"{clock} {self.zone}"
 
-    def active(self, now: float) -> bool:
+    def local(self, moment: float) -> datetime.datetime:
+        """A moment on the exchange's wall clock."""
+        return datetime.datetime.fromtimestamp(moment, zoneinfo.ZoneInfo(self.zone))
+
+    def is_active(self, now: float) -> bool:
         """Whether bars of the current session may be arriving."""
         return self.opens <= now < self.closes + DELAY
 
-    def session(self, moment: float) -> tuple[float, float]:
-        """The open and close of the session that holds this moment, or else of the next."""
-        today = self._local(moment).date()
-        opens, closes = _session(self, today)
-        return (opens, closes) if moment < closes else _session(self, today + datetime.timedelta(1))
+    def session(self, moment: float) -> Session:
+        """The session that holds this moment, or else the next."""
+        day = self.local(moment).date()
+        session = _session_on(self, day)
+        if moment < session.closes:
+            return session
+        return _session_on(self, day + _ONE_DAY)
 
-    def resumes(self, moment: float) -> float:
+    def next_trading(self, moment: float) -> float:
         """The first moment from this one on at which there can be a trade."""
-        return max(moment, self.session(moment)[0])
+        return max(moment, self.session(moment).opens)
 
-    def complete_until(self, heard: float, now: float) -> float:
-        """The time up to which Yahoo has shown every trade, if the latest that it has shown is at `heard`.
+    def complete_until(self, last_trade: float, now: float) -> float:
+        """The time up to which Yahoo has shown every trade, given the latest that it has shown.
 
-        The clock alone cannot say: on a delayed exchange, a bar that ended ten minutes ago is still filling.
+        The clock alone cannot say: on a delayed exchange, a bar that ended ten minutes ago is
+        still filling.
         """
-        delay = _PROMPT_DELAY if self.venue in _PROMPT else DELAY
-        return min(self.resumes(max(heard, now - delay)), now - SETTLE)
+        delay = _REAL_TIME_DELAY if self.venue in _REAL_TIME_EXCHANGES else DELAY
+        shown = max(last_trade, now - delay)
+        return min(self.next_trading(shown), now - GRACE)
 
     def last_final_day(self, now: float) -> int:
         """The label of the latest daily bar that can no longer change."""
-        day = self._local(now).date()
-        while _session(self, day)[1] + DELAY > now:
-            day -= datetime.timedelta(1)
+        day = self.local(now).date()
+        while _session_on(self, day).closes + DELAY > now:
+            day -= _ONE_DAY
         return (day - _EPOCH).days * DAY
 
-    def _local(self, moment: float) -> datetime.datetime:
-        return datetime.datetime.fromtimestamp(moment, zoneinfo.ZoneInfo(self.zone))
 
-
-@functools.lru_cache(maxsize=256)
-def _session(hours: Hours, day: datetime.date) -> tuple[float, float]:
-    opens, closes = hours._local(hours.opens), hours._local(hours.closes)
-    shift = day - hours._local(hours.closes - 1).date()  # added to the wall clock, so daylight saving is kept
+@functools.lru_cache(maxsize=256)  # every tick asks for its session
+def _session_on(hours: TradingHours, day: datetime.date) -> Session:
+    opens = hours.local(hours.opens)
+    closes = hours.local(hours.closes)
     if hours.closes - hours.opens >= _ALL_DAY:
-        closes = opens + datetime.timedelta(1)
-    return (opens + shift).timestamp(), (closes + shift).timestamp()
+        closes = opens + _ONE_DAY
+    # A session belongs to the date of its last second. The shift moves the wall clock, so the
+    # local hours hold across a change of daylight saving.
+    shift = day - hours.local(hours.closes - 1).date()
+    return Session((opens + shift).timestamp(), (closes + shift).timestamp())

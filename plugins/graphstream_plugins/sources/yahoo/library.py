@@ -7,31 +7,39 @@ from collections.abc import Iterator
 
 import yfinance as yf
 
-_thread = threading.local()
+_this_thread = threading.local()
 _lock = threading.Lock()
-_settings: list[bool] = []  # what each call in progress found; the first is the user's own
-
-logging.getLogger("yfinance").addFilter(lambda record: record.levelno < logging.WARNING or not vars(_thread))
+_saved_settings: list[bool] = []  # what each call in progress found; the first is the user's own
 
 
-def hush_this_thread() -> None:
+def _should_log(record: logging.LogRecord) -> bool:
+    return record.levelno < logging.WARNING or not getattr(_this_thread, "silenced", False)
+
+
+logging.getLogger("yfinance").addFilter(_should_log)
+
+
+def silence_this_thread() -> None:
     """Drop yfinance's warnings on this thread. What goes wrong is told in our own words."""
-    _thread.hushed = True
+    _this_thread.silenced = True
 
 
 @contextlib.contextmanager
 def raising() -> Iterator[None]:
-    """Left to itself, yfinance gives the same empty frame for no bars, no such ticker and no network."""
+    """Make yfinance raise, and restore the user's setting once the last such call has ended.
+
+    Left to itself, it gives the same empty frame for no bars, no such ticker and no network.
+    """
     with _lock:
-        _settings.append(yf.config.debug.hide_exceptions)
+        _saved_settings.append(yf.config.debug.hide_exceptions)
         yf.config.debug.hide_exceptions = False
     try:
         yield
     finally:
         with _lock:
-            yf.config.debug.hide_exceptions = _settings.pop()
+            yf.config.debug.hide_exceptions = _saved_settings.pop()
 
 
 def forget_replies() -> None:
-    """yfinance remembers failed replies too, and would give them again to a retry."""
+    """Empty yfinance's memory of replies, which would give a failed one again to a retry."""
     yf.data.YfData.cache_get.cache_clear()

@@ -13,16 +13,18 @@ import platformdirs
 
 import graphstream as gs
 from graphstream.errors import check_flag
+from graphstream.typing import Array
 from graphstream_plugins.cleanup import Cleaner, mark_overlap, read_sectors
 from graphstream_plugins.sources.yahoo.cache import Cache
 from graphstream_plugins.sources.yahoo.client import Client
-from graphstream_plugins.sources.yahoo.feed import Feed
+from graphstream_plugins.sources.yahoo.final import FinalBars
 from graphstream_plugins.sources.yahoo.listener import listening
-from graphstream_plugins.sources.yahoo.span import interval_named, span
+from graphstream_plugins.sources.yahoo.span import SpanOptions, interval_named
 from graphstream_plugins.sources.yahoo.tickers import read_tickers
-from graphstream_plugins.sources.yahoo.ticks import Ticks
+from graphstream_plugins.sources.yahoo.ticks import TickAggregator
 
-_NOTHING = gs.Block(pd.DatetimeIndex([]), (), np.empty((0, 0)))
+_NO_ROWS = gs.Block(pd.DatetimeIndex([]), (), np.empty((0, 0)))
+_MOST_MISALIGNED = 0.05  # the share of rows that may come early, as after a session's odd start
 
 
 class Yahoo(gs.Source):
@@ -35,19 +37,30 @@ class Yahoo(gs.Source):
     interval
         The length of a bar: 1m, 2m, 5m, 15m, 30m, 1h, 90m or 1d. The default is 1d, or 1m with `stream`.
     start, end, period
-        The range: ISO dates or times, of which `end` is not included, or a period such as ``"2y"`` in place of `start`.
+        The range: ISO dates or times, of which `end` is not included, or a period such as
+        ``"2y"`` in place of `start`.
     follow
         Go on after the history, with each bar as it becomes final.
     stream
         Follow by ticks from Yahoo's WebSocket, and poll only for the bars that they cannot give.
     cache
-        A folder, True for the user's cache folder, or False. It is on by default, unless a `session` is given.
+        A folder, True for the user's cache folder, or False. It is on by default, unless a
+        `session` is given.
     sectors
         A file or a mapping of labels. By default, those in the file of tickers.
     values, measure, jumps
         The options of the price clean-up.
     session, url, clock
-        The HTTP session for yfinance, the address of the WebSocket, and what stands for the module ``time``.
+        The HTTP session for yfinance, the address of the WebSocket, and what stands for the
+        module ``time``.
+
+    Examples
+    --------
+    Nothing is requested until rows are read.
+
+    >>> source = gs.open_source("yahoo:aapl,msft", interval="5m", period="10d")
+    >>> source.tickers
+    ['AAPL', 'MSFT']
     """
 
     names_its_series = True
@@ -79,91 +92,136 @@ class Yahoo(gs.Source):
                 "Ticks make intraday bars only. Give an interval such as 1m, or leave out stream."
             )
         if values == "returns":
-            raise gs.GraphstreamError("Yahoo gives prices, which become returns by default. Leave out 'values'.")
+            raise gs.GraphstreamError(
+                "Yahoo gives prices, which become returns by default. Leave out 'values'."
+            )
         self.cleaning = {"values": values, "measure": measure, "jumps": jumps}
-        self.range = (start, end, period)
-        Cleaner(gs.Report(), **self.cleaning)  # these two refuse a wrong option before any request
-        span(self.interval, *self.range, clock.time(), gs.Report())
-        self.tickers, listed, self.files = read_tickers(tickers)
-        self.sectors = {str(name).upper(): label for name, label in (listed | read_sectors(sectors)).items()}
-        self.files += [Path(sectors)] if isinstance(sectors, str | os.PathLike) else []
-        self.cache = _folder(session is None if cache is None else cache)
-        self.live, self.stream, self.session, self.url, self.clock = follow or stream, stream, session, url, clock
+        self.span_options = SpanOptions(start, end, period)
+        # These two refuse a wrong option before any request is made.
+        Cleaner(gs.Report(), **self.cleaning)
+        self.span_options.resolve(self.interval, clock.time(), gs.Report())
+
+        listed = read_tickers(tickers)
+        self.tickers = listed.symbols
+        self.files = listed.files
+        if isinstance(sectors, str | os.PathLike):
+            self.files.append(Path(sectors))
+        labels = listed.sectors | read_sectors(sectors)
+        self.sectors = {str(ticker).upper(): label for ticker, label in labels.items()}
+
+        if cache is None:
+            cache = session is None  # another session may serve other prices than Yahoo's
+        self.cache = _cache_folder(cache)
+        self.live = follow or stream
         self.every = 1 if self.live else gs.Source.every
+        self.stream = stream
+        self.session = session
+        self.url = url
+        self.clock = clock
         self._closes: dict[Any, str] = {}
         self._behind = False
 
     def blocks(self) -> Generator[gs.Block, None, None]:
+        """The history, and then each new bar if the source is followed."""
         self.report.restart()
-        start, end = span(self.interval, *self.range, self.clock.time(), self.report)
-        feed = Feed(Client(self, self.interval, self.session, self.clock), self.tickers, start, end)
-        cleaner, last = Cleaner(self.report, **self.cleaning), None
+        span = self.span_options.resolve(self.interval, self.clock.time(), self.report)
+        client = Client(self, self.interval, self.session, self.clock)
+        bars = FinalBars(client, self.tickers, span)
+        cleaner = Cleaner(self.report, **self.cleaning)
+        last_label = None
         try:
-            with contextlib.closing(self._frames(feed)) as frames:
+            with contextlib.closing(self._frames(bars)) as frames:
                 for frame in frames:
                     if frame is None or frame.empty:
                         if self.live:
-                            yield _NOTHING
+                            yield _NO_ROWS
                         continue
-                    self._closes = {ticker: hours.closing for ticker, hours in feed.hours.items()}
-                    block = cleaner.clean(self._block(frame, last))
-                    if last is None:
+                    self._closes = {ticker: hours.closing for ticker, hours in bars.hours.items()}
+                    block = cleaner.clean(self._prices(frame, last_label))
+                    is_history = last_label is None
+                    last_label = frame.index[-1]
+                    if is_history:
                         cleaner.summarise()
-                        self.length = None if self.live else len(block)
-                    yield from self._queued(block, history=last is None) if self.live else [block]
-                    last = frame.index[-1]
+                    if self.live:
+                        yield from self._split_at_snapshots(block, is_history)
+                    else:
+                        self.length = len(block)
+                        yield block
         finally:
-            self.status, self._behind = "", False
+            self.status = ""
+            self._behind = False
 
     def behind(self) -> bool:
+        """Whether more rows came together with those just given."""
         return self._behind
 
     def identity(self) -> dict[str, Any]:
-        return {"source": "yahoo", "tickers": sorted(self.tickers), "interval": self.interval.name, **self.cleaning}
+        return {
+            "source": "yahoo",
+            "tickers": sorted(self.tickers),
+            "interval": self.interval.name,
+            **self.cleaning,
+        }
 
     def mark(self, graph: gs.Graph) -> None:
         super().mark(graph)
         if self.interval.daily:
             mark_overlap(graph, self._closes)
 
-    def _frames(self, feed: Feed) -> Generator[pd.DataFrame | None, None, None]:
+    def _frames(self, bars: FinalBars) -> Generator[pd.DataFrame | None, None, None]:
+        """Frames of final prices, and None while waiting for them."""
         self.status = "downloading"
-        history = yield from feed.history(Cache(self.cache, self.interval.name, self.report))
+        history = yield from bars.history(Cache(self.cache, self.interval.name, self.report))
         if history.empty and not self.live:
-            raise gs.GraphstreamError(f"Yahoo has no finished {self.interval.name} bars in that range. Widen it.")
+            raise gs.GraphstreamError(
+                f"Yahoo has no finished {self.interval.name} bars in that range. Widen it."
+            )
         self.status = "warming up"
         yield history
         if self.stream:
-            ticks = Ticks(self.interval.step, feed.hours, self.clock, self.report)
-            with listening(feed.tickers, ticks, self.url):
-                yield from feed.follow(ticks)
+            ticks = TickAggregator(self.interval.step, bars.hours, self.clock, self.report)
+            with listening(bars.tickers, ticks, self.url):
+                yield from bars.follow(ticks)
         elif self.live:
-            yield from feed.follow(None)
+            yield from bars.follow(None)
 
-    def _block(self, frame: pd.DataFrame, last: int | None) -> gs.Block:
-        labels, gaps = frame.index.to_numpy(), None
-        if not self.interval.daily:
-            steps = np.diff(labels, prepend=labels[0] - self.interval.step if last is None else last)
-            if last is None and np.count_nonzero(steps < self.interval.step) > 0.05 * len(steps):
-                raise gs.GraphstreamError(
-                    f"The {self.interval.name} bars of these exchanges start at different minutes, so they cannot be "
-                    "aligned. Give interval=15m or 5m."
-                )
-            gaps = steps > self.interval.step
-        times = pd.to_datetime(labels, unit="s", utc=not self.interval.daily).as_unit("us").rename("time")
+    def _prices(self, frame: pd.DataFrame, last_label: int | None) -> gs.Block:
+        labels = frame.index.to_numpy()
+        intraday = not self.interval.daily
+        times = pd.to_datetime(labels, unit="s", utc=intraday).as_unit("us").rename("time")
+        gaps = self._intraday_gaps(labels, last_label) if intraday else None
         return gs.Block(times, tuple(frame.columns), frame.to_numpy(float), gaps)
 
-    def _queued(self, block: gs.Block, history: bool) -> Iterator[gs.Block]:
-        """Rows that came together earn one snapshot, at the last. The history earns those that it would unfollowed."""
-        stride = gs.Source.every if history else max(len(block), 1)
-        for at in range(0, len(block), stride):
-            rows = block[at : at + stride]
-            for self._behind, part in ((True, rows[:-1]), (False, rows[-1:])):
-                if len(part):
-                    yield part
+    def _intraday_gaps(self, labels: Array, last_label: int | None) -> Array:
+        """True on each row that does not come straight after the one before."""
+        step = self.interval.step
+        if last_label is not None:
+            return np.diff(labels, prepend=last_label) > step
+        steps = np.diff(labels, prepend=labels[0] - step)
+        if np.count_nonzero(steps < step) > _MOST_MISALIGNED * len(steps):
+            raise gs.GraphstreamError(
+                f"The {self.interval.name} bars of these exchanges start at different minutes, "
+                "so they cannot be aligned. Give interval=15m or 5m."
+            )
+        return steps > step
+
+    def _split_at_snapshots(self, block: gs.Block, is_history: bool) -> Iterator[gs.Block]:
+        """Give the rows in parts, and be `behind` on all but those that earn a snapshot.
+
+        Rows that came together earn one, at the last. The history earns those that it would if the
+        source were not followed.
+        """
+        stride = gs.Source.every if is_history else max(len(block), 1)
+        for start in range(0, len(block), stride):
+            rows = block[start : start + stride]
+            if len(rows) > 1:
+                self._behind = True
+                yield rows[:-1]
+            self._behind = False
+            yield rows[-1:]
 
 
-def _folder(cache: Any) -> Path | None:
+def _cache_folder(cache: Any) -> Path | None:
     if isinstance(cache, str | os.PathLike):
         return Path(cache).expanduser()
     check_flag("cache", cache)

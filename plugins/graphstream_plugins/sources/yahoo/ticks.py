@@ -3,72 +3,118 @@
 import math
 import threading
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 import graphstream as gs
-from graphstream_plugins.sources.yahoo.hours import SETTLE, Hours
+from graphstream_plugins.sources.yahoo.hours import GRACE, TradingHours
 
-_MOST_BARS = 1000  # bars that wait for a slow learner; past that, they are polled for later
-_AHEAD = 60  # seconds by which a tick may be ahead of this machine's clock
-_REGULAR = 1  # Yahoo's code for the regular session
+# These bound what waits for a slow learner. Past them, the bars are dropped and polled for later.
+_MOST_BARS = 1000
+_MOST_LATE_TICKS = 100_000
+
+_CLOCK_SKEW = 60  # seconds by which a tick may be ahead of this machine's clock
+_REGULAR_SESSION = 1  # Yahoo's code for it
 
 
-class Ticks:
+class _Trade(NamedTuple):
+    time: float
+    price: float
+
+
+class TickAggregator:
     """One thread adds ticks while another takes bars.
 
-    A bar is made of ticks only if one connection lasted from before its start until each open exchange had sent
-    a later tick. Every other bar is left to polling.
+    A bar is made of ticks only if one connection lasted from before its start until each open
+    exchange had sent a later tick. Every other bar is left to polling.
     """
 
-    def __init__(self, step: int, hours: Mapping[str, Hours], clock: Any, report: gs.Report) -> None:
-        self.step, self.hours, self.clock, self.report = step, hours, clock, report
+    def __init__(
+        self, step: int, hours: Mapping[str, TradingHours], clock: Any, report: gs.Report
+    ) -> None:
+        self.step = step
+        self.hours = hours
+        self.clock = clock
+        self.report = report
         self._lock = threading.RLock()
-        self._taken = -math.inf
-        self._late: list[str] = []
+        self._taken_until = -math.inf
+        self._late_tickers: list[str] = []  # one entry for each late tick
         self.restart(connected=False)
 
     def restart(self, connected: bool) -> None:
-        """The connection has opened or dropped."""
+        """Forget the bars in progress, since the connection has opened or dropped."""
         with self._lock:
-            self.since = self.clock.time() if connected else math.inf
-            self._bars: dict[int, dict[str, tuple[float, float]]] = {}
-            self._heard: dict[str, float] = {}
+            self._connected_at = self.clock.time() if connected else math.inf
+            self._bars: dict[int, dict[str, _Trade]] = {}  # by label, and then by ticker
+            self._last_tick: dict[str, float] = {}  # by exchange
+
+    def covers(self, label: float) -> bool:
+        """Whether the connection has lasted since this label."""
+        return self._connected_at <= label
 
     def add(self, tick: Mapping[str, Any]) -> None:
-        """Take a decoded frame. Each bar keeps the price of its latest trade, so order and repeats do not matter."""
-        ticker, time = tick.get("id", ""), int(tick.get("time", 0)) / 1000
-        price = float(np.float32(tick.get("price", 0)))  # as in Yahoo's bars, so that an unchanged price returns zero
-        hours = self.hours.get(ticker)
-        if hours is None or not 0 < price < math.inf or not 0 < time < self.clock.time() + _AHEAD:
-            return
-        opens = hours.session(time)[0]
-        label = int(time - (time - opens) % self.step + 0.5)
-        with self._lock:
-            self._heard[hours.venue] = max(time, self._heard.get(hours.venue, time))
-            if time < opens or tick.get("market_hours", _REGULAR) != _REGULAR or label < self.since:
-                return
-            if label <= self._taken:
-                self._late.append(ticker)
-            elif time >= (bar := self._bars.setdefault(label, {})).get(ticker, (0, 0))[0]:
-                bar[ticker] = time, price
-            if len(self._bars) > _MOST_BARS or len(self._late) > 100 * _MOST_BARS:
-                self.restart(connected=True)
-                self._late = []
+        """Take a decoded tick.
 
-    def take(self, settled: float) -> tuple[pd.DataFrame | None, float]:
-        """The finished bars with labels after `settled`, if any, and the label up to which all is now done."""
+        Each bar keeps the price of its latest trade, so order and repeats do not matter.
+        """
+        ticker = tick.get("id", "")
+        hours = self.hours.get(ticker)
+        time = int(tick.get("time", 0)) / 1000
+        # Yahoo's bars have single precision too, so an unchanged price gives a return of zero.
+        price = float(np.float32(tick.get("price", 0)))
+        plausible = 0 < price < math.inf and 0 < time < self.clock.time() + _CLOCK_SKEW
+        if hours is None or not plausible:
+            return
+
+        opens = hours.session(time).opens
+        label = round(time - (time - opens) % self.step)
+        regular = time >= opens and tick.get("market_hours", _REGULAR_SESSION) == _REGULAR_SESSION
         with self._lock:
-            last = settled
-            if self.since <= settled:
-                start = settled + self.step
-                ends = (h.resumes(max(self._heard.get(h.venue, 0) - SETTLE, start)) for h in set(self.hours.values()))
-                last = max(settled, min(*ends, self.clock.time() - SETTLE) - self.step)
-            bars = {label: self._bars.pop(label) for label in sorted(self._bars) if label <= last}
-            late, self._late, self._taken = self._late, [], last
+            self._last_tick[hours.venue] = max(time, self._last_tick.get(hours.venue, time))
+            if regular and self.covers(label):
+                self._record(label, ticker, _Trade(time, price))
+
+    def take(self, given_until: float) -> tuple[pd.DataFrame | None, float]:
+        """The finished bars after a label, if any, and the label up to which all is now done."""
+        with self._lock:
+            final = self._last_final(given_until)
+            labels = sorted(label for label in self._bars if label <= final)
+            bars = {label: self._bars.pop(label) for label in labels}
+            self._taken_until = final
+            late = self._late_tickers
+            self._late_tickers = []
         if late:
-            self.report.add("Ticks that came after their bar was final are left out", len(late), late)
-        rows = {at: {t: price for t, (_, price) in bar.items()} for at, bar in bars.items() if at > settled}
-        return (pd.DataFrame.from_dict(rows, orient="index").sort_index() if rows else None), last
+            step = "Ticks that came after their bar was final are left out"
+            self.report.add(step, len(late), late)
+
+        rows = {}
+        for label, trades in bars.items():
+            if label > given_until:  # polling has supplied the others
+                rows[label] = {ticker: trade.price for ticker, trade in trades.items()}
+        if not rows:
+            return None, final
+        return pd.DataFrame.from_dict(rows, orient="index").sort_index(), final
+
+    def _record(self, label: int, ticker: str, trade: _Trade) -> None:
+        if label <= self._taken_until:
+            self._late_tickers.append(ticker)
+        else:
+            bar = self._bars.setdefault(label, {})
+            if ticker not in bar or trade.time >= bar[ticker].time:
+                bar[ticker] = trade
+        if len(self._bars) > _MOST_BARS or len(self._late_tickers) > _MOST_LATE_TICKS:
+            self.restart(connected=True)
+            self._late_tickers = []
+
+    def _last_final(self, given_until: float) -> float:
+        """The label up to which every exchange has either sent a later tick, or been closed."""
+        if not self.covers(given_until):
+            return given_until
+        next_bar_starts = given_until + self.step
+        complete_until = self.clock.time() - GRACE
+        for hours in set(self.hours.values()):
+            shown = max(self._last_tick.get(hours.venue, 0) - GRACE, next_bar_starts)
+            complete_until = min(complete_until, hours.next_trading(shown))
+        return max(given_until, complete_until - self.step)

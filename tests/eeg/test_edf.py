@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import graphstream as gs
-from graphstream_plugins.sources.eeg import recorded
-from graphstream_plugins.sources.eeg.recording import Stretch, without
+from graphstream_plugins.sources.eeg import recording
+from graphstream_plugins.sources.eeg.reader import Segment, without
 
 
 def gap_times(source):
@@ -23,7 +23,7 @@ def notes(source):
 @pytest.mark.parametrize("name", ["a.edf", "a.bdf", "A.EDF"])
 @pytest.mark.parametrize("block", [2**20, 111])
 def test_rows_are_the_stored_samples_with_times_in_seconds(write_edf, monkeypatch, name, block):
-    monkeypatch.setattr(recorded, "_BLOCK", block)
+    monkeypatch.setattr(recording, "_BLOCK", block)
     path, data = write_edf(name=name, marks=[(1, None, "go")])
     source = gs.open_source(str(path))
     frame = source.to_frame()
@@ -172,9 +172,9 @@ def test_bad_spans_are_left_out_with_a_gap_after_each(write_edf):
 
 @given(st.lists(st.tuples(st.integers(-5, 70), st.integers(0, 12)), max_size=6))
 def test_cutting_spans_agrees_with_a_test_of_each_sample(spans):
-    stretches = [Stretch(0.0, 0, 20), Stretch(1.0, 20, 50)]
+    segments = [Segment(0.0, 0, 20), Segment(1.0, 20, 50)]
     ticks = dict(enumerate([*range(20), *range(30, 60)]))
-    left = list(without(stretches, [(at / 10, (at + n) / 10) for at, n in spans], 10))
+    left = list(without(segments, [(at / 10, (at + n) / 10) for at, n in spans], 10))
     kept = [k for k, tick in ticks.items() if not any(at <= tick < at + n for at, n in spans)]
     assert [k for s in left for k in range(s.first, s.stop)] == kept
     assert not any(ticks[s.first] < at <= ticks[s.stop - 1] for s in left for at, _ in spans)
@@ -230,7 +230,7 @@ def test_a_hypnogram_a_missing_file_and_two_files_are_refused(tmp_path):
 
 @pytest.mark.parametrize("ending", ["edf", "bdf"])
 def test_memory_does_not_grow_with_the_length(write_edf, monkeypatch, ending):
-    monkeypatch.setattr(recorded, "_BLOCK", 2**14)
+    monkeypatch.setattr(recording, "_BLOCK", 2**14)
     peaks = []
     for seconds in (200, 2000):
         path, _ = write_edf(seconds=seconds, name=f"{seconds}.{ending}")

@@ -1,20 +1,24 @@
 """Decides which channels become nodes."""
 
 import fnmatch
+import itertools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import graphstream as gs
 from graphstream.errors import unknown
 
 Names = str | Iterable[str] | None
 
+# Whole words, in a label or a type, of channels that carry codes and not a signal.
 _NO_SIGNAL = re.compile(
-    r"(?<![a-z])(status|trig(ger)?s?|trg|sti|stim(ulus)?|events?|mark(er)?s?|mkr|annotations?|sync|photic"
-    r"|counter|timestamps?|battery|hypnogram|syst|ias|exci|chpi)(?![a-z])",
+    r"(?<![a-z])(status|trig(ger)?s?|trg|sti|stim(ulus)?|events?|mark(er)?s?|mkr|annotations?"
+    r"|sync|photic|counter|timestamps?|battery|hypnogram|syst|ias|exci|chpi)(?![a-z])",
     re.IGNORECASE,
 )
+# A label that starts with "EEG", or with a position of the 10-20 system.
 _SCALP = re.compile(r"eeg|(fp|af|f[ct]?|t|c|[ct]p|po?|o)(z|\d\d?)(?![a-z])", re.IGNORECASE)
 
 
@@ -28,69 +32,115 @@ class Channel:
     bad: bool = False
 
 
-def choose(channels: Sequence[Channel], wanted: Names, unwanted: Names, report: gs.Report) -> dict[str, int]:
-    """The name of each node, and its position among the channels. All that is left out unasked is reported."""
-    names = _distinct([channel.label for channel in channels], report)
-    by_name = dict(zip(names, channels, strict=True))
-    named, matched = _match(wanted, names) if wanted is not None else (set(), set(names))
-    matched -= _match(unwanted or (), names)[1]
-    named &= matched
-    kept = [name for name in names if name in matched]
+class _Matches(NamedTuple):
+    """The channels that a user named in full, and all that are named or fit a pattern."""
 
-    def leave_out(why: str, those: Iterable[str]) -> None:
-        if gone := [name for name in those if name not in named]:
-            report.add(f"{why} are left out ({len(gone)}): {', '.join(gone)}")
-            kept[:] = [name for name in kept if name not in gone]
+    named: set[str]
+    fitting: set[str]
 
-    leave_out("Status and trigger channels", (n for n in kept if _NO_SIGNAL.search(f"{n} {by_name[n].kind}")))
-    leave_out("Channels marked as bad", (name for name in kept if by_name[name].bad))
+
+def choose(
+    channels: Sequence[Channel], wanted: Names, unwanted: Names, report: gs.Report
+) -> dict[str, int]:
+    """The name of each node, and its position among the channels.
+
+    A channel that is named in full is always kept. All that is left out unasked is reported.
+    """
+    names = _distinct_names([channel.label for channel in channels], report)
+    included = _Matches(named=set(), fitting=set(names))
+    if wanted is not None:
+        included = _match(wanted, names)
+    excluded = _match(unwanted or (), names).fitting
+    named = included.named - excluded
+    kept = {
+        name: channel
+        for name, channel in zip(names, channels, strict=True)
+        if name in included.fitting and name not in excluded
+    }
+
+    def leave_out(what: str, candidates: list[str]) -> None:
+        dropped = [name for name in candidates if name not in named]
+        if dropped:
+            report.add(f"{what} are left out ({len(dropped)}): {', '.join(dropped)}")
+        for name in dropped:
+            del kept[name]
+
+    triggers = [name for name in kept if _NO_SIGNAL.search(f"{name} {kept[name].kind}")]
+    leave_out("Status and trigger channels", triggers)
+    leave_out("Channels marked as bad", [name for name in kept if kept[name].bad])
     if not kept:
-        raise gs.GraphstreamError(f"No signal channel is left. Name some with channels=, from: {', '.join(names)}.")
-    rate = _main_rate([by_name[name] for name in kept if name in named or not named])
-    if clash := [name for name in kept if name in named and by_name[name].rate != rate]:
         raise gs.GraphstreamError(
-            f"{clash[0]} is sampled at {by_name[clash[0]].rate:g} Hz, and other chosen channels at {rate:g} Hz. "
-            "Choose channels of one rate."
+            f"No signal channel is left. Name some with channels=, from: {', '.join(names)}."
         )
-    leave_out(f"Channels not sampled at {rate:g} Hz", (name for name in kept if by_name[name].rate != rate))
+
+    rate = _common_rate(kept, named)
+    other_rates = [name for name in kept if kept[name].rate != rate]
+    leave_out(f"Channels not sampled at {rate:g} Hz", other_rates)
     if len(kept) == 1:
-        report.add(f"{kept[0]} is the only channel, so there can be no edge between channels")
-    position = {name: at for at, name in enumerate(names)}
-    return {name: position[name] for name in kept}
+        (only,) = kept
+        report.add(f"{only} is the only channel, so there can be no edge between channels")
+    return {name: position for position, name in enumerate(names) if name in kept}
 
 
-def _distinct(labels: Sequence[str], report: gs.Report) -> list[str]:
-    taken, names = set(labels), dict[str, None]()
-    for at, label in enumerate(labels, 1):
-        name, copy = label, 1
-        while not name or name in names or (name != label and name in taken):
-            copy += 1
-            name = f"{label} #{copy}" if label else f"Channel {at + copy - 2}"
-        if name != label:
+def _distinct_names(labels: Sequence[str], report: gs.Report) -> list[str]:
+    """The labels, with a number for each that is blank or a repeat."""
+    taken = set(labels)  # a new name must not be a later channel's label
+    seen = set()
+    names = []
+    for number, label in enumerate(labels, start=1):
+        name = label
+        if not label or label in seen:
+            if label:
+                candidates = (f"{label} #{copy}" for copy in itertools.count(2))
+            else:
+                candidates = (f"Channel {later}" for later in itertools.count(number))
+            name = next(candidate for candidate in candidates if candidate not in taken)
+            taken.add(name)
             report.add("Channels with a repeated or blank label are renamed", 1, [name])
-        names[name] = None
-    return list(names)
+        seen.add(label)
+        names.append(name)
+    return names
 
 
-def _match(given: str | Iterable[str], names: Sequence[str]) -> tuple[set[str], set[str]]:
-    """The channels that are named in full, and all that are named or fit a pattern such as ``C*``."""
-    named, matched = set[str](), set[str]()
-    for part in given if isinstance(given, Iterable) and not isinstance(given, str) else str(given).split(","):
-        if pattern := str(part).strip():
-            exact = [n for n in names if n == pattern] or [n for n in names if n.lower() == pattern.lower()]
-            fitting = exact or [name for name in names if fnmatch.fnmatchcase(name.lower(), pattern.lower())]
-            if not fitting:
-                raise unknown("channel", pattern, names)
-            named.update(exact)
-            matched.update(fitting)
-    return named, matched
+def _match(given: str | Iterable[str], names: Sequence[str]) -> _Matches:
+    """Match names, or patterns such as ``C*``. Case matters only where it tells names apart."""
+    if isinstance(given, str) or not isinstance(given, Iterable):  # the command gives 3 as a number
+        given = str(given).split(",")
+    matches = _Matches(named=set(), fitting=set())
+    for part in given:
+        pattern = str(part).strip()
+        if not pattern:
+            continue
+        lower = pattern.lower()
+        named = [pattern] if pattern in names else [name for name in names if name.lower() == lower]
+        fitting = named or [name for name in names if fnmatch.fnmatchcase(name.lower(), lower)]
+        if not fitting:
+            raise unknown("channel", pattern, names)
+        matches.named.update(named)
+        matches.fitting.update(fitting)
+    return matches
+
+
+def _common_rate(channels: Mapping[str, Channel], named: set[str]) -> float:
+    """The rate to keep. Channels that are named in full decide it, and must agree."""
+    required = {name: channel for name, channel in channels.items() if name in named}
+    rate = _main_rate(list((required or channels).values()))
+    for name, channel in required.items():
+        if channel.rate != rate:
+            raise gs.GraphstreamError(
+                f"{name} is sampled at {channel.rate:g} Hz, and other chosen channels at "
+                f"{rate:g} Hz. Choose channels of one rate."
+            )
+    return rate
 
 
 def _main_rate(channels: Sequence[Channel]) -> float:
     """The rate that most scalp electrodes have, or else the one with the most samples."""
 
-    def merit(rate: float) -> tuple[int, float, float]:
+    def rank(rate: float) -> tuple[int, float, float]:
         labels = [channel.label for channel in channels if channel.rate == rate]
-        return sum(bool(_SCALP.match(label)) for label in labels), rate * len(labels), rate
+        n_scalp = len([label for label in labels if _SCALP.match(label)])
+        samples_a_second = rate * len(labels)
+        return n_scalp, samples_a_second, rate
 
-    return max({channel.rate for channel in channels}, key=merit)
+    return max({channel.rate for channel in channels}, key=rank)

@@ -1,11 +1,12 @@
 """Reads EDF, EDF+ and BDF a few records at a time.
 
-edfio loads a BDF file whole, and does not tell when each record of an EDF+D file began. So it is handed the header
-with one run of records at a time, and the time-stamped annotation lists are read here.
-The layout is that of https://www.edfplus.info/specs/edfplus.html.
+edfio loads a BDF file whole, and does not tell when each record of an EDF+D file began. So it is
+handed the header with one run of records at a time, and the time-stamped annotation lists (TALs)
+are read here.
 """
 
 import itertools
+import math
 import re
 import warnings
 from collections.abc import Sequence
@@ -18,23 +19,33 @@ import numpy as np
 import graphstream as gs
 from graphstream.typing import Array
 from graphstream_plugins.sources.eeg.channels import Channel
-from graphstream_plugins.sources.eeg.recording import Mark, Stretch
+from graphstream_plugins.sources.eeg.edf_header import read_header
+from graphstream_plugins.sources.eeg.reader import Annotation, Segment
 
-_SCAN = 2**21  # bytes searched for annotations at once
-_LIST = re.compile(rb"([+-][\d.]+)(?:\x15([\d.]*))?\x14([^\x00]*)")  # onset, duration, texts
+_SCAN_BYTES = 2**21  # searched for annotations at once, which bounds the memory
+_TOLERANCE = 0.5  # samples by which a record may start early or late, since onsets are rounded
+_DECIMALS = 9  # of an onset; any further ones are the noise of a subtraction
+
+_SEPARATOR = b"\x14"  # ends the time of a TAL, and each of its texts
+_TAL = re.compile(rb"(?P<onset>[+-][\d.]+)(?:\x15(?P<duration>[\d.]*))?\x14(?P<texts>[^\x00]*)")
 
 
-class EdfFile:
+class EdfReader:
     """A recording in the European Data Format, or in BioSemi's 24-bit form of it."""
 
     def __init__(self, path: Path, report: gs.Report) -> None:
-        self.path, self.files = path, [path]
-        self.marks: list[Mark] = []
-        self._run = (0, 0)
+        self.path = path
+        self.files = [path]
         try:
-            self._read_header()
-            self._count_records(report)
-            self.onsets = self._scan_annotations()
+            self._header = read_header(path)
+            with warnings.catch_warnings(action="ignore"):  # of a header without its records
+                signals = self._parse_signals(b"")
+            self.channels = [
+                Channel(signal.label.strip("\0 "), signal.sampling_frequency) for signal in signals
+            ]
+            self._samples_a_record = [signal.samples_per_data_record for signal in signals]
+            self._n_records = self._count_records(report)
+            self._onsets, self.annotations = self._scan_annotations()
         except OSError as error:
             raise gs.GraphstreamError(f"Cannot read {path}: {error.strerror}.") from None
         except gs.GraphstreamError:
@@ -43,96 +54,119 @@ class EdfFile:
             raise gs.GraphstreamError(
                 f"{path} is damaged, or not EDF or BDF: {error!s:.80}. Export it again."
             ) from None
+        # One record may last for hours and serve many reads, so the latest records are kept.
+        self._loaded_records = range(0)
+        self._loaded_signals = signals
 
-    def stretches(self, pick: int) -> list[Stretch]:
-        size, rate = self.sizes[pick], self.channels[pick].rate
-        steps = (np.diff(self.onsets) - self.duration) * rate  # in samples
-        if (steps < -0.5).any():
-            at = int((steps < -0.5).argmax()) + 2
-            raise gs.GraphstreamError(f"Record {at} of {self.path} starts before the last one ends. Export it again.")
-        edges = [0, *(np.flatnonzero(steps > 0.5) + 1).tolist(), len(self.onsets)]
-        return [Stretch(self.onsets[a] - a * size / rate, a * size, b * size) for a, b in itertools.pairwise(edges)]
+    def segments(self, pick: int) -> list[Segment]:
+        """The runs of records that follow each other without a gap."""
+        size = self._samples_a_record[pick]
+        rate = self.channels[pick].rate
+        missing_samples = (np.diff(self._onsets) - self._header.record_duration) * rate
+        overlaps = np.flatnonzero(missing_samples < -_TOLERANCE)
+        if len(overlaps):
+            number = overlaps[0] + 2  # the later record of the pair, counted from 1
+            raise gs.GraphstreamError(
+                f"Record {number} of {self.path} starts before the last one ends. Export it again."
+            )
+        after_gaps = np.flatnonzero(missing_samples > _TOLERANCE) + 1
+        segments = []
+        for record, stop in itertools.pairwise([0, *after_gaps.tolist(), self._n_records]):
+            first = record * size
+            segments.append(Segment(self._onsets[record] - first / rate, first, stop * size))
+        return segments
 
     def read(self, picks: Sequence[int], first: int, out: Array) -> None:
-        size, rate, count = self.sizes[picks[0]], self.channels[picks[0]].rate, out.shape[1]
-        record, skip = divmod(first, size)
-        run = record, -(-(first + count) // size)
-        with warnings.catch_warnings(action="ignore"):  # of a header that counts other records than these
-            if run != self._run:  # one record may last for hours, and serve many reads
-                self._run, self._signals = run, self._parse(self._records(*run)).signals
+        """Fill a (channels, samples) array from sample `first` on."""
+        size = self._samples_a_record[picks[0]]
+        rate = self.channels[picks[0]].rate
+        n_samples = out.shape[1]
+        first_record, skipped = divmod(first, size)
+        records = range(first_record, math.ceil((first + n_samples) / size))
+        with warnings.catch_warnings(action="ignore"):  # of a header that counts other records
+            if records != self._loaded_records:
+                self._loaded_signals = self._parse_signals(self._read_records(records))
+                self._loaded_records = records
             for row, pick in zip(out, picks, strict=True):
-                signal = self._signals[pick]
+                signal = self._loaded_signals[pick]
                 # Asking for `digital` unpacks the channel once, where each slice would do so again.
-                whole = len(signal.digital) == count
-                row[:] = signal.data if whole else signal.get_data_slice(skip / rate, (skip + count) / rate)
+                if len(signal.digital) == n_samples:
+                    row[:] = signal.data
+                else:
+                    row[:] = signal.get_data_slice(skipped / rate, (skipped + n_samples) / rate)
 
-    def _parse(self, records: bytes) -> Any:
-        read = edfio.read_bdf if self.header.startswith(b"\xff") else edfio.read_edf
-        return read(self.header + records, header_encoding="latin-1")
+    def _parse_signals(self, records: bytes) -> Any:
+        read = edfio.read_bdf if self._header.is_bdf else edfio.read_edf
+        return read(self._header.content + records, header_encoding="latin-1").signals
 
-    def _records(self, first: int, stop: int) -> bytes:
+    def _read_records(self, records: range) -> bytes:
         with self.path.open("rb") as file:
-            file.seek(len(self.header) + first * self.record_bytes)
-            return file.read((stop - first) * self.record_bytes)
+            file.seek(len(self._header.content) + records.start * self._header.record_bytes)
+            return file.read(len(records) * self._header.record_bytes)
 
-    def _read_header(self) -> None:
-        with self.path.open("rb") as file:
-            fixed = file.read(256)
-            if len(fixed) < 256 or not fixed.startswith((b"0", b"\xffBIOSEMI")):
-                raise ValueError("it does not start with a header")
-            count = int(fixed[252:256])
-            self.header = fixed + file.read(256 * max(count, 0))
-        if len(self.header) != 256 * (count + 1) or len(self.header) != int(fixed[184:192]):
-            raise ValueError("its header is not of the length that it states")
-        labels = [self.header[256 + 16 * at :][:16].rstrip() for at in range(count)]
-        sizes = [int(self.header[256 + 216 * count + 8 * at :][:8]) for at in range(count)]
-        sample_bytes, notes = (3, b"BDF Annotations") if fixed.startswith(b"\xff") else (2, b"EDF Annotations")
-        if set(labels) <= {notes}:
-            raise gs.GraphstreamError(f"{self.path} holds annotations but no signal. Give the recording itself.")
-        self.duration = float(fixed[244:252])
-        if min(sizes) < 1 or not 0 < self.duration < np.inf:
-            raise ValueError("its records are empty")
-        ends = [sample_bytes * end for end in itertools.accumulate(sizes, initial=0)]
-        self.record_bytes = ends[-1]
-        self.note_bytes = [slice(ends[at], ends[at + 1]) for at in range(count) if labels[at] == notes]
-        with warnings.catch_warnings(action="ignore"):
-            signals = self._parse(b"").signals
-        self.sizes = [signal.samples_per_data_record for signal in signals]
-        self.channels = [Channel(signal.label.strip("\0 "), signal.sampling_frequency) for signal in signals]
+    def _count_records(self, report: gs.Report) -> int:
+        """The whole records in the file, whatever its header states."""
+        data_bytes = self.path.stat().st_size - len(self._header.content)
+        count, spare_bytes = divmod(data_bytes, self._header.record_bytes)
+        stated = self._header.stated_records
+        if not count:
+            raise gs.GraphstreamError(
+                f"{self.path} is cut short before its first whole record. Copy it again."
+            )
+        if count < stated:
+            report.add(f"The file is cut short: its {count:,} whole records of {stated:,} are read")
+        elif count > stated and spare_bytes:
+            report.add(f"The file is cut short: its {count:,} whole records are read")
+        elif count > stated >= 0:
+            report.add(
+                f"The header counts {stated:,} records, but the file holds {count:,}: all are read"
+            )
+        return count
 
-    def _count_records(self, report: gs.Report) -> None:
-        self.count, rest = divmod(self.path.stat().st_size - len(self.header), self.record_bytes)
-        stated = int(self.header[236:244])  # −1 while the recording is under way
-        if not self.count:
-            raise gs.GraphstreamError(f"{self.path} is cut short before its first whole record. Copy it again.")
-        if self.count < stated or (rest and self.count != stated):
-            of = f" of {stated:,}" if stated > self.count else ""
-            report.add(f"The file is cut short: its {self.count:,} whole records{of} are read")
-        elif self.count > stated >= 0:
-            report.add(f"The header counts {stated:,} records, but the file holds {self.count:,}: all are read")
+    def _scan_annotations(self) -> tuple[Array, list[Annotation]]:
+        """The onset of each record, and the annotations. Both count from the first sample."""
+        header = self._header
+        if not header.annotation_signals:
+            return np.arange(self._n_records) * header.record_duration, []
 
-    def _scan_annotations(self) -> Array:
-        """Gather `marks`, and give the time at which each record began. Both count from the first sample."""
-        onsets = np.arange(self.count) * self.duration
-        step = max(1, _SCAN // self.record_bytes)
-        for first in range(0, self.count if self.note_bytes else 0, step):
-            records = np.frombuffer(self._records(first, min(first + step, self.count)), np.uint8)
-            lists = [records.reshape(-1, self.record_bytes)[:, place] for place in self.note_bytes]
-            clock = np.ascontiguousarray(lists[0]).view(f"S{lists[0].shape[1]}").ravel()
-            onsets[first : first + step] = [float(text.partition(b"\x14")[0]) for text in clock.tolist()]
-            for notes in lists:
-                # A separator ends each onset and each text, so a record that only keeps time has one such end.
-                separators = notes == 0x14
-                for record in notes[(separators[:, 1:] & (notes[:, :-1] != 0x14)).sum(1) > 1]:
-                    self.marks += _marks(record.tobytes())
-        self.marks = [mark._replace(onset=round(mark.onset - float(onsets[0]), 9)) for mark in self.marks]
-        return onsets - onsets[0]
+        onsets = np.empty(self._n_records)
+        found = []
+        stride = max(1, _SCAN_BYTES // header.record_bytes)
+        for first in range(0, self._n_records, stride):
+            stop = min(first + stride, self._n_records)
+            content = self._read_records(range(first, stop))
+            records = np.frombuffer(content, np.uint8).reshape(-1, header.record_bytes)
+            signals = [records[:, place] for place in header.annotation_signals]
+            onsets[first:stop] = _record_onsets(signals[0])
+            for signal in signals:
+                for record in signal[_has_text(signal)]:
+                    found += _parse_annotations(record.tobytes())
+
+        start = float(onsets[0])
+        annotations = [
+            Annotation(round(onset - start, _DECIMALS), duration, text)
+            for onset, duration, text in found
+        ]
+        return onsets - start, annotations
 
 
-def _marks(record: bytes) -> list[Mark]:
-    return [
-        Mark(float(onset), float(duration or 0), text)
-        for onset, duration, texts in _LIST.findall(record)
-        for text in texts.decode(errors="replace").split("\x14")
-        if text
-    ]
+def _record_onsets(signal: Array) -> list[float]:
+    """In the first annotation signal, (records, bytes), each record starts with its own onset."""
+    texts = np.ascontiguousarray(signal).view(f"S{signal.shape[1]}").ravel()
+    return [float(text.partition(_SEPARATOR)[0]) for text in texts.tolist()]
+
+
+def _has_text(signal: Array) -> Array:
+    """Which records of an annotation signal hold more than their onset. Most do not."""
+    is_separator = signal == ord(_SEPARATOR)
+    ends_field = is_separator[:, 1:] & ~is_separator[:, :-1]
+    return ends_field.sum(axis=1) > 1
+
+
+def _parse_annotations(record: bytes) -> list[Annotation]:
+    annotations = []
+    for onset, duration, texts in _TAL.findall(record):
+        for text in filter(None, texts.split(_SEPARATOR)):
+            decoded = text.decode(errors="replace")
+            annotations.append(Annotation(float(onset), float(duration or 0), decoded))
+    return annotations

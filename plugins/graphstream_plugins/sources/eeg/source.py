@@ -13,11 +13,13 @@ from graphstream_plugins.sources.eeg.channels import Channel, Names, choose
 from graphstream_plugins.sources.eeg.filters import Filter
 
 
-class Electrodes(gs.Source):
+class EegSource(gs.Source):
     """Evenly sampled channels, with times in seconds.
 
     Parameters
     ----------
+    origin
+        What to open: a recording, or the name of a stream.
     channels, exclude
         Names, or patterns such as ``"C*"``, in a list or joined by commas.
     start, end
@@ -27,7 +29,8 @@ class Electrodes(gs.Source):
     decimate
         Keep one row in so many, after an anti-aliasing filter.
     values, follow
-        The options of every source. The values are always a signal, and only a stream can be followed.
+        The options of every source. The values are always a signal, and only a stream can be
+        followed.
     """
 
     def __init__(
@@ -46,24 +49,35 @@ class Electrodes(gs.Source):
     ) -> None:
         super().__init__()
         if values not in (None, "signal"):
-            raise gs.GraphstreamError(f"EEG is a signal, not {values}. Leave out the option 'values'.")
+            raise gs.GraphstreamError(
+                f"EEG is a signal, not {values}. Leave out the option 'values'."
+            )
         if follow and not self.live:
-            raise gs.GraphstreamError("A recording cannot be followed. Leave that out, or use lsl:NAME for live EEG.")
-        self.start, self.end = _seconds("start", start, -math.inf), _seconds("end", end, math.inf)
+            raise gs.GraphstreamError(
+                "A recording cannot be followed. Leave that out, or use lsl:NAME for live EEG."
+            )
+        self.start = -math.inf if start is None else _seconds("start", start)
+        self.end = math.inf if end is None else _seconds("end", end)
         if self.end <= self.start:
             raise gs.GraphstreamError(f"end ({end:g} s) must come after start ({start:g} s).")
-        found = self.describe(origin)
+
+        found = self.open(origin)
         chosen = choose(found, channels, exclude, self.report)
-        self.nodes, self.picks = tuple(chosen), list(chosen.values())
-        self.filter = Filter(found[self.picks[0]].rate, highpass, lowpass, notch, decimate)
+        self.nodes = tuple(chosen)
+        self.picks = list(chosen.values())
+
+        recorded_rate = found[self.picks[0]].rate
+        self.filter = Filter(recorded_rate, highpass, lowpass, notch, decimate)
         if steps := self.filter.steps():
-            self.report.add(f"The signal is filtered, which can distort lagged links: {', '.join(steps)}")
-        self.rate = self.filter.rate / decimate
-        self.every = max(1, round(self.rate))
+            self.report.add(
+                f"The signal is filtered, which can distort lagged links: {', '.join(steps)}"
+            )
+        self.rate = recorded_rate / decimate
+        self.every = max(1, round(self.rate))  # a graph each second
         self.prepare()
 
     @abc.abstractmethod
-    def describe(self, origin: Any) -> Sequence[Channel]:
+    def open(self, origin: Any) -> Sequence[Channel]:
         """Open the recording or stream, and list all its channels."""
 
     def prepare(self) -> None:
@@ -74,16 +88,24 @@ class Electrodes(gs.Source):
         """The chosen channels within the time range, unfiltered."""
 
     def blocks(self) -> Iterator[gs.Block]:
-        return self.filter(self.samples()) if self.filter.steps() else self.samples()
+        """The samples, filtered if the user asked for it."""
+        if self.filter.steps():
+            return self.filter(self.samples())
+        return self.samples()
+
+    def report_gaps(self, step: str, resumptions: Sequence[float]) -> None:
+        """Name each gap by the time at which the samples resume."""
+        if resumptions:
+            self.report.add(step, len(resumptions), [f"before {time:g} s" for time in resumptions])
 
     def identity(self) -> dict[str, Any]:
+        """The channels and the filter, which a resumed run must share."""
         return {"source": "eeg", "channels": list(self.nodes), **dataclasses.asdict(self.filter)}
 
 
-def _seconds(name: str, given: Any, default: float) -> float:
-    if given is None:
-        return default
-    with contextlib.suppress(ValueError):
-        given = float(given) if isinstance(given, str) else given
+def _seconds(name: str, given: Any) -> float:
+    if isinstance(given, str):
+        with contextlib.suppress(ValueError):  # other text is refused below
+            given = float(given)
     check_number(f"{name}, in seconds,", given, 0)
     return float(given)

@@ -38,8 +38,8 @@ def files(folder):
     (folder / "tickers").mkdir()
     for node in frame:
         frame[node].rename("close").to_csv(folder / "tickers" / f"{node}.csv")
-    eeg.write(folder / "signal.edf", NODES, 20)
-    eeg.write(folder / "signal.bdf", NODES, 20)
+    eeg.write_simulated(folder / "signal.edf", NODES, 20)
+    eeg.write_simulated(folder / "signal.bdf", NODES, 20)
     text = (folder / "wide.csv").read_bytes()
     opening = {
         path.name: lambda path=path: gs.open_source(path) for path in sorted(folder.iterdir())

@@ -5,7 +5,7 @@ import pytest
 
 @pytest.fixture
 def write_edf(tmp_path):
-    """Writes noise, or the given (channels, samples) data, and gives the path and the samples as stored."""
+    """Writes noise, or (channels, samples) data, and gives the path and the samples as stored."""
 
     def write(
         labels=("C3", "C4", "Cz"),

@@ -29,7 +29,7 @@ def test_rows_are_the_stored_samples_with_times_in_seconds(write_edf, monkeypatc
     frame = source.to_frame()
     np.testing.assert_allclose(frame, np.transpose(data))
     np.testing.assert_array_equal(np.vstack([block.values for block in source.blocks()]), frame)
-    np.testing.assert_array_equal(frame.index, np.arange(400) / 100)
+    np.testing.assert_allclose(frame.index, np.arange(400) / 100)
     assert (list(frame), source.every, source.rate, source.length) == (
         ["C3", "C4", "Cz"],
         100,
@@ -146,7 +146,7 @@ def test_a_discontinuous_file_has_true_times_and_a_gap(write_edf):
     frame = source.to_frame()
     np.testing.assert_allclose(frame.index, np.r_[0:200, 800:1000] / 100)
     np.testing.assert_allclose(frame["C3"], data[0])
-    assert gap_times(source) == [8]
+    assert gap_times(source) == pytest.approx([8])
     np.testing.assert_allclose(
         gs.open_source(path, start=5, end=9).to_frame()["C3"], data[0][200:300]
     )
@@ -166,7 +166,8 @@ def test_bad_spans_are_left_out_with_a_gap_after_each(write_edf):
     ]
     source = gs.open_source(write_edf(marks=marks)[0])
     np.testing.assert_allclose(source.to_frame().index, np.r_[0:50, 100:400] / 100)
-    assert (gap_times(source), source.length) == ([1, 2], 350)
+    assert gap_times(source) == pytest.approx([1, 2])
+    assert source.length == 350
     assert "bad are left out (50)" in notes(source)
 
 

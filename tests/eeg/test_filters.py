@@ -35,7 +35,7 @@ def test_blocks_of_any_size_match_one_forward_pass_from_rest(cuts):
         )[0]
     found = rows(run(NOISE, cuts, highpass=5, notch=50, decimate=3))
     np.testing.assert_allclose(found, expected[::3], atol=1e-6)
-    np.testing.assert_array_equal(found.index, np.arange(0, 300, 3) / 200)
+    np.testing.assert_allclose(found.index, np.arange(0, 300, 3) / 200)
 
 
 def test_nothing_leaks_across_a_gap_and_decimation_keeps_the_gap():

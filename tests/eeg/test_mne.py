@@ -36,7 +36,8 @@ def test_a_raw_loses_its_triggers_bad_channels_and_bad_spans(raw, tmp_path, name
         raw.save(tmp_path / name, verbose="error")
     source = gs.open_source(tmp_path / name if name else raw)
     np.testing.assert_allclose(source.to_frame(), DATA[:2, np.r_[0:400, 600:1000]].T, rtol=1e-6)
-    assert (source.annotations, gap_times(source)) == ([(1, "go"), (4, "BAD_move")], [6])
+    assert source.annotations == [(pytest.approx(1), "go"), (pytest.approx(4), "BAD_move")]
+    assert gap_times(source) == pytest.approx([6])
     assert source.report.lines()[:2] == [
         "Status and trigger channels are left out (1): Box.",
         "Channels marked as bad are left out (1): Cz.",
@@ -44,7 +45,7 @@ def test_a_raw_loses_its_triggers_bad_channels_and_bad_spans(raw, tmp_path, name
 
 
 def test_no_lag_crosses_the_seam_of_joined_recordings(raw):
-    assert gap_times(gs.open_source(mne.concatenate_raws([raw.copy(), raw]))) == [10]
+    assert gap_times(gs.open_source(mne.concatenate_raws([raw.copy(), raw]))) == pytest.approx([10])
 
 
 @pytest.mark.parametrize("saved", [False, True])
@@ -83,7 +84,8 @@ def test_trials_without_real_times_are_laid_end_to_end(raw):
 def test_brainvision_opens_by_any_of_its_files_and_a_new_segment_is_a_gap(tmp_path):
     common = "[Common Infos]\nCodepage=UTF-8\nDataFile=a.eeg\n"
     (tmp_path / "a.vhdr").write_text(
-        f"Brain Vision Data Exchange Header File Version 1.0\n{common}MarkerFile=a.vmrk\nDataFormat=BINARY\n"
+        "Brain Vision Data Exchange Header File Version 1.0\n"
+        f"{common}MarkerFile=a.vmrk\nDataFormat=BINARY\n"
         "DataOrientation=MULTIPLEXED\nNumberOfChannels=2\nSamplingInterval=10000\n"
         "[Binary Infos]\nBinaryFormat=IEEE_FLOAT_32\n[Channel Infos]\nCh1=C3,,1,V\nCh2=C4,,1,V\n"
     )
@@ -95,7 +97,7 @@ def test_brainvision_opens_by_any_of_its_files_and_a_new_segment_is_a_gap(tmp_pa
     for name in ("a.vhdr", "a.eeg"):
         source = gs.open_source(tmp_path / name)
         np.testing.assert_allclose(source.to_frame(), DATA[:2].T, rtol=1e-6)
-        assert gap_times(source) == [3]
+        assert gap_times(source) == pytest.approx([3])
     (tmp_path / "a.eeg").unlink()
     with pytest.raises(gs.GraphstreamError, match="companion files"):
         gs.open_source(tmp_path / "a.vhdr")

@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import graphstream as gs
-from graphstream.core.graph import edge_table
 from graphstream_plugins.cleanup import Cleaner
 
 
@@ -158,7 +157,7 @@ def test_volatility_is_the_size_of_each_return():
 
 def test_only_a_lag_of_one_from_a_later_close_is_clock_overlap():
     closes = {"A": "16:00 America/New_York", "B": "17:30 Europe/Berlin", "C": "16:30 Europe/London"}
-    table = edge_table(
+    table = gs.edge_table(
         [0, 1, 0, 1, 0], [1, 0, 1, 2, 3], np.array([1, 1, 2, 1, 1]), np.ones(5), True
     )
     graph = gs.Graph(list("ABCD"), table, directed=True, time=pd.Timestamp("2021-06-01"))

@@ -1,4 +1,4 @@
-"""A stand-in for Yahoo on a simulated clock, behind the real yfinance code. Its prices are made up."""
+"""A stand-in for Yahoo with made-up prices, on a simulated clock, behind the real yfinance."""
 
 import base64
 import json

@@ -33,9 +33,8 @@ def check_against_a_download(yahoo, tickers="AAA,BBB", live=None, **options):
 def test_polling_learns_each_bar_once_within_seconds_of_its_end(yahoo):
     check_against_a_download(yahoo, **MINUTES)
     assert 0 < yahoo.ended - epoch(MINUTES["end"]) < 5
-    assert len(yahoo.live_requests) == 2 * (
-        2 + 10
-    )  # the time zone, the history, and one poll a bar
+    # Each ticker needs its time zone, its history, and one poll for each of ten bars.
+    assert len(yahoo.live_requests) == 2 * (2 + 10)
 
 
 def test_polling_waits_for_a_delayed_exchange(yahoo):
@@ -136,7 +135,7 @@ def test_a_stored_run_resumes_with_no_bar_missed_or_learned_twice(yahoo, tmp_pat
 
 @pytest.fixture
 def streamer(yahoo, monkeypatch):
-    """Each second of the simulated clock waits until the real client has connected and read what was sent."""
+    """Each simulated second waits until the real client has connected and read what was sent."""
     streamer, read, connected = Streamer(), threading.Semaphore(0), threading.Event()
     add, restart = ticks.TickAggregator.add, ticks.TickAggregator.restart
 

@@ -12,5 +12,6 @@ def require(module: str, extra: str) -> Any:
         return importlib.import_module(module)
     except ImportError:
         raise gs.GraphstreamError(
-            f'This source needs {module}. In your clone of graphstream, run: pip install ".[{extra}]"'
+            f"This source needs {module}. "
+            f'In your clone of graphstream, run: pip install ".[{extra}]"'
         ) from None

@@ -35,7 +35,8 @@ class Yahoo(gs.Source):
     tickers
         Yahoo's symbols, in a list or joined by commas, or ``@FILE``.
     interval
-        The length of a bar: 1m, 2m, 5m, 15m, 30m, 1h, 90m or 1d. The default is 1d, or 1m with `stream`.
+        The length of a bar: 1m, 2m, 5m, 15m, 30m, 1h, 90m or 1d. The default is 1d, or 1m with
+        `stream`.
     start, end, period
         The range: ISO dates or times, of which `end` is not included, or a period such as
         ``"2y"`` in place of `start`.

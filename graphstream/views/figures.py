@@ -60,7 +60,22 @@ class Picture(Figure):
 
 
 def plot(graphs: Iterable[Graph], path: str | os.PathLike[str] | None = None) -> Figure:
-    """The figure of some snapshots, saved to `path` if one is given."""
+    """Draw the figure of snapshots that are already at hand.
+
+    Parameters
+    ----------
+    graphs
+        The snapshots, in time order.
+    path
+        Where to save the figure too, as ``.png``, ``.svg`` or ``.pdf``.
+
+    Examples
+    --------
+    >>> import graphstream as gs
+    >>> graph = gs.Graph("AB", gs.edge_table([0], [1], 1, [0.5], True), directed=True, time=0)
+    >>> plot([graph]).axes[-1].get_title("left")
+    'Top drivers'
+    """
     if path is not None and Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
         raise GraphstreamError(
             f"Cannot save a figure as {Path(path).name}. End the name in .png, .svg or .pdf."

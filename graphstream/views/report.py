@@ -59,5 +59,11 @@ def _state(buffer: FrameBuffer, status: str) -> str:
 
 
 def explore(history: History) -> Page:
-    """The report of a history."""
+    """The report of a history, which a notebook shows. Its `html` is the text of the page.
+
+    Examples
+    --------
+    >>> "Who drives whom" in explore(History([])).html
+    True
+    """
     return Page(render_report(FrameBuffer.of(history)))

@@ -13,7 +13,7 @@ from graphstream.typing import Array
 from graphstream_plugins.sources.eeg.channels import Channel
 from graphstream_plugins.sources.eeg.extras import require
 from graphstream_plugins.sources.eeg.formats import EPOCHS_ENDINGS, HEADER_ENDING_OF
-from graphstream_plugins.sources.eeg.reader import Annotation, Reader, Segment
+from graphstream_plugins.sources.eeg.reader import Annotation, FormatReader, Segment
 
 # These warnings are about a file's name and metadata, and have no bearing on its samples.
 _IRRELEVANT_WARNINGS = (
@@ -22,7 +22,7 @@ _IRRELEVANT_WARNINGS = (
 _ROUNDING = 1e-6  # of a sample, so that trials that share just one count as overlapping
 
 
-def from_file(path: Path, report: gs.Report) -> Reader:
+def from_file(path: Path, report: gs.Report) -> FormatReader:
     """The reader of a file. Where a format has several files, any of them will do."""
     mne = require("mne", extra="mne")
     path = path.with_suffix(HEADER_ENDING_OF.get(path.suffix.lower(), path.suffix))
@@ -38,7 +38,7 @@ def from_file(path: Path, report: gs.Report) -> Reader:
     return reader
 
 
-def from_memory(data: Any, report: gs.Report) -> Reader:
+def from_memory(data: Any, report: gs.Report) -> FormatReader:
     """The reader of a Raw or an Epochs, which is left as it is."""
     mne = require("mne", extra="mne")
     if isinstance(data, mne.io.BaseRaw):

@@ -52,7 +52,7 @@ class TimeSpan(NamedTuple):
     end: float
 
 
-class Reader(Protocol):
+class FormatReader(Protocol):
     """Channels that can be read at any place. A *pick* is the position of a channel."""
 
     channels: list[Channel]

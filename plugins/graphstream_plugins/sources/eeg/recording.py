@@ -16,7 +16,13 @@ from graphstream_plugins.sources.eeg import mne_readers
 from graphstream_plugins.sources.eeg.channels import Channel
 from graphstream_plugins.sources.eeg.edf import EdfReader
 from graphstream_plugins.sources.eeg.formats import MNE_ENDINGS
-from graphstream_plugins.sources.eeg.reader import Annotation, Reader, Segment, TimeSpan, without
+from graphstream_plugins.sources.eeg.reader import (
+    Annotation,
+    FormatReader,
+    Segment,
+    TimeSpan,
+    without,
+)
 from graphstream_plugins.sources.eeg.source import EegSource
 
 _BLOCK = 2**20  # samples read at once, over all channels: 8 MB as floats
@@ -150,7 +156,7 @@ def _n_samples(segments: list[Segment]) -> int:
     return sum(segment.n_samples for segment in segments)
 
 
-def _open_reader(origin: Any, report: gs.Report) -> Reader:
+def _open_reader(origin: Any, report: gs.Report) -> FormatReader:
     if isinstance(origin, list | tuple):
         if len(origin) != 1:
             raise gs.GraphstreamError(f"Give one recording at a time, not {len(origin)}.")

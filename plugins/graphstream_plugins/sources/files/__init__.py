@@ -1,4 +1,20 @@
-"""Tables: files, folders, standard input and DataFrames."""
+"""Tables: files, folders, standard input and DataFrames.
+
+The folders follow the way that a file travels. Each imports only from those above it.
+
+============  ====================================================================================
+``options``   What a user may settle, and the limits on input.
+``tables/``   Bytes become text, and text, workbooks and frames a `Table` of labelled cells.
+``times/``    Cells become times. Their spacing tells daily bars from intraday ones and signals.
+``layout/``   Which columns are the time, the ticker and the values; whether those are prices.
+``rows/``     Tables become one stream of final rows: converted, sorted, joined and followed.
+``labels``    Small tables on the side, such as the sector of each ticker.
+``source``    `TableSource` hands the rows to the clean-up that all sources share.
+============  ====================================================================================
+
+Two conventions hold throughout. Columns go by their position in the table, since labels may repeat
+or be missing. A live stream yields None for each quiet second, so that its reader never hangs.
+"""
 
 import os
 from typing import Any
@@ -6,13 +22,20 @@ from typing import Any
 from graphstream import Register, hookimpl
 
 
-def _is_table(spec: Any) -> bool:
-    if isinstance(spec, list | tuple):
-        return all(_is_table(part) and not isinstance(part, list | tuple) for part in spec)
-    framed = hasattr(type(spec), "__arrow_c_stream__") or getattr(spec, "ndim", None) == 2
-    return isinstance(spec, str | os.PathLike) or framed or hasattr(type(spec), "read")
+def _is_one_table(spec: Any) -> bool:
+    is_path = isinstance(spec, str | os.PathLike)
+    # Methods are looked up on the type, since a frame offers its columns as attributes.
+    is_frame = hasattr(type(spec), "__arrow_c_stream__") or getattr(spec, "ndim", None) == 2
+    is_stream = hasattr(type(spec), "read")
+    return is_path or is_frame or is_stream
+
+
+def _accepts(spec: Any) -> bool:
+    parts = spec if isinstance(spec, list | tuple) else [spec]
+    return all(map(_is_one_table, parts))
 
 
 @hookimpl
 def register_sources(register: Register) -> None:
-    register("table", "graphstream_plugins.sources.files.source:TableSource", accepts=_is_table)
+    """Register the source ``table``, which is imported on first use."""
+    register("table", "graphstream_plugins.sources.files.source:TableSource", accepts=_accepts)

@@ -1,24 +1,29 @@
 """The options of a table source, and the limits on its input."""
 
+import os
 import re
 from collections.abc import Hashable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from graphstream.errors import GraphstreamError, check_choice, check_flag, check_number
 
+# Each limit lies far above real use, and turns a wrong input into a quick refusal.
 MAX_COLUMNS = 100_000
 MAX_LINE = 16 << 20  # characters
 MAX_FILES = 100_000
 MAX_WORKBOOK = 200 << 20  # bytes
 MAX_CELLS = 500_000_000  # rows times series, of tables that have to be sorted or joined in memory
 
+_SEPARATORS = frozenset(",;\t| :~^")
+
 
 @dataclass
 class Options:
-    """What a user may settle. Each None is decided from the data. ``docs/files.md`` describes them all."""
+    """What a user may settle. Each None is decided from the data. See ``docs/files.md``."""
 
     values: str | None = None
     measure: str = "returns"
@@ -50,29 +55,48 @@ class Options:
             raise GraphstreamError(f"decimal must be '.' or ',', not {self.decimal!r}.")
         if self.speed is not None:
             check_number("speed", self.speed, 0, above=True)
-        if self.separator in ("tab", r"\t"):
-            self.separator = "\t"
-        if self.separator is not None and self.separator not in set(",;\t| :~^"):
-            raise GraphstreamError(
-                f"separator must be one character, such as ';', or 'tab', not {self.separator!r}."
-            )
+        if self.separator is not None:
+            self.separator = _as_separator(self.separator)
         if self.encoding is not None:
-            try:
-                "a".encode(self.encoding)
-            except (LookupError, TypeError, ValueError):
-                raise GraphstreamError(
-                    f"Unknown encoding {self.encoding!r}. Give a name such as cp1252."
-                ) from None
+            _check_encoding(self.encoding)
         if self.date_format is not None:
-            try:
-                pd.to_datetime(["2024"], format=self.date_format, errors="coerce")
-            except (ValueError, TypeError, re.error):
-                raise GraphstreamError(
-                    f"{self.date_format!r} is no date format. Write it as %d/%m/%Y."
-                ) from None
+            _check_date_format(self.date_format)
         if self.columns is not None:
-            listed = hasattr(self.columns, "__iter__") and not isinstance(self.columns, str)
-            self.columns = [
-                str(name).strip()
-                for name in (self.columns if listed else str(self.columns).split(","))
-            ]
+            self.columns = _as_names(self.columns)
+
+    def label_files(self) -> list[Path]:
+        """The files of sectors and closing times, which are read, but hold no series."""
+        given = (self.sectors, self.closes)
+        return [Path(path) for path in given if isinstance(path, str | os.PathLike)]
+
+
+def _as_separator(given: str) -> str:
+    if given in ("tab", r"\t"):
+        return "\t"
+    if given not in _SEPARATORS:
+        raise GraphstreamError(
+            f"separator must be one character, such as ';', or 'tab', not {given!r}."
+        )
+    return given
+
+
+def _check_encoding(encoding: str) -> None:
+    try:
+        "a".encode(encoding)  # unlike codecs.lookup, this refuses codecs such as base64
+    except (LookupError, TypeError, ValueError):
+        message = f"Unknown encoding {encoding!r}. Give a name such as cp1252."
+        raise GraphstreamError(message) from None
+
+
+def _check_date_format(date_format: str) -> None:
+    try:
+        pd.to_datetime(["2024"], format=date_format, errors="coerce")
+    except (ValueError, TypeError, re.error):
+        message = f"{date_format!r} is no date format. Write it as %d/%m/%Y."
+        raise GraphstreamError(message) from None
+
+
+def _as_names(given: Any) -> list[str]:
+    if isinstance(given, str) or not hasattr(given, "__iter__"):
+        given = str(given).split(",")
+    return [str(name).strip() for name in given]

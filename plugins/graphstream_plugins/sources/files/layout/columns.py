@@ -3,12 +3,13 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
+from graphstream import GraphstreamError
 from graphstream_plugins.sources.files.options import Options
 from graphstream_plugins.sources.files.tables import names
 from graphstream_plugins.sources.files.tables.cells import Kind
-from graphstream_plugins.sources.files.tables.table import Table, listing
+from graphstream_plugins.sources.files.tables.table import Note, Table, quoted
 
-NUMERIC = (Kind.NUMBER, Kind.BLANK)
+NUMERIC = (Kind.NUMBER, Kind.BLANK)  # a series may start after the first rows
 
 
 @dataclass
@@ -18,15 +19,19 @@ class Layout:
     Attributes
     ----------
     time
-        The columns that make up the time: none, one, a date and a clock, or a year, a month and a day.
+        The columns of the time: none, one, a date and a clock, or a year, a month and a day.
     ticker
         The column that names the series of each row, in a long table.
     values
         The columns of numbers, each with its node. A long table has one, with its label.
     holds
         ``"prices"`` or ``"returns"``, where the labels say so.
+    wide
+        Whether each column of numbers was taken for a series of its own.
     unused
         The labels of columns that could be a ticker, should the times turn out to repeat.
+    notes
+        The decisions that the user is told of.
     """
 
     time: list[int]
@@ -35,15 +40,27 @@ class Layout:
     holds: str | None = None
     wide: bool = False
     unused: list[Hashable] = field(default_factory=list)
-    notes: list[tuple[str, int, list[str]]] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
 
 
 class Columns:
-    """A table's columns, as they are given their roles."""
+    """A table's columns, as they are given their roles.
+
+    Attributes
+    ----------
+    labels
+        One label for each column, as the user wrote it.
+    words
+        The same in the spelling of `names`.
+    free
+        The columns that have no role yet, as an ordered set.
+    """
 
     def __init__(self, table: Table, options: Options):
-        self.table, self.options, self.kinds = table, options, table.kinds
-        self.headed = any(table.labels)
+        self.table = table
+        self.options = options
+        self.kinds = table.kinds
+        self.has_header = any(table.labels)
         self.labels = [self._label(at) for at in range(len(self.kinds))]
         self.words = names.spelled_out([names.plain(label) for label in self.labels], self.kinds)
         self.free = dict.fromkeys(
@@ -51,32 +68,31 @@ class Columns:
         )
 
     def _label(self, at: int) -> Hashable:
-        if not self.headed:
+        """Of a column's labels in the rows of the header, one for the time, or else the first."""
+        if not self.has_header:
             return str(at + 1)
-        filled = [
-            label.strip() if isinstance(label, str) else label
-            for label in self.table.labels[at]
-            if label != ""
-        ]
-        return next(filter(names.is_time, filled), filled[0]) if filled else ""
+        filled = [label for label in self.table.labels[at] if label != ""]
+        filled = [label.strip() if isinstance(label, str) else label for label in filled]
+        if not filled:
+            return ""
+        return next(filter(names.is_time, filled), filled[0])
 
-    def refuse(self, problem: str, mend: str) -> Exception:
-        """The error for a layout that cannot be decided."""
-        return self.table.error(f"{problem} The columns are {listing(self.labels)}. {mend}")
+    def error(self, problem: str, advice: str) -> GraphstreamError:
+        """The refusal of a layout that cannot be decided."""
+        return self.table.error(f"{problem} The columns are {quoted(self.labels)}. {advice}")
 
     def named(self, option: str, name: Hashable) -> int:
-        """The column that an option names."""
-        for labels, wanted in (
-            ([str(label) for label in self.labels], str(name)),
-            (self.words, names.plain(name)),
-        ):
-            if wanted in labels:
-                return labels.index(wanted)
-        raise self.refuse(f"there is no column {name!r}.", f"Give one of them as {option}=NAME.")
+        """The column that an option names, exactly or but for case and punctuation."""
+        labels = [str(label) for label in self.labels]
+        if str(name) in labels:
+            return labels.index(str(name))
+        if names.plain(name) in self.words:
+            return self.words.index(names.plain(name))
+        raise self.error(f"there is no column {name!r}.", f"Give one of them as {option}=NAME.")
 
-    def first(self, words: tuple[str, ...], kinds: tuple[Kind, ...]) -> int | None:
+    def first(self, words: tuple[str, ...], *kinds: Kind) -> int | None:
         """The free column of these kinds whose label comes earliest among the words."""
-        found = [at for at in self.free if self.words[at] in words and self.kinds[at] in kinds]
+        found = [at for at in self.of_kind(*kinds) if self.words[at] in words]
         return min(found, key=lambda at: words.index(self.words[at]), default=None)
 
     def of_kind(self, *kinds: Kind) -> list[int]:

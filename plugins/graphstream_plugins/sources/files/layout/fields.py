@@ -1,188 +1,218 @@
-"""Decides which columns of numbers become nodes: all of a wide table, or one field of each ticker's bars."""
+"""Decides which columns become nodes: all of a wide table, or one field of each ticker's bars."""
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
 from graphstream_plugins.sources.files.layout.columns import NUMERIC, Columns, Layout
 from graphstream_plugins.sources.files.tables import names
 from graphstream_plugins.sources.files.tables.cells import Kind, kind_of
+from graphstream_plugins.sources.files.tables.names import FieldOfTicker
+from graphstream_plugins.sources.files.tables.table import Note
 
-_PRICES = (*names.ADJUSTED, *names.CLOSES, *names.PRICES)
+Bars = dict[int, FieldOfTicker]  # by column
+
+_CLOSES = (*names.ADJUSTED, *names.CLOSES)
+_PRICES = (*_CLOSES, *names.PRICES)  # the best first
+_ONLY_FIELDS = set(names.OTHER_FIELDS) - {"low", "open"}  # LOW and OPEN are tickers too
+_MOST_FIELDS = 19  # of one ticker's bars; a wider table has a column for each series
+_PROBED_LABELS = 3
 _CHOOSE = "Choose one with price=NAME."
-Pairs = dict[int, tuple[Hashable, Hashable]]  # the field and the ticker of each column
 
 
 def choose_values(columns: Columns, layout: Layout, stem: str | None) -> None:
     """Fill in a layout's values, and what they hold."""
     numeric = columns.of_kind(*NUMERIC)
-    if layout.ticker is None and (pairs := _stacked(columns, numeric) or _joined(columns, numeric)):
-        _choose_by_ticker(columns, layout, pairs)
-    elif (at := _single_field(columns, layout, numeric)) is not None:
-        _choose_by_ticker(
-            columns,
-            layout,
-            {at: (columns.labels[at], stem or columns.labels[at])},
-            len(numeric) > 1,
-        )
-        layout.holds = "prices" if columns.words[at] in _PRICES else layout.holds
+    is_long = layout.ticker is not None
+    bars = {} if is_long else _stacked_labels(columns, numeric) or _joined_labels(columns, numeric)
+    if bars:
+        _choose_fields(columns, layout, bars, announce=True)
+    elif (at := _single_field(columns, numeric, is_long)) is not None:
+        label = columns.labels[at]
+        bars = {at: FieldOfTicker(label, stem or label)}
+        _choose_fields(columns, layout, bars, announce=len(numeric) > 1)
+        if columns.words[at] in _PRICES:  # also where the label is a mere c
+            layout.holds = "prices"
     else:
         _choose_all(columns, layout, numeric, stem)
-    if layout.ticker is None:
-        _tell_apart(layout)
-        if (wanted := columns.options.columns) is not None:
-            layout.values = {at: node for at, node in layout.values.items() if str(node) in wanted}
+    if is_long:
+        return
+    _rename_repeats(layout)
+    wanted = columns.options.columns
+    if wanted is not None:
+        layout.values = {at: node for at, node in layout.values.items() if str(node) in wanted}
 
 
-def _stacked(columns: Columns, numeric: list[int]) -> Pairs:
-    """A header with a row of fields and a row of tickers, in either order. A merged cell labels all that it spans."""
+def _stacked_labels(columns: Columns, numeric: list[int]) -> Bars:
+    """A header with a row of fields and a row of tickers, in either order.
+
+    Where neither row has fields, each column's labels are joined into one.
+    """
     labels = columns.table.labels
     if len(labels[0]) < 2:
         return {}
-    levels: list[list[Hashable]] = [[], []]
-    for depth, level in enumerate(levels):
-        for at in numeric:
-            level.append(labels[at][depth] if labels[at][depth] != "" or not level else level[-1])
+    upper = _spanning([labels[at][0] for at in numeric])
+    lower = _spanning([labels[at][1] for at in numeric])
     price = columns.options.price
-    for fields, tickers in (levels, levels[::-1]):
-        if names.are_fields(fields) or (
-            price is not None and names.plain(price) in map(names.plain, fields)
-        ):
-            pairs = list(zip(fields, tickers, strict=True))
+    for fields, tickers in ((upper, lower), (lower, upper)):
+        has_price = price is not None and names.plain(price) in map(names.plain, fields)
+        if has_price or names.are_fields(fields):
+            pairs = list(map(FieldOfTicker, fields, tickers))
             if "" in pairs[0] or len(set(pairs)) < len(pairs):
-                raise columns.refuse(
-                    "not every column has its own field and ticker.", "Fill in the header."
-                )
+                problem = "not every column has its own field and ticker."
+                raise columns.error(problem, "Fill in the header.")
             return dict(zip(numeric, pairs, strict=True))
     for at in numeric:
         columns.labels[at] = " ".join(str(label) for label in labels[at] if label != "")
     return {}
 
 
-def _joined(columns: Columns, numeric: list[int]) -> Pairs:
+def _spanning(row: list[Hashable]) -> list[Hashable]:
+    """A row of the header, in which a merged cell labels all the columns that it spans."""
+    filled = row[:1]
+    for label in row[1:]:
+        filled.append(filled[-1] if label == "" else label)
+    return filled
+
+
+def _joined_labels(columns: Columns, numeric: list[int]) -> Bars:
     """Labels such as AAPL_Close."""
     if any(columns.words[at] in _PRICES for at in numeric):
         return {}
-    pairs: Pairs = {at: pair for at in numeric if (pair := names.split(columns.labels[at]))}
-    priced = {ticker for field, ticker in pairs.values() if names.plain(field) in _PRICES}
-    if not priced or columns.options.price in columns.labels:
+    bars = {at: pair for at in numeric if (pair := names.split(columns.labels[at]))}
+    has_prices = any(names.plain(pair.field) in _PRICES for pair in bars.values())
+    if not has_prices or columns.options.price in columns.labels:
         return {}
-    if len(pairs) == len(numeric) or len({ticker for _, ticker in pairs.values()}) < len(pairs):
-        return pairs
-    return {}
+    all_split = len(bars) == len(numeric)
+    tickers_repeat = len({pair.ticker for pair in bars.values()}) < len(bars)
+    return bars if all_split or tickers_repeat else {}
 
 
-def _single_field(columns: Columns, layout: Layout, numeric: list[int]) -> int | None:
+def _single_field(columns: Columns, numeric: list[int], is_long: bool) -> int | None:
     """The one column to read of a long table, or of one ticker's bars. None for a wide table."""
     if columns.options.price is not None:
         at = columns.named("price", columns.options.price)
         if at not in columns.free:
-            raise columns.refuse(f"{columns.labels[at]!r} is the time or the ticker.", _CHOOSE)
+            raise columns.error(f"{columns.labels[at]!r} is the time or the ticker.", _CHOOSE)
         return at
-    others = {columns.words[at] for at in numeric} & set(names.OTHERS) - {
-        "low",
-        "open",
-    }  # tickers, too
-    close = columns.first((*names.ADJUSTED, *names.CLOSES), (Kind.NUMBER,))
-    price = columns.first(_PRICES, (Kind.NUMBER,)) if close is None else close
-    long = layout.ticker is not None
-    if columns.options.values == "returns" and (long or price is not None):
-        returns = columns.first(names.RETURNS, NUMERIC)
-        price = price if returns is None else returns
-    if price is not None and (
-        long or close is not None or len(numeric) == 1 or (others and len(numeric) < 20)
-    ):
-        return price
-    if long:
-        rest = [at for at in numeric if not names.is_volume(columns.words[at])]
-        if len(rest) != 1:
-            raise columns.refuse("it is not clear which column holds the values.", _CHOOSE)
-        return rest[0]
-    if any(columns.words[at] in ("ticker", "symbol") for at in numeric) and price is not None:
-        return price
-    if others & {"high", "hoch"} and len(others) > 1 and columns.options.columns is None:
-        raise columns.refuse("it has the fields of bars, but no close.", _CHOOSE)
+
+    best = columns.first(_PRICES, Kind.NUMBER)
+    has_close = best is not None and columns.words[best] in _CLOSES
+    if columns.options.values == "returns" and (is_long or best is not None):
+        returns = columns.first(names.RETURNS, *NUMERIC)
+        best = best if returns is None else returns
+    if is_long:
+        return _only_values(columns, numeric) if best is None else best
+
+    words = {columns.words[at] for at in numeric}
+    other_fields = words & _ONLY_FIELDS
+    like_bars = bool(other_fields) and len(numeric) <= _MOST_FIELDS
+    has_ticker = not words.isdisjoint({"ticker", "symbol"})
+    if best is not None and (has_close or len(numeric) == 1 or like_bars or has_ticker):
+        return best
+    has_high = not other_fields.isdisjoint({"high", "hoch"})
+    if has_high and len(other_fields) > 1 and columns.options.columns is None:
+        raise columns.error("it has the fields of bars, but no close.", _CHOOSE)
     return None
 
 
-def _choose_by_ticker(
-    columns: Columns, layout: Layout, pairs: Pairs, among_others: bool = True
-) -> None:
-    price = columns.options.price
-    ranks = _PRICES if price is None else (names.plain(price),)
-    if len({field for field, _ in pairs.values()}) == 1 and (price is None or len(pairs) == 1):
-        ranks = (names.plain(next(iter(pairs.values()))[0]),)
-    offers = [at for at, (field, _) in pairs.items() if names.plain(field) in ranks]
-    best: dict[Hashable, int] = {}
-    for at in sorted(
-        offers,
-        key=lambda at: (columns.kinds[at] is Kind.BLANK, ranks.index(names.plain(pairs[at][0]))),
-    ):
-        best.setdefault(pairs[at][1], at)
-    if not best:
-        raise columns.refuse(
-            f"it has no field {'for the close' if price is None else repr(price)}.", _CHOOSE
-        )
-    layout.values = {at: pairs[at][1] for at in sorted(best.values())}
-    fields = list(dict.fromkeys(str(pairs[at][0]) for at in layout.values))
+def _only_values(columns: Columns, numeric: list[int]) -> int:
+    candidates = [at for at in numeric if not names.is_volume(columns.words[at])]
+    if len(candidates) != 1:
+        raise columns.error("it is not clear which column holds the values.", _CHOOSE)
+    return candidates[0]
+
+
+def _choose_fields(columns: Columns, layout: Layout, bars: Bars, announce: bool) -> None:
+    """Read each ticker from its best field."""
+    best = _best_columns(columns, bars)
+    layout.values = {at: bars[at].ticker for at in sorted(best.values())}
+    fields = list(dict.fromkeys(str(bars[at].field) for at in layout.values))
     word = names.plain(fields[0])
-    layout.holds = "prices" if word in _PRICES else "returns" if word in names.RETURNS else None
-    if among_others:
-        layout.notes.append(("Each series is read from one column", 0, fields))
-    if len(pairs) > 1:
-        stray = [str(columns.labels[at]) for at in columns.of_kind(Kind.NUMBER) if at not in pairs]
-        stray += {str(ticker): None for _, ticker in pairs.values() if ticker not in best}
-        _leave_out(layout, "Series without a price field are left out", stray)
+    if word in _PRICES:
+        layout.holds = "prices"
+    elif word in names.RETURNS:
+        layout.holds = "returns"
+    if announce:
+        layout.notes.append(Note("Each series is read from one column", examples=fields))
+    if len(bars) > 1:
+        unsplit = [str(columns.labels[at]) for at in columns.of_kind(Kind.NUMBER) if at not in bars]
+        unpriced = dict.fromkeys(str(bar.ticker) for bar in bars.values() if bar.ticker not in best)
+        _note_left_out(layout, "Series without a price field are left out", [*unsplit, *unpriced])
+
+
+def _best_columns(columns: Columns, bars: Bars) -> dict[Hashable, int]:
+    """For each ticker, the column of its best field. A blank column is the last resort."""
+    price = columns.options.price
+    words = {at: names.plain(bar.field) for at, bar in bars.items()}
+    one_field = len({bar.field for bar in bars.values()}) == 1
+    if one_field and (price is None or len(bars) == 1):
+        ranking = tuple(words.values())[:1]
+    elif price is None:
+        ranking = _PRICES
+    else:
+        ranking = (names.plain(price),)
+
+    def rank(at: int) -> tuple[bool, int]:
+        return columns.kinds[at] is Kind.BLANK, ranking.index(words[at])
+
+    best: dict[Hashable, int] = {}
+    for at in sorted((at for at in bars if words[at] in ranking), key=rank):
+        best.setdefault(bars[at].ticker, at)
+    if not best:
+        wanted = "for the close" if price is None else repr(price)
+        raise columns.error(f"it has no field {wanted}.", _CHOOSE)
+    return best
 
 
 def _choose_all(columns: Columns, layout: Layout, numeric: list[int], stem: str | None) -> None:
-    if all(kind_of(str(columns.labels[at])) is Kind.DATE for at in numeric[:3]):
-        raise columns.refuse(
-            "its dates run across the page.", "Transpose it, to a row for each time."
-        )
-    if 2 * len({columns.labels[at] for at in numeric}) < len(numeric) > 3:
-        raise columns.refuse(
-            "most of its labels repeat.", "Give each series its own, or add a row of fields."
-        )
-    if unnamed := [at + 1 for at in numeric if columns.labels[at] == ""]:
-        raise columns.refuse(
-            f"column {unnamed[0]} holds numbers, but has no label.", "Give it one, or remove it."
-        )
-    volumes = [
-        at
-        for at in numeric
-        if names.is_volume(columns.words[at]) and columns.options.columns is None
-    ]
-    if len(volumes) == len(numeric) > 1:  # a table of nothing else is meant
+    """Take each column of numbers for a series, but for volumes."""
+    _check_labels(columns, numeric)
+    volumes = [at for at in numeric if names.is_volume(columns.words[at])]
+    volumes_are_meant = columns.options.columns is not None or len(volumes) == len(numeric) > 1
+    if volumes_are_meant:
         volumes = []
-    layout.values = {at: columns.labels[at] for at in numeric if at not in volumes}
     layout.wide = True
+    layout.values = {at: columns.labels[at] for at in numeric if at not in volumes}
     if not layout.values:
-        raise columns.refuse("it holds volumes alone.", "To track those, give price=NAME.")
-    if (
-        len(numeric) == 1
-        and stem
-        and (not columns.headed or columns.words[numeric[0]] in ("value", *names.RETURNS))
-    ):
-        layout.values = {numeric[0]: stem}
-    _leave_out(
-        layout,
-        "Volume is not a series to track, and is left out",
-        [str(columns.labels[at]) for at in volumes],
-    )
-    _leave_out(layout, "Columns of text are left out", list(map(str, layout.unused)))
+        raise columns.error("it holds volumes alone.", "To track those, give price=NAME.")
+    if len(numeric) == 1 and stem:
+        (at,) = numeric
+        if not columns.has_header or columns.words[at] in ("value", *names.RETURNS):
+            layout.values = {at: stem}
+    labels = [columns.labels[at] for at in volumes]
+    _note_left_out(layout, "Volume is not a series to track, and is left out", labels)
+    _note_left_out(layout, "Columns of text are left out", layout.unused)
 
 
-def _leave_out(layout: Layout, step: str, labels: list[str]) -> None:
+def _check_labels(columns: Columns, numeric: list[int]) -> None:
+    """Refuse labels that cannot be the names of series."""
+    labels = [columns.labels[at] for at in numeric]
+    if all(kind_of(str(label)) is Kind.DATE for label in labels[:_PROBED_LABELS]):
+        advice = "Transpose it, to a row for each time."
+        raise columns.error("its dates run across the page.", advice)
+    if len(labels) > _PROBED_LABELS and len(set(labels)) < len(labels) / 2:
+        advice = "Give each series its own, or add a row of fields."
+        raise columns.error("most of its labels repeat.", advice)
+    for at in numeric:
+        if columns.labels[at] == "":
+            problem = f"column {at + 1} holds numbers, but has no label."
+            raise columns.error(problem, "Give it one, or remove it.")
+
+
+def _note_left_out(layout: Layout, step: str, labels: Sequence[Hashable]) -> None:
     if labels:
-        layout.notes.append((step, len(labels), labels))
+        layout.notes.append(Note(step, len(labels), list(map(str, labels))))
 
 
-def _tell_apart(layout: Layout) -> None:
-    taken, seen = set(layout.values.values()), Counter[Hashable]()
+def _rename_repeats(layout: Layout) -> None:
+    """Call a second column A by the name ``A (2)``, or by the next number that is free."""
+    taken = set(layout.values.values())
+    seen = Counter[Hashable]()
     for at, node in layout.values.items():
         seen[node] += 1
-        if seen[node] > 1:
-            while (name := f"{node} ({seen[node]})") in taken:
-                seen[node] += 1
-            layout.values[at] = name
-            layout.notes.append(("Columns that repeat a label were renamed", 1, [name]))
+        if seen[node] == 1:
+            continue
+        while (name := f"{node} ({seen[node]})") in taken:
+            seen[node] += 1
+        layout.values[at] = name
+        layout.notes.append(Note("Columns that repeat a label were renamed", 1, [name]))

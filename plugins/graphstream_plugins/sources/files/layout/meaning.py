@@ -1,4 +1,9 @@
-"""Decides from the first rows whether a table holds prices."""
+"""Decides from the first rows whether a table holds prices.
+
+Prices are positive, move by a few percent a step at most, and wander: no level pulls them back, and
+one move says little of the next. Only a pegged price breaks the last rule, and a calendar gives
+that away. So dated rows need less evidence than numbered ones, and daily rows the least.
+"""
 
 import warnings
 
@@ -7,101 +12,165 @@ import pandas as pd
 
 from graphstream import Block
 from graphstream.typing import Array
-from graphstream_plugins.sources.files.times.spacing import sampling_rate
+from graphstream_plugins.sources.files.times.spacing import sampling_rate, steps_between
 
-ROWS = 256  # that decide
-ENOUGH = 30  # rows for the statistics to say anything
+DECIDING_ROWS = 256
+FEWEST_ROWS = 30  # for the statistics to say anything
+_PROBED_SERIES = 64
+
+_FASTEST_PRICES = 10  # rows a second; an even pace above it is an instrument's
+_SHORTEST_DAY = 72_000  # seconds between daily bars, with room for an early close
+
+# Shares of a series' values.
+_STRAY_SHARE = 0.1  # that may be negative or switch to zero, as bad prices do
+_STRAY_SHARE_IF_LABELLED = 0.3  # returns are negative half of the time
+_STRAY_SWITCHES = 4  # to or from zero: two gaps that were filled with it
+
+# Typical moves, as differences of logarithms.
+_TINY_MOVE = 0.003  # as of a peg or a minute bar, and less than a day's return
+_SMALL_MOVE = 0.05  # under which a few numbered rows could be prices
+_LARGEST_UNDATED_MOVE = 0.08  # of prices in numbered rows
+_LARGEST_RETURN = 0.1
+_LARGEST_MOVE = 0.25  # of any prices, monthly ones of coins included
+_SPLIT_MOVE = 0.2  # a five-for-four split moves a price by 0.22
+_SPLIT_FACTOR = 20  # times a series' ninth decile of moves
+_NEAR_ONE = 0.02  # the logarithm of a level
+
+# The squared moves over the variance of the level: 8 for a random walk, and 2 a row for noise.
+_MOST_REVERSION = 45
+_DAILY_REVERSION_A_ROW = 1.3  # in a short table; 1 for other rows
+
+# The autocorrelation of moves. A smooth signal's is near 1.
+_STALE_AUTOCORRELATION = 0.1
+_WALK_AUTOCORRELATION = 0.2  # to which two standard errors are added
+_QUIET_AUTOCORRELATION = 0.3
+_DAILY_AUTOCORRELATION = 0.6  # averaged or appraised prices are this smooth
 
 
 def decide(block: Block, labelled: str | None = None) -> str | None:
-    """``"prices"``, ``"returns"`` or ``"signal"``, or None where the rows fit prices and something else alike.
+    """What the rows hold.
 
-    Prices are positive, move by a few percent a step at most, and wander: no level pulls them back, and one move
-    says little of the next. Only a pegged price breaks the last rule, and a calendar gives that away.
-    What the labels say holds, but for returns that kept the label of their prices.
+    Parameters
+    ----------
+    labelled
+        What the labels say. It holds, but for returns that kept the label of their prices.
+
+    Returns
+    -------
+    ``"prices"``, ``"returns"`` or ``"signal"``, or None where prices and something else fit alike.
     """
-    values = block.values[:ROWS, :: len(block.nodes) // 64 + 1]
+    values = block.values[:DECIDING_ROWS, :: len(block.nodes) // _PROBED_SERIES + 1]
     values = np.where(np.isfinite(values), values, np.nan)
-    counts = np.isfinite(values).sum(0)
-    values, counts = values[:, counts > 0], counts[counts > 0]
+    values = values[:, np.isfinite(values).any(axis=0)]
     if not values.size:
         return "signal"
-    if labelled == "returns" or (labelled and (values < 0).sum() <= 0.3 * counts.sum()):
+    counts = np.isfinite(values).sum(axis=0)
+    negatives = (values < 0).sum(axis=0)
+    if labelled == "returns":
         return labelled
-    step = _step(block.times[:ROWS])
+    if labelled and negatives.sum() <= _STRAY_SHARE_IF_LABELLED * counts.sum():
+        return labelled
+
     dated = isinstance(block.times, pd.DatetimeIndex)
-    negative = (values < 0).sum(0)
-    signed = (negative > np.maximum(0.1 * counts, 1)) | (negative == counts)
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        if signed.any() or negative.sum() > max(0.1 * counts.sum(), 1):
-            rest = Block(block.times, tuple(range((~signed).sum())), values[:, ~signed])
-            if dated and signed.any() and signed.mean() <= 0.5 and decide(rest) == "prices":
-                return None
-            return "returns" if dated and np.nanmedian(np.abs(values)) < 0.1 else "signal"
-        if (np.diff(values == 0, axis=0).sum(0) > np.maximum(0.1 * counts, 4)).mean() > 0.5:
-            return "signal"  # counts, or switches
-        if (sampling_rate(block.times) or 0) > 10 if dated else step < 1:
+    steps = steps_between(block.times[:DECIDING_ROWS])
+    step = float(np.median(steps)) if len(steps) else np.inf
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of empty series
+        signed = (negatives > np.maximum(_STRAY_SHARE * counts, 1)) | (negatives == counts)
+        if signed.any() or negatives.sum() > max(_STRAY_SHARE * counts.sum(), 1):
+            return _decide_signed(block.times, values, signed) if dated else "signal"
+        switches = np.diff(values == 0, axis=0).sum(axis=0)
+        are_counts = switches > np.maximum(_STRAY_SHARE * counts, _STRAY_SWITCHES)
+        too_fast = (sampling_rate(block.times) or 0) > _FASTEST_PRICES if dated else step < 1
+        if are_counts.mean() > 0.5 or too_fast:
             return "signal"
-        return _decide_positive(
-            np.log(np.where(values > 0, values, np.nan)), dated, dated and step > 72_000
-        )
+        levels = np.log(np.where(values > 0, values, np.nan))
+        return _decide_positive(levels, dated, daily=dated and step > _SHORTEST_DAY)
 
 
-def _step(times: pd.Index) -> float:
-    """The usual step, in seconds for stamps."""
-    steps = np.diff(
-        times.as_unit("us").asi8 / 1e6 if isinstance(times, pd.DatetimeIndex) else times.to_numpy()
-    )
-    return float(np.median(steps)) if len(steps) else 86_400.0
+def _decide_signed(times: pd.Index, values: Array, signed: Array) -> str | None:
+    """Dated series of which some go below zero."""
+    if 0 < signed.mean() <= 0.5:
+        positive = values[:, ~signed]
+        if decide(Block(times, tuple(range(positive.shape[1])), positive)) == "prices":
+            return None  # prices beside a spread or a rate
+    return "returns" if np.nanmedian(np.abs(values)) < _LARGEST_RETURN else "signal"
 
 
 def _decide_positive(levels: Array, dated: bool, daily: bool) -> str | None:
-    moves = np.diff(
-        np.take_along_axis(levels, np.isnan(levels).argsort(0, kind="stable"), 0), axis=0
-    )
+    """Positive series, by their logarithms."""
+    gaps_last = np.isnan(levels).argsort(axis=0, kind="stable")
+    moves = np.diff(np.take_along_axis(levels, gaps_last, axis=0), axis=0)
     sizes = np.abs(moves)
-    size = np.median(np.nan_to_num(_quantile(sizes, 0.5))) if len(moves) else 0.0
-    if size > 0.25 or np.isnan(levels).all():
+    typical_move = np.median(np.nan_to_num(_quantile(sizes, 0.5))) if len(moves) else 0.0
+    if typical_move > _LARGEST_MOVE or np.isnan(levels).all():
         return "signal"
-    if np.isfinite(moves).sum(0).max(initial=0) < ENOUGH - 1:
-        return "prices" if dated else None if size < 0.05 else "signal"
-    stale = size == 0
-    moves = np.nan_to_num(
-        np.where(sizes > np.maximum(20 * _quantile(sizes, 0.9), 0.2), 0, moves)
-    )  # splits
-    pegged = (np.abs(_quantile(levels, 0.5)) < 0.02) & (
-        _quantile(sizes, 0.5) < 0.003
-    )  # to one, as a stablecoin is
+    if np.isfinite(moves).sum(axis=0).max(initial=0) < FEWEST_ROWS - 1:
+        if dated:
+            return "prices"
+        return None if typical_move < _SMALL_MOVE else "signal"
+
+    distances_from_one = np.abs(_quantile(levels, 0.5))
+    pegged = (distances_from_one < _NEAR_ONE) & (_quantile(sizes, 0.5) < _TINY_MOVE)  # stablecoins
     if pegged.all() and daily:
         return "prices"
-    moves = moves[:, moves.any(0) & (~pegged | pegged.all())]
-    if not moves.size:
+    splits = sizes > np.maximum(_SPLIT_FACTOR * _quantile(sizes, 0.9), _SPLIT_MOVE)
+    moves = np.nan_to_num(np.where(splits, 0, moves))
+    telling = moves.any(axis=0) & (~pegged | pegged.all())
+    if not telling.any():
         return "signal"
-    pull = np.median(
-        np.square(moves).sum(0) / moves.cumsum(0).var(0)
-    )  # about 8 for a random walk of any length
-    centred = moves - moves.mean(0)
-    echo = np.median(
-        (centred[1:] * centred[:-1]).sum(0) / np.maximum(np.square(centred).sum(0), 1e-300)
-    )
-    wanders = pull < min(45, (1.3 if daily else 1) * len(moves))
-    if stale:  # a gauge that seldom moves, or a thinly traded price
-        small = np.median(np.abs(moves[moves != 0])) < 0.003
-        return (
-            "prices" if dated and echo < 0.1 and (daily or small) else None if daily else "signal"
-        )
-    if wanders and abs(echo) < 0.2 + 2 / len(moves) ** 0.5 and size < (0.25 if dated else 0.08):
+    if typical_move == 0:
+        return _decide_stale(moves[:, telling], dated, daily)
+    near_one = bool(np.nanmedian(distances_from_one) < _NEAR_ONE)
+    return _decide_moving(moves[:, telling], typical_move, near_one, dated, daily)
+
+
+def _decide_stale(moves: Array, dated: bool, daily: bool) -> str | None:
+    """A gauge that seldom moves, or a thinly traded price."""
+    tiny = np.median(np.abs(moves[moves != 0])) < _TINY_MOVE
+    if dated and _autocorrelation(moves) < _STALE_AUTOCORRELATION and (daily or tiny):
         return "prices"
-    if not dated or size > 0.1:
+    return None if daily else "signal"
+
+
+def _decide_moving(
+    moves: Array, typical_move: float, near_one: bool, dated: bool, daily: bool
+) -> str | None:
+    """Series that move on most rows."""
+    autocorrelation = _autocorrelation(moves)
+    unpredictable = abs(autocorrelation) < _WALK_AUTOCORRELATION + 2 / len(moves) ** 0.5
+    wanders = _wanders(moves, daily)
+    largest_move = _LARGEST_MOVE if dated else _LARGEST_UNDATED_MOVE
+    if wanders and unpredictable and typical_move < largest_move:
+        return "prices"
+    if not dated or typical_move > _LARGEST_RETURN:
         return "signal"
-    if not wanders and np.nanmedian(np.abs(_quantile(levels, 0.5))) < 0.02 and size > 0.003:
+    if not wanders and near_one and typical_move > _TINY_MOVE:
         return "returns"  # written as 1 + r
-    if (size < 0.003 and echo < 0.3) or (daily and wanders and echo < 0.6):
+    if typical_move < _TINY_MOVE and autocorrelation < _QUIET_AUTOCORRELATION:
         return "prices"
-    return None if daily or (wanders and echo < 0) else "signal"
+    if daily and wanders and autocorrelation < _DAILY_AUTOCORRELATION:
+        return "prices"
+    bounces = wanders and autocorrelation < 0  # as trades do between the bid and the ask
+    return None if daily or bounces else "signal"
 
 
-def _quantile(sizes: Array, share: float) -> Array:
-    """Of each column, without its NaN."""
-    at = (np.maximum(np.isfinite(sizes).sum(0) - 1, 0) * share).astype(int)
-    return np.sort(sizes, axis=0)[at, np.arange(sizes.shape[1])]
+def _wanders(moves: Array, daily: bool) -> bool:
+    """Whether no level pulls the median series back."""
+    reversion = np.median(np.square(moves).sum(axis=0) / moves.cumsum(axis=0).var(axis=0))
+    most_a_row = _DAILY_REVERSION_A_ROW if daily else 1
+    return bool(reversion < min(_MOST_REVERSION, most_a_row * len(moves)))
+
+
+def _autocorrelation(moves: Array) -> float:
+    """At lag one, of the median series."""
+    centred = moves - moves.mean(axis=0)
+    products = (centred[1:] * centred[:-1]).sum(axis=0)
+    squares = np.maximum(np.square(centred).sum(axis=0), np.finfo(float).tiny)
+    return float(np.median(products / squares))
+
+
+def _quantile(values: Array, share: float) -> Array:
+    """Of each column, without its NaN. NumPy's nanquantile would loop over them in Python."""
+    last = np.maximum(np.isfinite(values).sum(axis=0) - 1, 0)
+    ranks = (last * share).astype(int)
+    return np.sort(values, axis=0)[ranks, np.arange(values.shape[1])]

@@ -1,5 +1,6 @@
 """Puts rows in time order, one for each time."""
 
+import itertools
 from collections.abc import Iterable
 
 import numpy as np
@@ -9,96 +10,131 @@ from graphstream import Block, GraphstreamError, Report, memory_room
 from graphstream.typing import Array
 from graphstream_plugins.cleanup import format_time
 from graphstream_plugins.sources.files.options import MAX_CELLS
+from graphstream_plugins.sources.files.times.spacing import is_rising
 
-_SMALL = 1 << 21  # cells that are granted without a look at the memory
 REPEATS = "Values that repeat a time were dropped, and the last one kept"
+_FEW_CELLS = 1 << 21  # that are granted without a look at the memory
+_BYTES_HELD = 8  # by a cell that has been read
+_BYTES_AT_PEAK = 24  # a cell as read, as merged, and in one working copy
 
 
 def merge(blocks: Iterable[Block], report: Report) -> Block:
-    """One block with rising times. Where a series has several values for a time, the last counts."""
-    parts, cells = [], 0
+    """One block with rising times. Where a series has several values for a time, the last counts.
+
+    Examples
+    --------
+    >>> first = Block(pd.Index([2, 1]), ("A",), np.array([[2.0], [1.0]]))
+    >>> second = Block(pd.Index([2]), ("B",), np.array([[5.0]]))
+    >>> merge([first, second], Report()).values.tolist()
+    [[1.0, nan], [2.0, 5.0]]
+    """
+    parts = []
+    cells = 0
     for block in blocks:
         parts.append(block)
-        check_size(cells := cells + block.values.size)
-    alike = all(block.nodes == parts[0].nodes for block in parts)
-    nodes = (
-        parts[0].nodes
-        if alike
-        else tuple(dict.fromkeys(node for block in parts for node in block.nodes))
-    )
+        cells += block.values.size
+        check_size(cells)
     times = all_times(parts)
-    if alike and is_rising(times):
-        return (
-            parts[0]
-            if len(parts) == 1
-            else Block(times, nodes, np.concatenate([part.values for part in parts]))
-        )
-    rows, times = times.factorize(sort=True)
-    check_size(len(times) * len(nodes))
+    nodes = parts[0].nodes
+    if any(part.nodes != nodes for part in parts):
+        nodes = tuple(dict.fromkeys(node for part in parts for node in part.nodes))
+    elif is_rising(times):
+        if len(parts) == 1:
+            return parts[0]
+        return Block(times, nodes, np.concatenate([part.values for part in parts]))
+
+    rows, distinct_times = times.factorize(sort=True)
+    check_size(len(distinct_times) * len(nodes))
+    grid = _Grid(distinct_times, len(nodes), report)
     position = {node: at for at, node in enumerate(nodes)}
-    values, filled, start = np.full((len(times), len(nodes)), np.nan), np.zeros(len(times), bool), 0
-    for block in parts:
-        own, new = rows[start : start + len(block)], block.values
-        start += len(block)
-        rising = (own[1:] > own[:-1]).all()
-        if not (rising or pd.Index(own).is_unique):
-            own, new = _last_of_each(own, new, times, report)
-        columns, again = (
-            np.array([position[node] for node in block.nodes], int),
-            np.flatnonzero(filled[own]),
-        )
-        shared = np.ix_(own[again], columns)
-        old = values[shared]
-        run = rising and len(own) and own[-1] - own[0] < len(own)  # a slice is filled much faster
-        values[slice(own[0], own[-1] + 1) if run else own[:, None], columns], filled[own] = (
-            new,
-            True,
-        )
-        if not (empty := np.isnan(old)).all():
-            blank = np.isnan(new[again])
-            _report_repeats(report, times[own[again]], ~empty & ~blank)
-            values[shared] = np.where(blank, old, new[again])
-    return Block(times, nodes, values)
+    start = 0
+    for part in parts:
+        columns = np.array([position[node] for node in part.nodes], int)
+        grid.write(rows[start : start + len(part)], columns, part.values)
+        start += len(part)
+    return Block(distinct_times, nodes, grid.values)
+
+
+class _Grid:
+    """The values of all times and series, as they are filled in. A blank replaces no value."""
+
+    def __init__(self, times: pd.Index, width: int, report: Report):
+        self.values = np.full((len(times), width), np.nan)
+        self._times = times
+        self._report = report
+        self._written = np.zeros(len(times), bool)
+
+    def write(self, rows: Array, columns: Array, values: Array) -> None:
+        rising = (rows[1:] > rows[:-1]).all()
+        if not (rising or pd.Index(rows).is_unique):
+            rows, values = self._last_of_each(rows, values)
+        again = np.flatnonzero(self._written[rows])
+        overlap = np.ix_(rows[again], columns)
+        earlier = self.values[overlap]
+
+        consecutive = rising and len(rows) and rows[-1] - rows[0] < len(rows)
+        if consecutive:  # a slice is filled much faster
+            self.values[rows[0] : rows[-1] + 1, columns] = values
+        else:
+            self.values[rows[:, None], columns] = values
+        self._written[rows] = True
+
+        had_value = ~np.isnan(earlier)
+        if had_value.any():
+            blank = np.isnan(values[again])
+            self._report_repeats(rows[again], had_value & ~blank)
+            self.values[overlap] = np.where(blank, earlier, values[again])
+
+    def _last_of_each(self, rows: Array, values: Array) -> tuple[Array, Array]:
+        groups = pd.DataFrame(values).groupby(rows)
+        last = groups.last()
+        distinct_rows = last.index.to_numpy()
+        self._report_repeats(distinct_rows, np.maximum(groups.count().to_numpy() - 1, 0))
+        return distinct_rows, last.to_numpy()
+
+    def _report_repeats(self, rows: Array, dropped: Array) -> None:
+        if dropped.any():
+            examples = self._times[rows[dropped.any(axis=1)][: Report.EXAMPLES]]
+            self._report.add(REPEATS, int(dropped.sum()), map(format_time, examples))
 
 
 def all_times(blocks: list[Block]) -> pd.Index:
     """The times of one block after another."""
-    return (
-        blocks[0].times.append([block.times for block in blocks[1:]])
-        if blocks[1:]
-        else blocks[0].times
-    )
+    first, *rest = (block.times for block in blocks)
+    return first.append(rest) if rest else first
 
 
-def is_rising(times: pd.Index) -> bool:
-    """Whether each time is later than the one before."""
-    plain = ticks(times)
-    return bool((plain[1:] > plain[:-1]).all())
+def are_in_order(blocks: list[Block]) -> bool:
+    """Whether the times never fall, within blocks or between them."""
+    pairs = itertools.pairwise(blocks)
+    between = all(before.times[-1] <= after.times[0] for before, after in pairs)
+    return between and all(block.times.is_monotonic_increasing for block in blocks)
 
 
-def ticks(times: pd.Index) -> Array:
-    """Times as plain numbers, without a copy."""
-    return times.asi8 if isinstance(times, pd.DatetimeIndex) else times.to_numpy()
+def run_newest_first(blocks: list[Block]) -> bool:
+    """Whether a table runs backwards in time."""
+    if not (blocks and all(block.times.is_monotonic_decreasing for block in blocks)):
+        return False
+    return bool(blocks[0].times[0] > blocks[-1].times[-1])
 
 
-def _last_of_each(
-    rows: Array, values: Array, times: pd.Index, report: Report
-) -> tuple[Array, Array]:
-    groups = pd.DataFrame(values).groupby(rows)
-    last = groups.last()
-    _report_repeats(report, times[last.index], np.maximum(groups.count().to_numpy() - 1, 0))
-    return last.index.to_numpy(), last.to_numpy()
-
-
-def _report_repeats(report: Report, times: pd.Index, dropped: Array) -> None:
-    if dropped.any():
-        report.add(REPEATS, int(dropped.sum()), map(format_time, times[dropped.any(1)][: Report.EXAMPLES]))
+def newest_last(blocks: list[Block]) -> list[Block]:
+    """A table turned over if it runs backwards, so that the later of two repeats is the last."""
+    if run_newest_first(blocks):
+        return [block[::-1] for block in reversed(blocks)]
+    return blocks
 
 
 def check_size(cells: int) -> None:
     """Refuse to hold more cells than fit."""
-    if cells > MAX_CELLS or (cells > _SMALL and 24 * cells > memory_room()[0] + 8 * cells):
-        raise GraphstreamError(
-            f"{cells:,} cells are too many to sort and join in memory (the limit is {MAX_CELLS:,}, at 24 bytes each). "
-            "Give one table in time order, which streams, or fewer series with columns=A,B."
-        )
+    if cells <= MAX_CELLS:
+        if cells <= _FEW_CELLS:
+            return
+        room, _ = memory_room()
+        if (_BYTES_AT_PEAK - _BYTES_HELD) * cells <= room:
+            return
+    raise GraphstreamError(
+        f"{cells:,} cells are too many to sort and join in memory "
+        f"(the limit is {MAX_CELLS:,}, at {_BYTES_AT_PEAK} bytes each). "
+        "Give one table in time order, which streams, or fewer series with columns=A,B."
+    )

@@ -1,6 +1,8 @@
 """Passes each time on once, when no more of it can come."""
 
-from collections.abc import Iterable, Iterator
+import calendar
+from collections.abc import Hashable, Iterable, Iterator
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -9,29 +11,36 @@ from graphstream import Block, GraphstreamError, Report
 from graphstream_plugins.cleanup import format_time, report_rows
 from graphstream_plugins.sources.files.rows.align import merge
 
+_MOST_LATE_ROWS = 50  # at once; more are a table out of order, and no stragglers
+_LONGEST_BAR = pd.Timedelta(days=1)  # a longer step is a weekend or a holiday
 
-class Gate:
-    """Holds the newest row back until a later time arrives, for its time may repeat or more tickers may follow.
 
-    Blank rows wait with it: at the end of a table they are times that have not happened yet.
+class FinalRows:
+    """Holds the newest row back until a later time arrives.
+
+    Its time may yet repeat, or more tickers may follow. Blank rows wait with it: at the end of a
+    table they are times that have not happened yet.
+
+    Attributes
+    ----------
+    rereading
+        Whether rows that were passed on are expected again, as from a file that is written anew.
+    held
+        The newest row with a value, and the blank rows after it.
     """
 
     def __init__(self, report: Report):
-        self.report = report
-        self.rereading = False  # whether rows that were passed on are expected again
+        self.rereading = False
         self.held: Block | None = None
-        self._passed: Block | None = None  # the last row
-        self._weekends = False
+        self._report = report
+        self._last_passed: Block | None = None
+        self._trades_on_weekends = False
 
     def feed(self, blocks: Iterable[Block | None]) -> Iterator[Block | None]:
-        """The rows that are final. A None, for a quiet second, frees a complete row whose bar has ended."""
+        """The rows that are final. A quiet second frees a complete row whose bar has ended."""
         for block in blocks:
             if block is None:
-                if (
-                    self.held is not None
-                    and self._is_complete(self.held)
-                    and self._has_ended(self.held)
-                ):
+                if self._held_row_is_final():
                     yield from self.flush()
                 yield None
             elif len(block):
@@ -39,69 +48,87 @@ class Gate:
 
     def flush(self) -> Iterator[Block]:
         """The row that was held back."""
-        if self.held is not None and not np.isnan(self.held.values[0]).all():
-            row, self.held = self.held[:1], self.held[1:] if len(self.held) > 1 else None
-            yield from self._pass(row)
+        if self.held is None or _is_blank(self.held, 0):
+            return
+        row = self.held[:1]
+        self.held = self.held[1:] if len(self.held) > 1 else None
+        yield from self._pass(row)
 
     def _add(self, block: Block) -> Iterator[Block]:
-        if self._passed is not None and (late := block.times <= self._passed.times[0]).any():
-            yield from self._skip(block[late])
-            block = block[~late]
-            if not len(block):
-                return
-        block = merge([block] if self.held is None else [self.held, block], self.report)
-        last = next(
-            (row for row in reversed(range(len(block))) if not np.isnan(block.values[row]).all()), 0
-        )
-        self.held = block[last:]
-        yield from self._pass(block[:last])
+        if self._last_passed is not None:
+            last_time = self._last_passed.times[0]
+            late = block.times <= last_time
+            if late.any():
+                yield from self._skip(block[late], last_time)
+                block = block[~late]
+        if not len(block):
+            return
+        block = merge([block] if self.held is None else [self.held, block], self._report)
+        newest = next((row for row in reversed(range(len(block))) if not _is_blank(block, row)), 0)
+        self.held = block[newest:]
+        yield from self._pass(block[:newest])
 
-    def _skip(self, late: Block) -> Iterator[Block]:
-        """Late rows are dropped. One for the last time passed goes on, so that the next return starts from it."""
-        assert self._passed is not None
-        again = late.times == self._passed.times[0]
+    def _skip(self, late: Block, last_time: Hashable) -> Iterator[Block]:
+        """Drop late rows. One for the last time goes on, so that the next return starts from it."""
+        revises_last = late.times == last_time
         if not self.rereading:
-            if np.count_nonzero(~again) > 50:
+            if np.count_nonzero(~revises_last) > _MOST_LATE_ROWS:
                 raise GraphstreamError(
-                    f"The rows go back to {format_time(late.times[0])}, after {format_time(self._passed.times[0])} was learned. "
+                    f"The rows go back to {format_time(late.times[0])}, "
+                    f"after {format_time(last_time)} was learned. "
                     "Send them in time order, or save them to a file, which is sorted."
                 )
-            report_rows(
-                self.report, "Rows that came after their time was learned were skipped", late.times
-            )
-        if again.any():
-            yield merge([late[again]], Report())
+            step = "Rows that came after their time was learned were skipped"
+            report_rows(self._report, step, late.times)
+        if revises_last.any():
+            yield merge([late[revises_last]], Report())
 
     def _pass(self, block: Block) -> Iterator[Block]:
-        if len(block) and self._passed is None and np.isnan(block.values[0]).all():
-            filled = ~np.isnan(block.values).all(1)
-            block = block[filled.argmax() if filled.any() else len(block) :]
-        if len(block) and not self._weekends and isinstance(block.times, pd.DatetimeIndex):
+        if len(block) and self._last_passed is None and _is_blank(block, 0):
+            block = _from_first_value(block)
+        if len(block) and isinstance(block.times, pd.DatetimeIndex):
             block = self._without_closed_weekends(block)
         if len(block):
-            self._passed = block[-1:]
+            self._last_passed = block[-1:]
             yield block
 
     def _without_closed_weekends(self, block: Block) -> Block:
-        """A calendar's blank Saturdays and Sundays are no steps, as long as no series has had a value on one."""
-        weekend = np.flatnonzero(block.times.day_of_week >= 5)
-        traded = ~np.isnan(block.values[weekend]).all(1)
-        self._weekends = bool(traded.any())
-        closed = weekend[: traded.argmax() if self._weekends else None]
-        report_rows(self.report, "Blank rows on weekends were skipped", block.times[closed])
-        return block[np.delete(np.arange(len(block)), closed)] if len(closed) else block
+        """Blank Saturdays and Sundays are no steps, as long as no series has had a value on one."""
+        if self._trades_on_weekends:
+            return block
+        closed = np.flatnonzero(block.times.day_of_week >= calendar.SATURDAY)
+        traded = ~np.isnan(block.values[closed]).all(axis=1)
+        if traded.any():
+            self._trades_on_weekends = True
+            closed = closed[: traded.argmax()]
+        if not len(closed):
+            return block
+        report_rows(self._report, "Blank rows on weekends were skipped", block.times[closed])
+        return block[np.delete(np.arange(len(block)), closed)]
 
-    def _is_complete(self, held: Block) -> bool:
-        def present(row: Block) -> set[object]:
-            return {
-                node for node, value in zip(row.nodes, row.values[0], strict=True) if value == value
-            }
-
-        return self._passed is not None and present(held) >= present(self._passed)
-
-    def _has_ended(self, held: Block) -> bool:
-        time = held.times[0]
-        if not isinstance(time, pd.Timestamp) or self._passed is None:
+    def _held_row_is_final(self) -> bool:
+        """Whether it has every series that the row before it had, and its bar has ended."""
+        if self.held is None or self._last_passed is None:
+            return False
+        if not _present(self.held) >= _present(self._last_passed):
+            return False
+        start = self.held.times[0]
+        if not isinstance(start, pd.Timestamp):
             return True
-        step = min(time - self._passed.times[0], pd.Timedelta(days=1))
-        return not time <= pd.Timestamp.now(time.tz) < time + step
+        bar = min(start - self._last_passed.times[0], _LONGEST_BAR)
+        return not start <= pd.Timestamp.now(start.tz) < start + bar
+
+
+def _is_blank(block: Block, row: int) -> bool:
+    return bool(np.isnan(block.values[row]).all())
+
+
+def _from_first_value(block: Block) -> Block:
+    filled = ~np.isnan(block.values).all(axis=1)
+    first = filled.argmax() if filled.any() else len(block)
+    return block[first:]
+
+
+def _present(block: Block) -> set[Hashable]:
+    """The series that have a value in the first row."""
+    return set(compress(block.nodes, ~np.isnan(block.values[0])))

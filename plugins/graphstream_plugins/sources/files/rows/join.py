@@ -1,7 +1,7 @@
 """Joins several tables on their times."""
 
 from collections.abc import Hashable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,79 +9,98 @@ import pandas as pd
 from graphstream import Block, GraphstreamError, Report
 from graphstream_plugins.sources.files.options import Options
 from graphstream_plugins.sources.files.rows import checks
-from graphstream_plugins.sources.files.rows.align import merge
+from graphstream_plugins.sources.files.rows.align import merge, newest_last
 from graphstream_plugins.sources.files.rows.reader import Reader
 
-
-def newest_last(blocks: list[Block]) -> list[Block]:
-    """A table that runs newest first, turned over, so that the later of two rows for a time is still the last."""
-    if (
-        blocks
-        and all(block.times.is_monotonic_decreasing for block in blocks)
-        and blocks[0].times[0] > blocks[-1].times[-1]
-    ):
-        return [block[::-1] for block in reversed(blocks)]
-    return blocks
+_DAILY = "daily bars"
+_FEWEST_SHARED = 5  # times on which two series can be told apart
+_ROUNDING = 1e-4  # the ratio of two copies of a series, one perhaps adjusted, moves by no more
 
 
-def join(inputs: list[Any], options: Options, report: Report) -> tuple[Block, str | None, bool]:
+class Joined(NamedTuple):
     """All the rows in one block, what the labels say that they hold, and whether they are daily."""
-    clocks: dict[str, str] = {}
-    holds: dict[str | None, str] = {}
-    firsts: dict[Hashable, tuple[str, Block]] = {}
 
-    def parts() -> Iterator[Block]:
+    block: Block
+    holds: str | None
+    daily: bool
+
+
+def join(inputs: list[Any], options: Options, report: Report) -> Joined:
+    """Read all the tables, and put their rows together."""
+    seen = _TablesSeen()
+
+    def blocks() -> Iterator[Block]:  # one at a time, so that too many are refused early
         for item in inputs:
             reader = Reader(item, options)
-            blocks = reader.dated(list(filter(None, reader.blocks(report, live=False))), report)
-            checks.refuse_hidden_tickers(reader.table, reader.layout, blocks)
-            for block in blocks[:1]:
-                _refuse_namesakes(reader.table.name, block, firsts)
-            holds[reader.layout.holds] = reader.table.name
-            for block in newest_last(blocks):
-                clocks.setdefault(_clock(reader, block), reader.table.name)
-                if len(clocks) > 1:
-                    found = ", and ".join(f"{name} has {clock}" for clock, name in clocks.items())
-                    raise GraphstreamError(
-                        f"The tables cannot be joined: {found}. Give tables of one kind."
-                    )
-                yield block
-        if not clocks:
+            rows = list(filter(None, reader.blocks(report, live=False)))
+            rows = reader.on_trading_dates(rows, report)
+            checks.refuse_hidden_tickers(reader.table, reader.layout, rows)
+            seen.add(reader, rows)
+            yield from newest_last(rows)
+        if not seen.by_times:
             raise GraphstreamError("None of the tables has a row of values.")
 
-    whole = merge(parts(), report)
-    if {"prices", "returns"} <= holds.keys():
-        raise GraphstreamError(
-            f"{holds['prices']} holds prices, and {holds['returns']} returns. Give one kind."
-        )
+    block = merge(blocks(), report)
+    holds = seen.shared_meaning()
     report.add("Tables were joined on their times", len(inputs))
-    return whole, next(iter(holds)) if len(holds) == 1 else None, "daily bars" in clocks
+    return Joined(block, holds, daily=_DAILY in seen.by_times)
 
 
-def _refuse_namesakes(name: str, block: Block, firsts: dict[Hashable, tuple[str, Block]]) -> None:
-    """Refuse a series that an earlier table also has, for the same times, with values of another course."""
-    for node in block.nodes[:1]:
-        other, earlier = firsts.setdefault(node, (name, block))
-        if earlier is not block and earlier.times.dtype == block.times.dtype:
-            old, new = (
-                pd.Series(part.values[:, 0], part.times).groupby(level=0).last()
-                for part in (earlier, block)
-            )
-            ratios = (new / old).replace([np.inf, -np.inf], np.nan).dropna()
-            if len(ratios) > 4 and ratios.diff().abs().median() > 1e-4:
+class _TablesSeen:
+    """The name of a table for each kind met so far, to refuse those that do not go together."""
+
+    def __init__(self) -> None:
+        self.by_times: dict[str, str] = {}
+        self._by_meaning: dict[str | None, str] = {}
+        self._by_first_node: dict[Hashable, tuple[str, Block]] = {}
+
+    def add(self, reader: Reader, blocks: list[Block]) -> None:
+        name = reader.table.name
+        if blocks and blocks[0].nodes:
+            self._refuse_namesake(name, blocks[0])
+        self._by_meaning[reader.layout.holds] = name
+        for block in blocks:
+            self.by_times.setdefault(_kind_of_times(block, reader.daily), name)
+            if len(self.by_times) > 1:
+                found = ", and ".join(
+                    f"{table} has {kind}" for kind, table in self.by_times.items()
+                )
                 raise GraphstreamError(
-                    f"{other} and {name} both hold a series {node!r}, with other values. "
-                    "Label each column by its ticker, or as Close to have its file name it."
+                    f"The tables cannot be joined: {found}. Give tables of one kind."
                 )
 
+    def shared_meaning(self) -> str | None:
+        tables = self._by_meaning
+        if "prices" in tables and "returns" in tables:
+            raise GraphstreamError(
+                f"{tables['prices']} holds prices, and {tables['returns']} returns. Give one kind."
+            )
+        return next(iter(tables)) if len(tables) == 1 else None
 
-def _clock(reader: Reader, block: Block) -> str:
+    def _refuse_namesake(self, name: str, block: Block) -> None:
+        """Refuse a series that an earlier table has for the same times, on another course."""
+        node = block.nodes[0]
+        earlier_name, earlier = self._by_first_node.setdefault(node, (name, block))
+        if earlier is block or earlier.times.dtype != block.times.dtype:
+            return
+        ratios = _first_series(block) / _first_series(earlier)
+        ratios = ratios[np.isfinite(ratios)]
+        if len(ratios) >= _FEWEST_SHARED and ratios.diff().abs().median() > _ROUNDING:
+            raise GraphstreamError(
+                f"{earlier_name} and {name} both hold a series {node!r}, with other values. "
+                "Label each column by its ticker, or as Close to have its file name it."
+            )
+
+
+def _first_series(block: Block) -> pd.Series:
+    return pd.Series(block.values[:, 0], block.times).groupby(level=0).last()
+
+
+def _kind_of_times(block: Block, daily: bool) -> str:
     if not isinstance(block.times, pd.DatetimeIndex):
         return "no dates"
-    if reader.daily:
-        return "daily bars"
-    return (
-        "intraday times in no stated zone"
-        if block.times.tz is None
-        else "intraday times with a zone"
-    )
+    if daily:
+        return _DAILY
+    if block.times.tz is None:
+        return "intraday times in no stated zone"
+    return "intraday times with a zone"

@@ -10,85 +10,101 @@ import pyarrow as pa
 from graphstream import Block, Report
 from graphstream.typing import Array
 from graphstream_plugins.cleanup import format_time
-from graphstream_plugins.sources.files.rows.align import REPEATS, ticks
+from graphstream_plugins.sources.files.rows.align import REPEATS
 from graphstream_plugins.sources.files.tables.names import tidy
+from graphstream_plugins.sources.files.times.spacing import as_numbers
 
-_CELLS = 1 << 21  # in a block
+_BLOCK_CELLS = 1 << 21  # rows that would spread wider than this are halved
+_SHORTEST_RUN = 4  # rows for a time, on average, above which it pays to hash each run once
 
 
-class Long:
+class LongRows:
     """Rows of a time, a ticker and a value."""
 
     def __init__(self, times: pd.Index, tickers: pa.Array, values: Array, report: Report):
-        self.times, self.values, self.report = times, values, report
+        self._times = times
+        self._values = values
+        self._report = report
         coded = tickers.dictionary_encode(null_encoding="encode")
         spellings = [tidy(name or "") for name in coded.dictionary.cast(pa.string()).to_pylist()]
-        codes, self.names = pd.factorize(np.array(spellings, object))
-        self.codes = codes.take(coded.indices.to_numpy())
+        codes, self._names = pd.factorize(np.array(spellings, object))
+        self._codes = codes.take(coded.indices.to_numpy())  # each row's place among the names
         self._unite_spellings()
 
-    def nameless(self) -> int | None:
+    def first_without_ticker(self) -> int | None:
         """The first row that has a value but no ticker."""
-        if "" not in self.names:
+        if "" not in self._names:
             return None
-        rows = np.flatnonzero((self.names == "")[self.codes] & ~np.isnan(self.values))
+        nameless = (self._names == "")[self._codes]
+        rows = np.flatnonzero(nameless & ~np.isnan(self._values))
         return int(rows[0]) if len(rows) else None
 
     def blocks(self, wanted: list[str] | None) -> Iterator[Block]:
         """The wanted tickers, or all."""
-        chosen = np.array(
-            [name != "" and (wanted is None or name in wanted) for name in self.names]
-        )
-        rows = slice(None) if chosen.all() else chosen[self.codes]
-        return self._spread(self.times[rows], self.codes[rows], self.values[rows])
+        chosen = self._names != ""
+        if wanted is not None:
+            chosen &= np.array([name in wanted for name in self._names])
+        rows = slice(None) if chosen.all() else chosen[self._codes]
+        return self._spread(self._times[rows], self._codes[rows], self._values[rows])
 
     def _unite_spellings(self) -> None:
-        """``aapl`` is AAPL, unless both have a row for one time, as a share and its preferred stock would."""
+        """Read ``aapl`` as AAPL, unless they share a time, as common and preferred stock do."""
         alike = defaultdict(list)
-        for code, name in enumerate(self.names):
+        for code, name in enumerate(self._names):
             alike[name.casefold().rstrip(".")].append(code)
-        for group in (group for group in alike.values() if len(group) > 1):
-            rows = np.isin(self.codes, group)
-            if self.times[rows].is_unique:
-                self.codes[rows] = usual = np.bincount(self.codes[rows]).argmax()
-                cases = [
-                    f"{self.names[code]} as {self.names[usual]}" for code in group if code != usual
-                ]
-                self.report.add(
-                    "Other spellings of a ticker were read as the usual one", len(cases), cases
-                )
+        for group in alike.values():
+            if len(group) == 1:
+                continue
+            rows = np.isin(self._codes, group)
+            if not self._times[rows].is_unique:
+                continue
+            usual = np.bincount(self._codes[rows]).argmax()
+            self._codes[rows] = usual
+            others = [self._names[code] for code in group if code != usual]
+            cases = [f"{other} as {self._names[usual]}" for other in others]
+            step = "Other spellings of a ticker were read as the usual one"
+            self._report.add(step, len(cases), cases)
 
     def _spread(self, times: pd.Index, codes: Array, values: Array) -> Iterator[Block]:
-        rows, moments = _numbered(times)
-        seen = np.bincount(codes, minlength=len(self.names)) > 0
-        used = np.flatnonzero(seen)
-        columns = codes if seen.all() else (seen.cumsum() - 1)[codes]
-        if len(moments) * len(used) > _CELLS:
-            for half in (slice(len(times) // 2), slice(len(times) // 2, None)):
+        if not len(times):
+            return
+        rows, distinct_times = _rank_times(times)
+        occurs = np.bincount(codes, minlength=len(self._names)) > 0
+        nodes = tuple(self._names[occurs])
+        size = len(distinct_times) * len(nodes)
+        if size > _BLOCK_CELLS:
+            middle = len(times) // 2
+            for half in (slice(None, middle), slice(middle, None)):
                 yield from self._spread(times[half], codes[half], values[half])
-        elif len(times):
-            cells = rows * len(used) + columns
-            wide = np.full(len(moments) * len(used), np.nan)
-            wide[cells] = values
-            if np.count_nonzero(~np.isnan(wide)) < len(values):  # blanks or repeats
-                given = np.flatnonzero(~np.isnan(values))
-                stale = pd.Index(cells[given]).duplicated(keep="last")
-                wide[cells[given[~stale]]] = values[given[~stale]]
-                cases = (
-                    f"{self.names[codes[at]]} on {format_time(times[at])}"
-                    for at in given[stale][: Report.EXAMPLES]
-                )
-                if stale.any():
-                    self.report.add(REPEATS, int(stale.sum()), cases)
-            yield Block(moments, tuple(self.names[used]), wide.reshape(len(moments), len(used)))
+            return
+
+        columns = codes if occurs.all() else (occurs.cumsum() - 1)[codes]
+        cells = rows * len(nodes) + columns
+        wide = np.full(size, np.nan)
+        wide[cells] = values
+        if np.count_nonzero(~np.isnan(wide)) < len(values):
+            # Some rows are blank or repeat a cell, whose last value has to be the one that stays.
+            filled = np.flatnonzero(~np.isnan(values))
+            replaced = pd.Index(cells[filled]).duplicated(keep="last")
+            kept = filled[~replaced]
+            wide[cells[kept]] = values[kept]
+            self._report_repeats(times, codes, filled[replaced])
+        yield Block(distinct_times, nodes, wide.reshape(len(distinct_times), len(nodes)))
+
+    def _report_repeats(self, times: pd.Index, codes: Array, dropped: Array) -> None:
+        if len(dropped):
+            examples = dropped[: Report.EXAMPLES]
+            cases = [f"{self._names[codes[at]]} on {format_time(times[at])}" for at in examples]
+            self._report.add(REPEATS, len(dropped), cases)
 
 
-def _numbered(times: pd.Index) -> tuple[Array, pd.Index]:
-    """The rank of each time, and the distinct times in order. Only the first of a run of equal times is hashed."""
-    plain = ticks(times)
-    changes = plain[1:] != plain[:-1]
-    if 4 * np.count_nonzero(changes) >= len(times):
+def _rank_times(times: pd.Index) -> tuple[Array, pd.Index]:
+    """The rank of each time, and the distinct times in order."""
+    numbers = as_numbers(times)
+    changes = numbers[1:] != numbers[:-1]
+    if _SHORTEST_RUN * np.count_nonzero(changes) >= len(times):
         return times.factorize(sort=True)
-    starts = np.append(0, np.flatnonzero(changes) + 1)
-    ranks, moments = times[starts].factorize(sort=True)
-    return ranks.repeat(np.diff(starts, append=len(times))), moments
+    run_starts = np.append(0, np.flatnonzero(changes) + 1)
+    run_lengths = np.diff(run_starts, append=len(times))
+    ranks, distinct_times = times[run_starts].factorize(sort=True)
+    return ranks.repeat(run_lengths), distinct_times

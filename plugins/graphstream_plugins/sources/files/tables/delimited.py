@@ -12,160 +12,185 @@ import pyarrow.csv
 
 from graphstream_plugins.sources.files.tables import names
 from graphstream_plugins.sources.files.tables.cells import MISSING, Kind, column_kind, kind_of
-from graphstream_plugins.sources.files.tables.header import filled_width, find_header
-from graphstream_plugins.sources.files.tables.table import SAMPLE, Chunk, Table
+from graphstream_plugins.sources.files.tables.header import Row, filled_width, find_header
+from graphstream_plugins.sources.files.tables.table import SAMPLE_ROWS, Chunk, Note, Table
 from graphstream_plugins.sources.files.tables.text import Text
 
+BYTE_ORDER_MARK = "\ufeff"
 _NULLS = sorted({spelling for word in MISSING for spelling in (word, word.upper(), word.title())})
-_HEAD = 1 << 14  # characters that show the layout, if they hold enough lines
+_SEPARATORS = "\t;|, "  # the first that fits wins, since the later ones also occur within cells
+
+# The layout is studied on the lines in the first characters, so that a wide table costs no more.
+_STUDIED_CHARACTERS = 1 << 14
+_FEWEST_LINES = 24
+_MOST_LINES = SAMPLE_ROWS + 20  # with room for titles and the header
+_LINE = re.compile(r".*\n|.+")  # with its end, which the last may lack
+
+_SNIFFED_LINES = 5
+_SNIFFED_CHARACTERS = 500
+_QUOTED = re.compile(r'"[^"]*"|\'')  # a quoted cell, or an apostrophe that could pass for a quote
 
 
 class Delimited(Table):
     """A text table. Its lines are numbered as an editor shows them."""
 
-    spaced = True
+    skips_empty_rows = True
 
     def __init__(self, text: Text, separator: str | None, unit: str = "line"):
         super().__init__(text.name)
         self.unit = unit
-        self.text = text
-        self._opening: dict[
-            Hashable, Chunk
-        ] = {}  # the first chunk, which is studied before it is read
+        self._text = text
+        self._first_chunk: dict[Hashable, Chunk] = {}  # which is studied before it is read
+
         lines = self._first_lines()
-        self.separator = separator or sniff(lines)
+        self.separator = separator or sniff_separator(lines)
         self.check_width(max(line.count(self.separator) for line in lines))
-        ends, rows = zip(*self._split(lines, 0), strict=True)
+        line_numbers, rows = zip(*self._split(lines, 0), strict=True)
         header, start = find_header(list(rows))
-        self._skip = ends[start - 1] if start else 0
-        self._rows = [row for row in rows[start:] if any(row)]
-        if not self._rows:
+        self._lines_above = line_numbers[start - 1] if start else 0
+
+        data = [row for row in rows[start:] if any(row)]
+        if not data:
             raise self.error(
                 "there are no rows of numbers. Give a table with a column for each series."
             )
-        header = [row[self.separator == " " and row[0] == "#" :] for row in header]
-        header = self._with_row_names(
-            [[names.tidy(cell.removeprefix("# ")) for cell in row] for row in header]
-        )
-        self._width = max(map(filled_width, header or self._rows))
-        self.labels = [
-            tuple(row[at] if at < len(row) else "" for row in header) for at in range(self._width)
-        ]
-        self._columns = list(itertools.zip_longest(*self._rows, [""] * self._width, fillvalue=""))
-        self.kinds = list(map(column_kind, self._columns[: self._width]))
-        self._cells_a_line = max(self._width, len(self._rows[len(self._rows) // 2]))
-        for line, row in zip(ends[start:], rows[start:], strict=True):
+        header = [self._tidy_labels(row) for row in header]
+        if _lacks_first_label(header, data):
+            header = [["", *header[0]]]
+        self._width = max(map(filled_width, header or data))
+        header = [self._padded(row) for row in header]
+        self.labels = [tuple(row[at] for row in header) for at in range(self._width)]
+        self._samples = list(zip(*map(self._padded, data), strict=False))[: self._width]
+        self.kinds = list(map(column_kind, self._samples))
+        # Rows may end in more separators than the header does.
+        self._cells_a_line = max(self._width, len(data[len(data) // 2]))
+        for line, row in zip(line_numbers[start:], rows[start:], strict=True):
             self._check_length(row, line)
 
     def sample(self, column: int) -> list[str]:
-        return list(self._columns[column][:-1])
+        return list(self._samples[column])
 
     def chunks(
         self, keys: Sequence[int], numbers: Sequence[int], decimal: str, live: bool
     ) -> Iterator[Chunk | None]:
-        line = 0
-        for text in self.text.lines(live):
+        lines_read = 0
+        for text in self._text.lines(live):
             if text is None:
                 yield None
                 continue
-            if line < self._skip:
-                *skipped, text = text.split("\n", self._skip - line)
-                line += len(skipped)
-            if text:
-                asked = (text, tuple(keys), tuple(numbers), decimal) if line == self._skip else None
-                chunk = self._opening.get(asked) or self._parse(text, line, keys, numbers, decimal)
-                if asked and chunk.numbers is not None:
-                    self._opening = {asked: chunk}
-                line = int(chunk.lines[-1]) if len(chunk.lines) else line
-                yield chunk
+            if lines_read < self._lines_above:
+                *skipped, text = text.split("\n", self._lines_above - lines_read)
+                lines_read += len(skipped)
+            if not text:
+                continue
+            if lines_read == self._lines_above:
+                chunk = self._parse_first(text, keys, numbers, decimal)
+            else:
+                chunk = self._parse(text, lines_read, keys, numbers, decimal)
+            if len(chunk.lines):
+                lines_read = int(chunk.lines[-1])
+            yield chunk
 
     def _first_lines(self) -> list[str]:
         lines: list[str] = []
-        for text in filter(None, self.text.lines(live=False)):
-            wanted = min(max(text.count("\n", 0, _HEAD) + 1, 24), SAMPLE + 20)
-            lines += itertools.islice((found[0] for found in re.finditer(r".*\n|.+", text)), wanted)
-            if len(lines) >= 24:
+        for text in filter(None, self._text.lines(live=False)):
+            fitting = text.count("\n", 0, _STUDIED_CHARACTERS) + 1
+            wanted = min(max(fitting, _FEWEST_LINES), _MOST_LINES)
+            lines += [found.group() for found in itertools.islice(_LINE.finditer(text), wanted)]
+            if len(lines) >= _FEWEST_LINES:
                 break
-        if not "".join(lines).strip("\ufeff \n"):
+        if not "".join(lines).strip(f"{BYTE_ORDER_MARK} \n"):
             raise self.error("it is empty. Give a table with a column for each series.")
         if any("\0" in line for line in lines):
             raise self.error(
                 "it is not a text table. Give a CSV, Parquet or Excel file, with its usual ending."
             )
-        return [lines[0].lstrip("\ufeff"), *lines[1:]]
+        lines[0] = lines[0].lstrip(BYTE_ORDER_MARK)
+        return lines
 
-    def _with_row_names(self, header: list[list[str]]) -> list[list[str]]:
-        """R leaves out the label of a first column of dates."""
-        if (
-            len(header) == 1
-            and kind_of(self._rows[0][0]) is Kind.DATE
-            and not names.is_time(header[0][0])
-        ):
-            shifted = ["", *header[0]]
-            if all(len(row) == len(shifted) and "." in "".join(row[1:]) for row in self._rows):
-                return [shifted]
-        return header
+    def _tidy_labels(self, row: Row) -> Row:
+        """A row of the header, without the # that NumPy writes before it."""
+        if self.separator == " " and row[0] == "#":
+            row = row[1:]
+        return [names.tidy(cell.removeprefix("# ")) for cell in row]
 
-    def _split(self, lines: Sequence[str], before: int) -> Iterator[tuple[int, list[str]]]:
+    def _padded(self, row: Row) -> Row:
+        return row + [""] * (self._width - len(row))
+
+    def _split(self, lines: Sequence[str], lines_before: int) -> Iterator[tuple[int, Row]]:
+        """The number of each row's last line, and its stripped cells."""
         reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
         try:
             for row in reader:
-                yield before + reader.line_num, list(map(str.strip, row))
+                yield lines_before + reader.line_num, list(map(str.strip, row))
         except csv.Error as error:
-            raise self.error(
-                f"{error}. Look for a quote that is not closed.", before + reader.line_num
-            ) from None
+            line = lines_before + reader.line_num
+            raise self.error(f"{error}. Look for a quote that is not closed.", line) from None
 
-    def _check_length(self, row: list[str], line: int) -> None:
-        if any(row[self._width :]) and any(
-            kind_of(cell) in (Kind.NUMBER, Kind.DATE) for cell in row
-        ):
-            cause = (
-                "Commas both separate cells and stand in numbers"
-                if self.separator == ","
-                else "A cell is split"
+    def _check_length(self, row: Row, line: int) -> None:
+        """Refuse a row of data with more cells than labels. A note may have any number."""
+        too_long = any(row[self._width :])
+        if not (too_long and any(kind_of(cell) in (Kind.NUMBER, Kind.DATE) for cell in row)):
+            return
+        if self.separator == ",":
+            advice = (
+                "Commas both separate cells and stand in numbers? "
+                "Save it with semicolons, or quote the numbers."
             )
-            mend = (
-                "Save it with semicolons, or quote the numbers"
-                if self.separator == ","
-                else "Mend or quote it"
-            )
-            raise self.error(
-                f"{filled_width(row)} cells under {self._width} labels. {cause}? {mend}.", line
-            )
+        else:
+            advice = "A cell is split? Mend or quote it."
+        raise self.error(f"{filled_width(row)} cells under {self._width} labels. {advice}", line)
+
+    def _parse_first(
+        self, text: str, keys: Sequence[int], numbers: Sequence[int], decimal: str
+    ) -> Chunk:
+        request = (text, tuple(keys), tuple(numbers), decimal)
+        if request in self._first_chunk:
+            return self._first_chunk[request]
+        chunk = self._parse(text, self._lines_above, keys, numbers, decimal)
+        if chunk.numbers is not None:  # others may leave notes, which each pass has to see
+            self._first_chunk = {request: chunk}
+        return chunk
 
     def _parse(
-        self, text: str, before: int, keys: Sequence[int], numbers: Sequence[int], decimal: str
+        self,
+        text: str,
+        lines_before: int,
+        keys: Sequence[int],
+        numbers: Sequence[int],
+        decimal: str,
     ) -> Chunk:
+        """Rows by the fastest way that reads them: as floats, as strings, or line by line."""
+        columns = [*keys, *numbers]
+        has_quotes = '"' in text
+        if self.separator == " " or (has_quotes and f'{self.separator} "' in text):
+            return self._parse_ragged(text, lines_before, columns)  # Arrow skips no spaces
+
         data = pa.py_buffer(text.encode())
-        spaced = self.separator == " " or ('"' in text and f'{self.separator} "' in text)
-        for kind in () if spaced else (pa.float64(), pa.string()):
-            types = dict.fromkeys(map(str, keys), pa.string()) | dict.fromkeys(
-                map(str, numbers), kind
-            )
+        for number_type in (pa.float64(), pa.string()):
+            types = dict.fromkeys(map(str, keys), pa.string())
+            types |= dict.fromkeys(map(str, numbers), number_type)
             try:
-                table = self._read(data, types, decimal)
+                table = self._read_with_arrow(data, types, decimal)
             except pa.ArrowInvalid:
                 continue
-            lines = np.arange(before + 1, before + 1 + len(table))
-            if '"' in text and len(table) < text.count("\n"):
+            if has_quotes and len(table) < text.count("\n"):
                 break  # a quote spans lines, rightly or not
+            lines = np.arange(lines_before + 1, lines_before + 1 + len(table))
             batch = table.combine_chunks().to_batches()[0]
-            if kind == pa.string() or not numbers:
-                return Chunk(lines, dict(zip([*keys, *numbers], batch.columns, strict=True)))
-            floats = batch.select(range(len(keys), batch.num_columns)).to_tensor(
-                null_to_nan=True, row_major=False
-            )
-            return Chunk(
-                lines, {key: batch.column(at) for at, key in enumerate(keys)}, floats.to_numpy()
-            )
-        return self._parse_ragged(text, before, [*keys, *numbers])
+            if number_type == pa.string() or not numbers:
+                return Chunk(lines, dict(zip(columns, batch.columns, strict=True)))
+            cells = {key: batch.column(at) for at, key in enumerate(keys)}
+            floats = batch.select(range(len(keys), batch.num_columns))
+            values = floats.to_tensor(null_to_nan=True, row_major=False).to_numpy()
+            return Chunk(lines, cells, values)
+        return self._parse_ragged(text, lines_before, columns)
 
-    def _read(self, data: pa.Buffer, types: dict[str, pa.DataType], decimal: str) -> pa.Table:
+    def _read_with_arrow(
+        self, data: pa.Buffer, types: dict[str, pa.DataType], decimal: str
+    ) -> pa.Table:
         labels = [str(at) for at in range(self._cells_a_line)]
-        spare = dict.fromkeys(
-            labels[self._width :], pa.null()
-        )  # cells past the header must be empty
+        spare = dict.fromkeys(labels[self._width :], pa.null())  # cells that must be empty
         table = pyarrow.csv.read_csv(
             data,
             pyarrow.csv.ReadOptions(
@@ -182,47 +207,55 @@ class Delimited(Table):
         )
         return table.drop_columns(list(spare)) if spare else table
 
-    def _parse_ragged(self, text: str, before: int, columns: Sequence[int]) -> Chunk:
+    def _parse_ragged(self, text: str, lines_before: int, columns: Sequence[int]) -> Chunk:
         lines: list[int] = []
-        rows, short = [], []
-        for line, row in self._split(io.StringIO(text).readlines(), before):
+        rows = []
+        short = []
+        last_whole_line = lines_before + text.count("\n")
+        for line, row in self._split(io.StringIO(text).readlines(), lines_before):
             self._check_length(row, line)
-            if len(row) < self._width and any(kind_of(cell) is Kind.NUMBER for cell in row):
-                if not text.endswith("\n") and line > before + text.count("\n"):
-                    self.notes.append(
-                        ("A last line that is cut short was left out", 1, [f"line {line}"])
-                    )
+            if len(row) < self._width and Kind.NUMBER in map(kind_of, row):
+                if line > last_whole_line:
+                    step = "A last line that is cut short was left out"
+                    self.notes.append(Note(step, 1, [f"line {line}"]))
                     continue
                 short.append(f"line {line}")
-            if any(
-                cell.count("\n") > 1 and cell.count(self.separator) >= self._width - 1
-                for cell in row
-            ):
-                raise self.error(
-                    "a quote is opened and not closed. Remove it.",
-                    (lines[-1] if lines else before) + 1,
-                )
+            if self._has_swallowed_rows(row):
+                previous = lines[-1] if lines else lines_before
+                raise self.error("a quote is opened and not closed. Remove it.", previous + 1)
             lines.append(line)
-            rows.append(row + [""] * (self._width - len(row)))
+            rows.append(self._padded(row))
         if short:
-            self.notes.append(
-                ("Short lines were taken to lack their last values", len(short), short)
-            )
-        return Chunk(
-            np.array(lines, int),
-            {at: pa.array([row[at] for row in rows], pa.string()) for at in columns},
+            step = "Short lines were taken to lack their last values"
+            self.notes.append(Note(step, len(short), short))
+        cells = {at: pa.array([row[at] for row in rows], pa.string()) for at in columns}
+        return Chunk(np.array(lines, int), cells)
+
+    def _has_swallowed_rows(self, row: Row) -> bool:
+        """Whether a cell holds several lines, and the separators of a whole row."""
+        separators = self._width - 1
+        return any(
+            cell.count("\n") > 1 and cell.count(self.separator) >= separators for cell in row
         )
 
 
-def sniff(lines: list[str]) -> str:
-    """The separator of a line from the middle, away from titles and footers."""
+def _lacks_first_label(header: list[Row], data: list[Row]) -> bool:
+    """Whether a first column of dates has no label, as R writes its row names."""
+    if len(header) != 1 or kind_of(data[0][0]) is not Kind.DATE or names.is_time(header[0][0]):
+        return False
+    # Without a decimal point, the extra cell may come from a decimal comma.
+    return all(len(row) == len(header[0]) + 1 and "." in "".join(row[1:]) for row in data)
+
+
+def sniff_separator(lines: list[str]) -> str:
+    """The separator of a line of numbers from the middle, away from titles and footers."""
     filled = [line for line in lines if line.strip()] or [""]
-    middle = max(filled[len(filled) // 2 :][:5], key=lambda line: sum(map(str.isdigit, line[:500])))
+    middle = filled[len(filled) // 2 :][:_SNIFFED_LINES]
+    line = max(middle, key=lambda line: sum(map(str.isdigit, line[:_SNIFFED_CHARACTERS])))
+    line = _QUOTED.sub("x", line)[:_SNIFFED_CHARACTERS].strip(" \n")
     sniffer = csv.Sniffer()
-    sniffer.preferred = ["\t", ";", "|", ",", " "]
+    sniffer.preferred = list(_SEPARATORS)
     try:
-        return sniffer.sniff(
-            re.sub(r'"[^"]*"|\'', "x", middle)[:500].strip(" \n"), "\t;|, "
-        ).delimiter
+        return sniffer.sniff(line, _SEPARATORS).delimiter
     except csv.Error:
         return ","

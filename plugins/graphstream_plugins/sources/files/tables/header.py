@@ -3,107 +3,127 @@
 from graphstream_plugins.sources.files.tables import names
 from graphstream_plugins.sources.files.tables.cells import Kind, column_kind, kind_of
 
-Rows = list[list[str]]
-_PROBED = 16  # columns that are enough to tell labels from data
+Row = list[str]
+
+_PROBED_COLUMNS = 16  # enough to tell labels from data
+_HEADER_ROWS = 4  # above the data that may label it: fields, tickers, units and the time's name
+_LONGEST_PREAMBLE = 12  # rows that look like data, after which no header is expected any more
+_SHORTEST_CODE = 4  # digits of a ticker such as Tokyo's 7203
 
 
-def filled_width(row: list[str]) -> int:
+def filled_width(row: Row) -> int:
     """The length of a row without its empty cells at the end."""
-    return next((at for at in range(len(row), 0, -1) if row[at - 1]), 0)
+    return next((width for width in range(len(row), 0, -1) if row[width - 1]), 0)
 
 
-def find_header(rows: Rows) -> tuple[Rows, int]:
-    """The rows of the header, which may be none, and the position of the first row of data."""
-    width = min(max(map(len, rows), default=0), _PROBED)
+def find_header(rows: list[Row]) -> tuple[list[Row], int]:
+    """The rows of the header, which may be none, and the position of the first row of data.
+
+    Examples
+    --------
+    >>> find_header([["My prices"], ["Date", "A"], ["2024-01-02", "1.5"], ["2024-01-03", "1.6"]])
+    ([['Date', 'A']], 2)
+    """
+    width = min(max(map(len, rows), default=0), _PROBED_COLUMNS)
     grid = [(row + [""] * width)[:width] for row in rows]
     filled = [at for at, row in enumerate(grid) if any(row) and not _is_comment(row)]
-    lower = [grid[at] for at in filled[len(filled) // 2 :]]
-    kinds = [column_kind(cells) for cells in zip(*lower, strict=True)]
+    if not filled:
+        return [], 0
+
+    # The lower half is clear of titles, and shows what each column holds.
+    lower_half = [grid[at] for at in filled[len(filled) // 2 :]]
+    kinds = [column_kind(cells) for cells in zip(*lower_half, strict=True)]
     if Kind.DATE not in kinds and Kind.NUMBER not in kinds:
-        return [rows[at] for at in filled[:1]], filled[0] + 1 if filled else 0
-    start = _first_data(grid, filled, kinds)
-    above = [at for at in range(start) if any(grid[at])]
+        return [rows[filled[0]]], filled[0] + 1
     numeric = [column for column, kind in enumerate(kinds) if kind is Kind.NUMBER]
+    start = _first_data(grid, filled, kinds, numeric)
 
-    def labelled(at: int) -> int:
-        return len({grid[at][column] for column in numeric} - {""})
-
-    if not above or (numeric and not any(map(labelled, above))):
+    above = [at for at in range(start) if any(grid[at])]
+    labelled = any(grid[at][column] for at in above for column in numeric)
+    if not above or (numeric and not labelled):
         below = [grid[at] for at in filled if at > start]
-        return ([rows[start]], start + 1) if _numbers_as_labels(grid[start], below) else ([], start)
-    numeric = [
-        column for column in numeric if not any(names.is_time(grid[at][column]) for at in above)
-    ] or numeric
-    return _choose([rows[at] for at in above[-4:]], numeric), start
+        if _has_numbers_as_labels(grid[start], below):
+            return [rows[start]], start + 1
+        return [], start
+
+    times = {column for column in numeric for at in above if names.is_time(grid[at][column])}
+    series = [column for column in numeric if column not in times]
+    candidates = [rows[at] for at in above[-_HEADER_ROWS:]]
+    return _choose_rows(candidates, series or numeric), start
 
 
-def _is_comment(row: list[str]) -> bool:
+def _is_comment(row: Row) -> bool:
     return row[0].startswith(("#", "```")) and Kind.NUMBER not in map(kind_of, row)
 
 
-def _first_data(grid: Rows, filled: list[int], kinds: list[Kind]) -> int:
+def _first_data(grid: list[Row], filled: list[int], kinds: list[Kind], numeric: list[int]) -> int:
     """The first row of data that no title or preamble accounts for."""
-    anchor = kinds.index(Kind.DATE if Kind.DATE in kinds else Kind.NUMBER)
-    numeric = [column for column, kind in enumerate(kinds) if kind is Kind.NUMBER]
-    start, widest = None, 0
+    key = kinds.index(Kind.DATE if Kind.DATE in kinds else Kind.NUMBER)  # the column to go by
+    may_lack_key = kinds[key] is Kind.NUMBER and key > 0  # it is then a value like any other
+    start = None
+    widest = 0
     for at in filled:
         row = grid[at]
-        seen = [kind_of(row[column]) for column in numeric]
-        count = sum(map(bool, row))
-        words = Kind.TEXT in seen and Kind.NUMBER not in seen
+        width = sum(map(bool, row))
+        found = [kind_of(row[column]) for column in numeric]
+        has_numbers = Kind.NUMBER in found
+        has_labels = Kind.TEXT in found and not has_numbers
+        key_kind = kind_of(row[key])
         if start is None:
-            own = kind_of(row[anchor])
-            stray = Kind.NUMBER in seen and widest >= count > 1 and not names.is_time(row[anchor])
-            lenient = (
-                own is Kind.BLANK and kinds[anchor] is Kind.NUMBER and anchor > 0 and not words
-            )
-            if own is kinds[anchor] or stray or lenient:
+            key_is_bad = has_numbers and widest >= width > 1 and not names.is_time(row[key])
+            key_is_missing = may_lack_key and key_kind is Kind.BLANK and not has_labels
+            if key_kind is kinds[key] or key_is_bad or key_is_missing:
                 start = at
-        elif words and count > widest and kind_of(row[anchor]) is not kinds[anchor]:
+        elif has_labels and width > widest and key_kind is not kinds[key]:
             start = None  # a fuller header follows, so that was a preamble
-        elif at > start + 12:
+        elif at > start + _LONGEST_PREAMBLE:
             break
-        widest = max(widest, count)
+        widest = max(widest, width)
     return filled[-1] + 1 if start is None else start
 
 
-def _numbers_as_labels(first: list[str], below: Rows) -> bool:
+def _has_numbers_as_labels(first: Row, below: list[Row]) -> bool:
     """Whether a first row of whole numbers names the columns, as 0, 1, 2 or Tokyo's codes do."""
     cells = first[: filled_width(first)]
-    cells = cells[1:] if cells[:1] == [""] else cells
-    if not all(cell.isdecimal() for cell in cells) or len(set(cells)) < max(len(cells), 2):
+    if cells[:1] == [""]:  # the label of an index
+        cells = cells[1:]
+    distinct = len(set(cells)) == len(cells) >= 2
+    if not (distinct and all(cell.isdecimal() for cell in cells)):
         return False
-    fractions = all(any("." in cell or "," in cell for cell in row) for row in below)
-    return cells == [str(at) for at in range(len(cells))] or (
-        fractions and min(map(len, cells)) >= 4
-    )
+    if cells == [str(at) for at in range(len(cells))]:
+        return True
+    fractions_below = all(any("." in cell or "," in cell for cell in row) for row in below)
+    return fractions_below and min(map(len, cells)) >= _SHORTEST_CODE
 
 
-def _choose(above: Rows, numeric: list[int]) -> Rows:
-    """The rows that label the columns: one, or one of fields and one of tickers. Titles and units are passed over."""
+def _choose_rows(candidates: list[Row], series: list[int]) -> list[Row]:
+    """The rows that label the series: one, or one of fields and one of tickers.
 
-    def cells(row: list[str]) -> list[str]:
-        return [row[column] for column in numeric if column < len(row) and row[column]]
+    Titles and units are passed over. Of equally good rows, the one nearest to the data counts.
+    """
 
-    def merit(row: list[str]) -> tuple[int, bool, int, bool]:
-        timed = any(map(names.is_time, row[:_PROBED]))
-        return len(set(cells(row))), timed, sum(map(bool, row)), not names.are_units(cells(row))
+    def labels(row: Row) -> list[str]:
+        return [row[column] for column in series if column < len(row) and row[column]]
 
-    best = max(reversed(above), key=merit)
-    fields = next((row for row in reversed(above) if names.are_fields(cells(row))), None)
-    if fields is None:
-        return [best]
-    at = max(at for at, row in enumerate(above) if row is fields)
-    for other in sorted(
-        above[at + 1 :] + above[max(at - 1, 0) : at], key=lambda row: -len(cells(row))
-    ):
-        stacked = len(cells(other)) == len(cells(fields)) or len(set(cells(fields))) < len(
-            cells(fields)
-        )
-        if (
-            cells(other)
-            and (stacked or len(cells(fields)) < len(cells(other)))
-            and not names.are_units(cells(other))
-        ):
-            return [fields, other, *(row for row in above[at + 1 :] if not cells(row))]
-    return [fields]
+    def merit(row: Row) -> tuple[int, bool, int, bool]:
+        distinct = len(set(labels(row)))
+        names_time = any(map(names.is_time, row[:_PROBED_COLUMNS]))
+        width = sum(map(bool, row))
+        return distinct, names_time, width, not names.are_units(labels(row))
+
+    field_rows = [at for at, row in enumerate(candidates) if names.are_fields(labels(row))]
+    if not field_rows:
+        return [max(reversed(candidates), key=merit)]
+
+    at = field_rows[-1]
+    fields = labels(candidates[at])
+    fields_repeat = len(set(fields)) < len(fields)
+    below = candidates[at + 1 :]
+    just_above = candidates[:at][-1:]
+    for row in sorted(below + just_above, key=lambda row: -len(labels(row))):
+        tickers = labels(row)
+        spans_fields = fields_repeat or len(tickers) >= len(fields)
+        if tickers and spans_fields and not names.are_units(tickers):
+            index_names = [other for other in below if not labels(other)]  # as pandas writes them
+            return [candidates[at], row, *index_names]
+    return [candidates[at]]

@@ -14,36 +14,24 @@ from graphstream import GraphstreamError
 from graphstream_plugins.sources.files.options import MAX_FILES, Options
 from graphstream_plugins.sources.files.tables.delimited import Delimited
 from graphstream_plugins.sources.files.tables.frames import from_frame, from_parquet
+from graphstream_plugins.sources.files.tables.pipe import Pipe
 from graphstream_plugins.sources.files.tables.table import Table
-from graphstream_plugins.sources.files.tables.text import COMPRESSED, File, Pipe, Text
+from graphstream_plugins.sources.files.tables.text import COMPRESSED, File, Text
 
+PLAIN_TEXT = (".csv", ".tsv", ".txt")
 _PARQUET = (".parquet", ".pq")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_TABLES = (".csv", ".tsv", ".txt", *_PARQUET, *_WORKBOOKS)
+_TABLES = (*PLAIN_TEXT, *_PARQUET, *_WORKBOOKS)
+# These are refused by name, which says more than the failure to read them as text would.
 _ARCHIVES = (".zip", ".xz", ".7z", ".rar", ".tar", ".tgz", ".lz4")
-_FOREIGN = (
-    ".feather",
-    ".arrow",
-    ".orc",
-    ".h5",
-    ".hdf5",
-    ".pkl",
-    ".pickle",
-    ".npy",
-    ".npz",
-    ".mat",
-    ".dta",
-    ".rds",
-)
+_COLUMN_STORES = (".feather", ".arrow", ".orc", ".h5", ".hdf5")
+_SAVED_OBJECTS = (".pkl", ".pickle", ".npy", ".npz", ".mat", ".dta", ".rds")
 
 
 def find_inputs(spec: Any, options: Options) -> list[Any]:
     """The paths, pipes or frames that a spec stands for."""
-    found = [
-        item
-        for part in (spec if isinstance(spec, list | tuple) else [spec])
-        for item in _expand(part, options)
-    ]
+    parts = spec if isinstance(spec, list | tuple) else [spec]
+    found = [item for part in parts for item in _expand(part, options)]
     if not found:
         raise GraphstreamError(
             "No table was given. Name a file, a folder, or - for standard input."
@@ -61,36 +49,41 @@ def find_inputs(spec: Any, options: Options) -> list[Any]:
 
 def _expand(spec: Any, options: Options) -> list[Any]:
     if isinstance(spec, str) and spec == "-":
-        stream = getattr(sys.stdin, "buffer", sys.stdin)
-        return [Pipe("Standard input", getattr(stream, "raw", stream), options.encoding)]
-    if not isinstance(spec, str | os.PathLike):
-        return [Pipe("The stream", spec, options.encoding) if hasattr(type(spec), "read") else spec]
+        buffered = getattr(sys.stdin, "buffer", sys.stdin)
+        unbuffered = getattr(buffered, "raw", buffered)  # which gives each line as it comes
+        return [Pipe("Standard input", unbuffered, options.encoding)]
+    if isinstance(spec, str | os.PathLike):
+        return _expand_path(spec, options)
+    if hasattr(type(spec), "read"):
+        return [Pipe("The stream", spec, options.encoding)]
+    return [spec]
+
+
+def _expand_path(spec: str | os.PathLike[str], options: Options) -> list[Any]:
     path = Path(os.path.expanduser(spec))
-    with refusing(path):
+    with refusing_unreadable(path):
         if path.is_dir():
-            files = sorted(filter(_is_table, path.iterdir()))
-            labels = [
-                Path(given)
-                for given in (options.sectors, options.closes)
-                if isinstance(given, str | os.PathLike)
-            ]
-            files = [file for file in files if not any(map(file.samefile, labels))]
-            if not files:
-                raise GraphstreamError(
-                    f"The folder {path} holds no CSV, Parquet or Excel file. Name one that does."
-                )
-            return files
-        if path.exists():
-            return [
-                path
-                if path.is_file()
-                else Pipe(str(path), path.open("rb", buffering=0), options.encoding)
-            ]
+            return _tables_in(path, options)
+        if path.is_file():
+            return [path]
+        if path.exists():  # a named pipe, or a device
+            return [Pipe(str(path), path.open("rb", buffering=0), options.encoding)]
     if matches := sorted(glob.glob(str(path))):
         return [Path(match) for match in matches]
     raise GraphstreamError(
         f"There is no file {spec}. Check the path; a named source is written as NAME:ARGUMENT."
     )
+
+
+def _tables_in(folder: Path, options: Options) -> list[Path]:
+    label_files = options.label_files()
+    files = sorted(filter(_is_table, folder.iterdir()))
+    files = [file for file in files if not any(map(file.samefile, label_files))]
+    if not files:
+        raise GraphstreamError(
+            f"The folder {folder} holds no CSV, Parquet or Excel file. Name one that does."
+        )
+    return files
 
 
 def would_find(spec: Any, path: Path) -> bool:
@@ -99,23 +92,29 @@ def would_find(spec: Any, path: Path) -> bool:
         return any(would_find(part, path) for part in spec)
     if not isinstance(spec, str | os.PathLike):
         return False
-    given, path = Path(spec).expanduser().resolve(), path.resolve()
-    return path.parent == given and _is_table(path) if given.exists() else path.match(str(given))
+    given = Path(spec).expanduser().resolve()
+    path = path.resolve()
+    if given.exists():
+        return path.parent == given and _is_table(path)
+    return path.match(str(given))
 
 
 def _is_table(path: Path) -> bool:
-    return _ending(path) in _TABLES and path.name[0] not in ".~"
+    hidden = path.name.startswith((".", "~"))  # Excel's lock files start with ~
+    return _ending(path) in _TABLES and not hidden
+
+
+def _uncompressed(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix in COMPRESSED else path
 
 
 def _ending(path: Path) -> str:
-    return (path.with_suffix("") if path.suffix in COMPRESSED else path).suffix.lower()
+    return _uncompressed(path).suffix.lower()
 
 
 def stem(item: Any) -> str | None:
     """A file's name without its endings, which names a series that has no other name."""
-    if not isinstance(item, Path):
-        return None
-    return (item.with_suffix("") if item.suffix in COMPRESSED else item).stem
+    return _uncompressed(item).stem if isinstance(item, Path) else None
 
 
 def open_table(item: Any, options: Options) -> Table:
@@ -134,6 +133,7 @@ def open_table(item: Any, options: Options) -> Table:
 def open_text(path: Path, options: Options) -> Text:
     """A text file, or a workbook's sheet as CSV."""
     if _ending(path) in _WORKBOOKS:
+        # Imported here, since most runs need no reader of workbooks.
         from graphstream_plugins.sources.files.tables.workbook import sheet_as_text
 
         return sheet_as_text(path, options.sheet)
@@ -141,7 +141,7 @@ def open_text(path: Path, options: Options) -> Text:
         raise GraphstreamError(
             f"{path} is packed in a way that is not read. Unpack it, or use .gz, .bz2 or .zst."
         )
-    if _ending(path) in _FOREIGN:
+    if _ending(path) in (*_COLUMN_STORES, *_SAVED_OBJECTS):
         raise GraphstreamError(
             f"{path} is in a format that is not read. Save the table as CSV, Parquet or Excel."
         )
@@ -149,12 +149,12 @@ def open_text(path: Path, options: Options) -> Text:
 
 
 @contextlib.contextmanager
-def refusing(name: Any) -> Iterator[None]:
+def refusing_unreadable(name: Any) -> Iterator[None]:
     """Turn the failure to read a file into one line."""
     try:
         yield
     except (OSError, pa.ArrowException) as error:
-        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0].rstrip(".")
-        raise GraphstreamError(
-            f"Cannot read {name}: {cause}. Check that it is whole, and readable."
-        ) from None
+        first_line = str(error).partition("\n")[0].rstrip(".")
+        cause = getattr(error, "strerror", None) or first_line
+        message = f"Cannot read {name}: {cause}. Check that it is whole, and readable."
+        raise GraphstreamError(message) from None

@@ -1,150 +1,49 @@
-"""The words by which vendors and people label the time, the ticker and the fields of a bar."""
+"""The words by which vendors and people label the time, the ticker and the fields of a bar.
+
+All are spelled as `plain` gives them. Where several columns fit, the earlier word wins.
+"""
 
 import functools
 import re
 import unicodedata
 from collections.abc import Hashable, Sequence
+from typing import NamedTuple
 
 from graphstream_plugins.sources.files.tables.cells import CURRENCY, Kind
 
-TIMES = (
-    *(
-        "date",
-        "datetime",
-        "timestamp",
-        "time",
-        "tradedate",
-        "tradingdate",
-        "opentime",
-        "dates",
-        "unix",
-        "epoch",
-    ),
-    *(
-        "unixtime",
-        "unixtimestamp",
-        "datum",
-        "zeit",
-        "fecha",
-        "dtyyyymmdd",
-        "yyyymmdd",
-        "timeutc",
-        "gmttime",
-    ),
-    *("times", "timems", "timesec", "seconds", "timestampms", "closetime"),
-)
-COUNTERS = (
-    "",
-    "index",
-    "unnamed0",
-    "row",
-    "t",
-    "ts",
-    "step",
-    "sample",
-    "day",
-    "week",
-    "month",
-    "year",
-    "period",
-    "n",
-)
-TICKERS = (
-    *(
-        "ticker",
-        "symbol",
-        "tic",
-        "sym",
-        "permno",
-        "secid",
-        "isin",
-        "ric",
-        "tscode",
-        "code",
-        "stock",
-        "stockid",
-        "asset",
-    ),
-    *(
-        "instrument",
-        "security",
-        "pair",
-        "series",
-        "node",
-        "channel",
-        "variable",
-        "name",
-        "company",
-        "uniqueid",
-        "id",
-    ),
-)
-ADJUSTED = (
-    "adjclose",
-    "adjustedclose",
-    "closeadj",
-    "closeadjusted",
-    "adjusted",
-    "adjprice",
-    "adjustedprice",
-)
-CLOSES = (
-    *(
-        "close",
-        "closelast",
-        "closeprice",
-        "closingprice",
-        "pxlast",
-        "schlusskurs",
-        "schluss",
-        "cierre",
-        "clôture",
-    ),
-    *("fechamento", "chiusura", "zamkniecie", "zamknięcie", "收盘", "收盘价", "終値"),
-)
-PRICES = (
-    "price",
-    "last",
-    "lastprice",
-    "prc",
-    "kurs",
-    "zuletzt",
-    "dernier",
-    "último",
-    "settle",
-    "mid",
-)
-RETURNS = ("return", "returns", "ret", "logreturn", "logreturns", "logret", "dailyreturn")
-VOLUMES = ("volume", "volumen", "wolumen", "adjvolume", "tickvol", "tickvolume")
-_RANGES = (
-    *(
-        "open",
-        "high",
-        "low",
-        "erster",
-        "eröffnung",
-        "hoch",
-        "tief",
-        "openprice",
-        "highprice",
-        "lowprice",
-    ),
-    *("otwarcie", "najwyzszy", "najwyższy", "najnizszy", "najniższy"),
-)
-OTHERS = (
-    *_RANGES,
-    *VOLUMES,
-    "vol",
-    "adjopen",
-    "adjhigh",
-    "adjlow",
-    "dividends",
-    "stocksplits",
-    "capitalgains",
-)
-FIELDS = frozenset((*ADJUSTED, *CLOSES, *PRICES, *OTHERS))
 
-_LETTERS = {
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+TIMES = _words(
+    "date datetime timestamp time tradedate tradingdate opentime dates unix epoch unixtime "
+    "unixtimestamp datum zeit fecha dtyyyymmdd yyyymmdd timeutc gmttime times timems timesec "
+    "seconds timestampms closetime"
+)
+UNNAMED = ("", "unnamed0")  # how pandas writes the label of its index, and how it reads it back
+COUNTERS = (*UNNAMED, *_words("index row t ts step sample day week month year period n"))
+TICKERS = _words(
+    "ticker symbol tic sym permno secid isin ric tscode code stock stockid asset instrument "
+    "security pair series node channel variable name company uniqueid id"
+)
+ADJUSTED = _words("adjclose adjustedclose closeadj closeadjusted adjusted adjprice adjustedprice")
+CLOSES = _words(
+    "close closelast closeprice closingprice pxlast schlusskurs schluss cierre clôture "
+    "fechamento chiusura zamkniecie zamknięcie 收盘 收盘价 終値"
+)
+PRICES = _words("price last lastprice prc kurs zuletzt dernier último settle mid")
+RETURNS = _words("return returns ret logreturn logreturns logret dailyreturn")
+VOLUMES = _words("volume volumen wolumen adjvolume tickvol tickvolume")
+_RANGES = _words(
+    "open high low erster eröffnung hoch tief openprice highprice lowprice "
+    "otwarcie najwyzszy najwyższy najnizszy najniższy"
+)
+_EXTRAS = _words("vol adjopen adjhigh adjlow dividends stocksplits capitalgains")
+OTHER_FIELDS = (*_RANGES, *VOLUMES, *_EXTRAS)
+FIELDS = frozenset((*ADJUSTED, *CLOSES, *PRICES, *OTHER_FIELDS))
+
+_ABBREVIATIONS = {
     "o": "open",
     "h": "high",
     "l": "low",
@@ -152,15 +51,28 @@ _LETTERS = {
     "v": "volume",
     "vw": "vwap",
     "otc": "otc",
+    "t": "timestamp",
 }
-_TRIMMINGS = re.compile(
-    rf"^\d[a-z]?\. | ?[(\[](?:in )?(?:{CURRENCY}|USD[TC]|GB[Xp]|HKD|PLN|BRL|KRW|ZAR)[)\]]$"
-)
+_NUMBERING = r"^\d[a-z]?\. "  # the start of "4a. close"
+_IN_CURRENCY = rf" ?[(\[](?:in )?(?:{CURRENCY}|USD[TC]|GB[Xp]|HKD|PLN|BRL|KRW|ZAR)[)\]]$"  # (USD)
+_TRIMMINGS = re.compile(f"{_NUMBERING}|{_IN_CURRENCY}")
+_PUNCTUATION = re.compile(r"[\W_]+")
+_UNIT = re.compile(r"USD|EUR|GBP|[-$€£%]|[muμ]V|°[CF]|m3?/s|[(\[].*[)\]]")  # or all in brackets
+
 _FIELD = (
     r"adj(?:usted)?[\W_]*close|adjusted|close|price|open|high|low|volume|dividends|stock.splits"
 )
-_SUFFIXED = re.compile(rf"(?i)(?P<ticker>.+?)[\s_.:,'|-]+(?P<field>{_FIELD})")
-_PREFIXED = re.compile(rf"(?i)(?P<field>{_FIELD})[\s_.:,'|-]+(?P<ticker>.+)")
+_JOINT = r"[\s_.:,'|-]+"
+_FIELD_LAST = re.compile(rf"(?i)(?P<ticker>.+?){_JOINT}(?P<field>{_FIELD})")  # AAPL.Close
+_FIELD_FIRST = re.compile(rf"(?i)(?P<field>{_FIELD}){_JOINT}(?P<ticker>.+)")  # Close_AAPL
+_LONGEST_JOINED = 200  # characters; the patterns take quadratic time
+
+
+class FieldOfTicker(NamedTuple):
+    """What one column of several tickers' bars holds."""
+
+    field: Hashable
+    ticker: Hashable
 
 
 def tidy(name: str) -> str:
@@ -172,22 +84,26 @@ def tidy(name: str) -> str:
 def plain(label: Hashable) -> str:
     """A label without case, spaces or punctuation. A field also loses its number and its currency.
 
+    Examples
+    --------
     >>> plain("<Adj. Close>"), plain("4a. close (USD)"), plain("Gold (USD)")
     ('adjclose', 'close', 'goldusd')
     """
-    bare, whole = (
-        re.sub(r"[\W_]+", "", text.lower()) for text in (_TRIMMINGS.sub("", str(label)), str(label))
-    )
-    return bare if bare in FIELDS else whole
+    trimmed = _TRIMMINGS.sub("", str(label))
+    word = _PUNCTUATION.sub("", trimmed.lower())
+    if word in FIELDS:
+        return word
+    return _PUNCTUATION.sub("", str(label).lower())
 
 
 def spelled_out(words: list[str], kinds: list[Kind]) -> list[str]:
-    """The words of a header, with o, h, l and c in full. Beside other series, those letters are tickers."""
-    numeric = {word for word, kind in zip(words, kinds, strict=True) if kind is Kind.NUMBER}
-    if not set("ohlc") <= numeric <= {*_LETTERS, *TIMES, *COUNTERS, *OTHERS}:
+    """The words of a header, with o, h, l and c in full. Beside other series, they are tickers."""
+    columns = list(zip(words, kinds, strict=True))
+    numeric = {word for word, kind in columns if kind is Kind.NUMBER}
+    if not set("ohlc") <= numeric <= {*_ABBREVIATIONS, *TIMES, *COUNTERS, *OTHER_FIELDS}:
         return words
-    meanings = {Kind.NUMBER: _LETTERS | {"t": "timestamp"}, Kind.TEXT: {"t": "ticker"}}
-    return [meanings.get(kind, {}).get(word, word) for word, kind in zip(words, kinds, strict=True)]
+    meanings = {Kind.NUMBER: _ABBREVIATIONS, Kind.TEXT: {"t": "ticker"}}
+    return [meanings.get(kind, {}).get(word, word) for word, kind in columns]
 
 
 def is_volume(word: str) -> bool:
@@ -201,30 +117,33 @@ def is_time(label: Hashable) -> bool:
 
 
 def are_fields(labels: Sequence[Hashable]) -> bool:
-    """Whether these are mostly the fields of bars, and not tickers that happen to read LOW or OPEN."""
-    return 2 * sum(plain(label) in FIELDS for label in labels) > len(labels)
+    """Whether these are mostly fields of bars, and not tickers that happen to read LOW or OPEN."""
+    fields = sum(plain(label) in FIELDS for label in labels)
+    return fields > len(labels) / 2
 
 
 def are_units(labels: Sequence[str]) -> bool:
     """Whether a row under the header gives units."""
-    return any(
-        re.fullmatch(r"USD|EUR|GBP|[-$€£%]|[muμ]V|°[CF]|m3?/s|[(\[].*[)\]]", label)
-        for label in labels
-    )
+    return any(map(_UNIT.fullmatch, labels))
 
 
-def split(label: Hashable) -> tuple[str, str] | None:
+def split(label: Hashable) -> FieldOfTicker | None:
     """The field and the ticker in a label that joins them.
 
-    >>> split("AAPL.Adjusted"), split("('Adj Close', 'BRK-B')")
-    (('Adjusted', 'AAPL'), ('Adj Close', 'BRK-B'))
+    Examples
+    --------
+    >>> split("AAPL.Adjusted")
+    FieldOfTicker(field='Adjusted', ticker='AAPL')
+    >>> split("('Adj Close', 'BRK-B')")
+    FieldOfTicker(field='Adj Close', ticker='BRK-B')
     """
     if str(label).isalnum():
         return None
-    text = str(label).removeprefix("('").removesuffix("')")
-    found = (
-        len(text) < 200
-        and plain(text) not in FIELDS
-        and (_SUFFIXED.fullmatch(text) or _PREFIXED.fullmatch(text))
-    )
-    return (found["field"], re.sub(r"^\((.+)\)$", r"\1", found["ticker"])) if found else None
+    text = str(label).removeprefix("('").removesuffix("')")  # a tuple, as pandas writes it
+    if len(text) >= _LONGEST_JOINED or plain(text) in FIELDS:
+        return None
+    found = _FIELD_LAST.fullmatch(text) or _FIELD_FIRST.fullmatch(text)
+    if not found:
+        return None
+    ticker = re.sub(r"^\((.+)\)$", r"\1", found["ticker"])  # Close (AAPL)
+    return FieldOfTicker(found["field"], ticker)

@@ -3,16 +3,26 @@
 import abc
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from graphstream import GraphstreamError
+from graphstream.errors import GraphstreamError, listing
 from graphstream.typing import Array
 from graphstream_plugins.sources.files.options import MAX_COLUMNS
 from graphstream_plugins.sources.files.tables.cells import Kind
 
-SAMPLE = 60  # rows that decide the layout
+SAMPLE_ROWS = 60  # that decide the layout
+LONGEST_QUOTE = 40  # characters of a user's text that a message shows
+_MOST_QUOTED = 12  # names in a message; enough for the columns of any one ticker's bars
+
+
+class Note(NamedTuple):
+    """Something that was done to a table, kept until there is a `Report` to add it to."""
+
+    step: str
+    cases: int = 0
+    examples: Sequence[str] = ()
 
 
 @dataclass
@@ -26,7 +36,7 @@ class Chunk:
     cells
         Columns by their position in the table.
     numbers
-        The (rows, columns) values, if they were all plain numbers. Otherwise they are among `cells`.
+        The (rows, columns) values, if they were all plain numbers. Else they are among `cells`.
     """
 
     lines: Array
@@ -43,20 +53,23 @@ class Table(abc.ABC):
         For each column, its label in each row of the header. Empty tuples where there is no header.
     kinds
         What each column holds, going by the first rows.
+    unit
+        What messages call a row.
+    skips_empty_rows
+        Whether an empty row is spacing, and no observation.
     notes
-        What was done to the rows on the way, as arguments of `Report.add`.
+        What was done to the rows on the way.
     """
 
-    name: str
     labels: list[tuple[Hashable, ...]]
     kinds: list[Kind]
     unit = "row"
     separator = ","
-    spaced = False  # whether an empty row is spacing, and no observation
+    skips_empty_rows = False
 
     def __init__(self, name: str):
         self.name = name
-        self.notes: list[tuple[str, int, list[str]]] = []
+        self.notes: list[Note] = []
 
     @abc.abstractmethod
     def sample(self, column: int) -> list[str]:
@@ -66,25 +79,34 @@ class Table(abc.ABC):
     def chunks(
         self, keys: Sequence[int], numbers: Sequence[int], decimal: str, live: bool
     ) -> Iterator[Chunk | None]:
-        """The rows from the start. If `live`, it waits for more, with a None for each quiet second."""
+        """The rows from the start.
+
+        Parameters
+        ----------
+        keys
+            The columns to give as they stand: those of the time and the ticker.
+        numbers
+            The columns to give as floats, where that is quick.
+        decimal
+            Their decimal mark.
+        live
+            Whether to wait for more rows, with a None for each quiet second.
+        """
 
     def error(self, problem: str, line: Any = None) -> GraphstreamError:
         """A refusal that says where."""
-        return GraphstreamError(
-            f"{self.name}{'' if line is None else f', {self.unit} {line}'}: {problem}"
-        )
+        place = self.name if line is None else f"{self.name}, {self.unit} {line}"
+        return GraphstreamError(f"{place}: {problem}")
 
     def check_width(self, width: int) -> None:
         """Refuse a table past the limit."""
         if width > MAX_COLUMNS:
             raise self.error(
-                f"{width:,} columns are past the limit of {MAX_COLUMNS:,}. Put one series in a column."
+                f"{width:,} columns are past the limit of {MAX_COLUMNS:,}. "
+                "Put one series in a column."
             )
 
 
-def listing(names: Iterable[Any]) -> str:
-    """The first few names, quoted so that a message stays one line."""
-    names = list(names)
-    return ", ".join(f"{str(name)[:40]!r}" for name in names[:12]) + (
-        ", ..." if len(names) > 12 else ""
-    )
+def quoted(names: Iterable[Any]) -> str:
+    """The first few names, cut and quoted so that a message stays one line."""
+    return listing((repr(str(name)[:LONGEST_QUOTE]) for name in names), _MOST_QUOTED)

@@ -1,15 +1,11 @@
-"""Whole lines of text, from a file that may grow or from a pipe."""
+"""Whole lines of text, from memory or from a file that may grow."""
 
 import abc
 import codecs
 import io
-import itertools
-import queue
-import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import charset_normalizer
 import pyarrow as pa
@@ -18,10 +14,15 @@ from graphstream import GraphstreamError
 from graphstream_plugins.sources.files.options import MAX_LINE
 
 PIECE = 4 << 20  # bytes read at once
-_FIRST = 1 << 18  # bytes of a file's first piece, which is read several times
+_FIRST_PIECE = 1 << 18  # smaller, since a file's first piece is read several times
 COMPRESSED = (".gz", ".bz2", ".zst")
-POLL = 0.1  # seconds
+POLL = 0.1  # seconds between two looks for more input
+POLLS_A_SECOND = 10
 _TAIL = 4096  # bytes that show whether a followed file was appended to or written anew
+_LONGEST_CELL = 4096  # characters; a quote that stays open for longer is taken for a stray one
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]  # what spreadsheets and shells write
+_ENCODING_SAMPLE = 1 << 16  # bytes
+_UTF16_SAMPLE = 64  # bytes; an even number, so that no character is cut
 
 
 class Text(abc.ABC):
@@ -38,22 +39,19 @@ class Text(abc.ABC):
 
     def lines(self, live: bool) -> Iterator[str | None]:
         """Runs of whole lines, with a None for each quiet second."""
-        decoder, rest = None, ""
+        decoder = None
+        rest = ""
         for piece in self._pieces(live):
             if piece is None:
                 yield None
                 continue
-            decoder = decoder or io.IncrementalNewlineDecoder(self._decoder(piece), translate=True)
+            decoder = decoder or self._decoder(piece)
             try:
                 text = rest + decoder.decode(piece)
             except UnicodeError:
-                raise GraphstreamError(
-                    f"{self.name} is not {self.encoding} text. Give encoding=NAME."
-                ) from None
-            end = text.rfind("\n") + 1
-            if '"' in text and text.count('"', 0, end) % 2:  # a quoted cell may hold a line end
-                start = text.rfind("\n", 0, text.rfind('"', 0, end)) + 1
-                end = start if start and end - start < _TAIL < len(piece) else end
+                message = f"{self.name} is not {self.encoding} text. Give encoding=NAME."
+                raise GraphstreamError(message) from None
+            end = _end_of_rows(text, len(piece))
             rest = text[end:]
             if len(rest) > MAX_LINE:
                 raise GraphstreamError(
@@ -64,19 +62,34 @@ class Text(abc.ABC):
         if rest and not self.growing:
             yield rest
 
-    def _decoder(self, first: bytes) -> codecs.IncrementalDecoder:
-        if not self.encoding:
-            start = (
-                first[: first.rfind(b"\n", 0, 1 << 16) + 1 or 1 << 16]
-                if b"\0" not in first[:8]
-                else first[:64]
-            )
-            usual = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
-            found = charset_normalizer.from_bytes(
-                start, cp_isolation=usual, threshold=1, steps=1
-            ).best()
-            self.encoding = found.encoding if found else "utf_8"
-        return codecs.getincrementaldecoder(self.encoding)()
+    def _decoder(self, first_piece: bytes) -> io.IncrementalNewlineDecoder:
+        self.encoding = self.encoding or _guess_encoding(first_piece)
+        decoder = codecs.getincrementaldecoder(self.encoding)()
+        return io.IncrementalNewlineDecoder(decoder, translate=True)
+
+
+def _guess_encoding(piece: bytes) -> str:
+    if b"\0" in piece[:8]:  # UTF-16, where a line does not end with the byte of a newline
+        end = _UTF16_SAMPLE
+    else:
+        end = piece.rfind(b"\n", 0, _ENCODING_SAMPLE) + 1 or _ENCODING_SAMPLE
+    found = charset_normalizer.from_bytes(
+        piece[:end], cp_isolation=_ENCODINGS, threshold=1, steps=1
+    )
+    best = found.best()
+    return best.encoding if best else "utf_8"
+
+
+def _end_of_rows(text: str, piece_size: int) -> int:
+    """Where the last whole row ends. A line end within a quoted cell does not end a row."""
+    end = text.rfind("\n") + 1
+    within_quotes = '"' in text and text.count('"', 0, end) % 2 == 1
+    if within_quotes and piece_size > _LONGEST_CELL:  # a live trickle is never held up
+        last_quote = text.rfind('"', 0, end)
+        row_start = text.rfind("\n", 0, last_quote) + 1
+        if row_start and end - row_start < _LONGEST_CELL:
+            return row_start
+    return end
 
 
 class Memory(Text):
@@ -84,10 +97,11 @@ class Memory(Text):
 
     def __init__(self, name: str, text: str):
         super().__init__(name, "utf_8")
-        self.data = text.encode()
+        self._data = text.encode()
 
     def _pieces(self, live: bool) -> Iterator[bytes | None]:
-        return (self.data[at : at + PIECE] for at in range(0, len(self.data), PIECE))
+        for start in range(0, len(self._data), PIECE):
+            yield self._data[start : start + PIECE]
 
 
 class File(Text):
@@ -96,89 +110,42 @@ class File(Text):
     def __init__(self, path: Path, encoding: str | None, growing: bool):
         super().__init__(str(path), encoding)
         self.path = path
-        self.growing = growing and path.suffix not in COMPRESSED
+        self._compressed = path.suffix in COMPRESSED
+        self.growing = growing and not self._compressed
 
     def _pieces(self, live: bool) -> Iterator[bytes | None]:
-        offset, tail = 0, b""
-        with (
-            pa.input_stream(self.path)
-            if self.path.suffix in COMPRESSED
-            else self.path.open("rb") as stream
-        ):
-            while piece := stream.read(PIECE if offset else _FIRST):
-                offset, tail = offset + len(piece), (tail + piece[-_TAIL:])[-_TAIL:]
+        offset = 0
+        tail = b""
+        with pa.input_stream(self.path) if self._compressed else self.path.open("rb") as stream:
+            while piece := stream.read(PIECE if offset else _FIRST_PIECE):
+                offset += len(piece)
+                tail = (tail + piece[-_TAIL:])[-_TAIL:]
                 yield piece
-        quiet = itertools.count(1)
-        while live and self.growing and (more := self._appended(offset, tail)) is not None:
-            if more:
-                offset, tail, quiet = offset + len(more), (tail + more)[-_TAIL:], itertools.count(1)
-                yield more
-            elif next(quiet) % 10 == 0:
+        if live and self.growing:
+            yield from self._follow(offset, tail)
+
+    def _follow(self, offset: int, tail: bytes) -> Iterator[bytes | None]:
+        quiet_polls = 0
+        while (piece := self._appended(offset, tail)) is not None:
+            if piece:
+                offset += len(piece)
+                tail = (tail + piece)[-_TAIL:]
+                quiet_polls = 0
+                yield piece
+                continue
+            quiet_polls += 1
+            if quiet_polls % POLLS_A_SECOND == 0:
                 yield None
             else:
                 time.sleep(POLL)
 
     def _appended(self, offset: int, tail: bytes) -> bytes | None:
+        """The bytes after `offset`, or None if the file no longer has `tail` before it."""
         try:
             with self.path.open("rb") as stream:
                 stream.seek(offset - len(tail))
-                return stream.read(PIECE) if stream.read(len(tail)) == tail else None
+                if stream.read(len(tail)) != tail:
+                    return None
+                return stream.read(PIECE)
         except FileNotFoundError:
             return None
-
-
-class Pipe(Text):
-    """Standard input or another open stream. Its head is kept, and the rest can be read once."""
-
-    def __init__(self, name: str, stream: Any, encoding: str | None):
-        super().__init__(name, "utf_8" if isinstance(stream, io.TextIOBase) else encoding)
-        self._ended = False
-        self._stream = stream
-        self._queue: queue.Queue[bytes | Exception] = queue.Queue(64)
-        self._thread = threading.Thread(target=self._pump, daemon=True)
-        self._head = b""
-        self._spent = False
-
-    def ready(self) -> bool:
-        """Wait a second for the first lines, and say whether there are enough to show a layout."""
-        if self._thread.ident is None:
-            self._thread.start()
-        elif self._spent:
-            raise GraphstreamError(f"{self.name} can be read only once. Save it to a file.")
-        self._head += self._gather(10 * POLL)
-        return self._ended or self._head.count(b"\n") >= 4 or len(self._head) > MAX_LINE
-
-    def _pump(self) -> None:
-        try:
-            while piece := self._stream.read(1 << 16):
-                self._queue.put(piece.encode() if isinstance(piece, str) else piece)
-            self._queue.put(b"")
-        except (OSError, ValueError) as error:
-            self._queue.put(error)
-
-    def _gather(self, seconds: float) -> bytes:
-        """What arrives in this time, up to a piece. A stream that ends within its head is as good as a file."""
-        gathered, deadline = bytearray(), time.monotonic() + seconds
-        while len(gathered) < PIECE and not self._ended:
-            try:
-                piece = self._queue.get(timeout=max(deadline - time.monotonic(), 0))
-            except queue.Empty:
-                break
-            if isinstance(piece, Exception):
-                raise GraphstreamError(f"Cannot read {self.name}: {piece}.")
-            self._ended = not piece
-            gathered += piece
-        return bytes(gathered)
-
-    def _pieces(self, live: bool) -> Iterator[bytes | None]:
-        self.growing = not self._ended
-        yield self._head
-        quiet = itertools.count(1)
-        while live and not self._ended:
-            self._spent = True
-            if piece := self._gather(POLL):
-                quiet = itertools.count(1)
-                yield piece
-            elif next(quiet) % 10 == 0:
-                yield None
-        self.growing = not self._ended

@@ -1,5 +1,6 @@
 """Tells daily bars from intraday ones, and puts them on their trading dates."""
 
+import calendar
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import compress
 
@@ -10,57 +11,64 @@ from graphstream import Block, Report
 from graphstream_plugins.cleanup import report_rows
 
 _HOUR = np.timedelta64(1, "h")
+_PROBED_SERIES = 50
+_PROBED_ROWS = 200
+_SHORTEST_DAY = 20  # hours between two daily bars, with room for an early close
+_DAILY_SHARE = 0.7  # of steps; bars twice a day reach a half at the most
+_FARTHEST_EAST = 14  # hours ahead of UTC
 
 
-def _at_midnight(block: Block) -> bool:
+def _is_at_midnight(block: Block) -> bool:
     times = block.times.to_numpy()
     return bool((times == times.astype("M8[D]")).all())
 
 
 def are_daily(block: Block) -> bool:
     """Whether each series has its values a day or more apart."""
-    if _at_midnight(block):
+    if _is_at_midnight(block):
         return True
     times = block.times.to_numpy()
-    steps = [
-        np.diff(np.unique(times[column][:200])) / _HOUR for column in ~np.isnan(block.values.T[:50])
-    ]
-    hours = np.concatenate([[], *steps])
-    return len(hours) > 0 and bool(np.mean(hours >= 20) >= 0.7)
+    hours: list[float] = []
+    for present in ~np.isnan(block.values.T[:_PROBED_SERIES]):
+        own_times = np.unique(times[present][:_PROBED_ROWS])
+        hours += (np.diff(own_times) / _HOUR).tolist()
+    return bool(hours and np.mean(np.array(hours) >= _SHORTEST_DAY) >= _DAILY_SHARE)
 
 
-def eastern(blocks: Iterable[Block]) -> set[Hashable]:
-    """The series whose midnight, written in UTC, falls on the day before. They have Sundays, and no Fridays."""
-    sundays: set[Hashable] = set()
-    fridays: set[Hashable] = set()
-    for block in (block for block in blocks if not _at_midnight(block)):
-        present, late, weekday = (
-            ~np.isnan(block.values),
-            block.times.hour >= 10,
-            block.times.day_of_week,
-        )
-        sundays.update(compress(block.nodes, present[late & (weekday == 6)].any(0)))
-        fridays.update(compress(block.nodes, present[late & weekday.isin([4, 5])].any(0)))
-    return sundays - fridays
+def eastern_series(blocks: Iterable[Block]) -> set[Hashable]:
+    """The series whose midnight, written in UTC, falls on the day before.
+
+    Their week seems to run from Sunday to Thursday.
+    """
+    on_sundays: set[Hashable] = set()
+    on_fridays: set[Hashable] = set()
+    for block in blocks:
+        if _is_at_midnight(block):
+            continue
+        present = ~np.isnan(block.values)
+        late = block.times.hour >= 24 - _FARTHEST_EAST
+        weekday = block.times.day_of_week
+        sunday = late & (weekday == calendar.SUNDAY)
+        friday = late & weekday.isin([calendar.FRIDAY, calendar.SATURDAY])
+        on_sundays.update(compress(block.nodes, present[sunday].any(axis=0)))
+        on_fridays.update(compress(block.nodes, present[friday].any(axis=0)))
+    return on_sundays - on_fridays
 
 
-def on_dates(block: Block, east: set[Hashable], report: Report) -> Iterator[Block]:
-    """Daily bars with their trading date for a time. The `east` series get a block of their own."""
-    if _at_midnight(block):
+def on_trading_dates(block: Block, eastern: set[Hashable], report: Report) -> Iterator[Block]:
+    """Daily bars with their trading date for a time. `eastern` series get a block of their own."""
+    if _is_at_midnight(block):
         yield block
         return
-    report_rows(
-        report,
-        "Daily bars were aligned on their trading date",
-        block.times[block.times != block.times.normalize()],
-    )
-    hours = np.array([14 if node in east else 0 for node in block.nodes])
-    for shift in np.unique(hours):
-        dates = pd.DatetimeIndex(
-            (block.times.to_numpy() + shift * _HOUR).astype("M8[D]").astype("M8[us]")
-        )
-        part = Block(
-            dates, tuple(compress(block.nodes, hours == shift)), block.values[:, hours == shift]
-        )
-        if len(part := part[np.flatnonzero(~np.isnan(part.values).all(1))] if east else part):
+    moved = block.times[block.times != block.times.normalize()]
+    report_rows(report, "Daily bars were aligned on their trading date", moved)
+    shifts = np.array([_FARTHEST_EAST if node in eastern else 0 for node in block.nodes])
+    for shift in np.unique(shifts):
+        chosen = shifts == shift
+        dates = (block.times.to_numpy() + shift * _HOUR).astype("M8[D]")
+        nodes = tuple(compress(block.nodes, chosen))
+        part = Block(pd.DatetimeIndex(dates.astype("M8[us]")), nodes, block.values[:, chosen])
+        if eastern:  # the rows of the other group are blank here
+            part = part[np.flatnonzero(~np.isnan(part.values).all(axis=1))]
+        if len(part):
             yield part

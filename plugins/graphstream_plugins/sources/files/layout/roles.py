@@ -1,0 +1,116 @@
+"""Gives each column its role, and so finds the layout of a table."""
+
+import itertools
+from collections import Counter
+
+from graphstream_plugins.sources.files.layout.columns import NUMERIC, Columns, Layout
+from graphstream_plugins.sources.files.layout.fields import choose_values
+from graphstream_plugins.sources.files.layout.time_columns import find_time, is_bookkeeping
+from graphstream_plugins.sources.files.options import Options
+from graphstream_plugins.sources.files.tables import names
+from graphstream_plugins.sources.files.tables.cells import Kind
+from graphstream_plugins.sources.files.tables.table import Note, Table
+
+_FEW_VALUES = 2  # columns of numbers: a value, and a ticker that is a number itself
+_DISTINCT_SHARE = 0.9  # of the pairs of a time and a ticker, which leaves room for revised rows
+
+
+def find_layout(table: Table, options: Options, stem: str | None) -> Layout:
+    """The layout of a table. `stem` names a series that the table itself does not."""
+    columns = Columns(table, options)
+    ticker = None if options.ticker is None else columns.named("ticker", options.ticker)
+    columns.take(ticker)
+
+    layout = Layout(_take_time(columns))
+    if ticker in layout.time:
+        problem = "one column cannot be both the time and the ticker."
+        raise columns.error(problem, "Check time= and ticker=.")
+
+    layout.ticker = _find_ticker(columns, layout.time) if ticker is None else ticker
+    columns.take(layout.ticker)
+    if layout.ticker is not None and not layout.time:
+        problem = "it has tickers in a column, but no time."
+        raise columns.error(problem, "Name its column with time=NAME.")
+
+    if not columns.of_kind(*NUMERIC):
+        advice = "If they have run together, give separator=CHARACTER."
+        raise columns.error("no column holds numbers.", advice)
+    layout.unused = [columns.labels[at] or f"column {at + 1}" for at in columns.of_kind(Kind.TEXT)]
+    choose_values(columns, layout, stem)
+
+    if not layout.time:
+        layout.notes.append(Note("There is no time column, so rows are numbered from 0"))
+    if not columns.has_header:
+        layout.notes.append(Note("There is no header, so columns are numbered from 1"))
+    return layout
+
+
+def _take_time(columns: Columns) -> list[int]:
+    """The columns of the time. All others that tell it, or count the rows, are taken out too."""
+    if columns.options.time is False or columns.options.time == "none":
+        time = []
+        columns.take(columns.first(names.TIMES, *NUMERIC))
+    else:
+        time = find_time(columns)
+    columns.take(*time, *columns.of_kind(Kind.DATE, Kind.CLOCK))
+    columns.take(*[at for at in columns.free if is_bookkeeping(columns, at)])
+    return time
+
+
+def _find_ticker(columns: Columns, time: list[int]) -> int | None:
+    """The column of tickers: by its label, or as the one that tells repeated times apart."""
+    labelled = _labelled_ticker(columns, time)
+    if labelled is not None:
+        return labelled
+    texts = columns.of_kind(Kind.TEXT)
+    fitting = [at for at in texts if _tells_apart(columns, time, at)]
+    if len(fitting) > 1:
+        raise columns.error(
+            "several columns could hold the ticker.", "Choose one with ticker=NAME."
+        )
+    if fitting:
+        return fitting[0]
+    one_of_each = len(texts) == len(columns.of_kind(*NUMERIC)) == 1
+    if time and one_of_each and _is_grouped(columns, texts[0]):
+        return texts[0]
+    return None
+
+
+def _labelled_ticker(columns: Columns, time: list[int]) -> int | None:
+    """A column that is labelled as tickers, unless it is one series or a remark among many."""
+    labelled = [at for at in columns.free if columns.words[at] in names.TICKERS]
+    for at in sorted(labelled, key=lambda at: names.TICKERS.index(columns.words[at])):
+        cells = list(filter(None, columns.table.sample(at)))
+        are_names = columns.kinds[at] is Kind.TEXT or all(cell.isalnum() for cell in cells)
+        if not (cells and are_names):
+            continue
+        few_values = len(columns.of_kind(*NUMERIC)) <= _FEW_VALUES
+        if few_values or _has_fields(columns) or _tells_apart(columns, time, at):
+            return at
+    return None
+
+
+def _has_fields(columns: Columns) -> bool:
+    return any(word in names.FIELDS for word in columns.words)
+
+
+def _is_grouped(columns: Columns, at: int) -> bool:
+    """Whether a column names one ticker for many rows and then the next, so no time repeats yet."""
+    cells = columns.table.sample(at)
+    changes = sum(before != after for before, after in itertools.pairwise(cells))
+    distinct = len(set(cells))
+    in_runs = all(cells) and changes < distinct < len(cells) / 2
+    # One word throughout, beside a price, is as likely its currency.
+    return in_runs and (changes > 0 or not _has_fields(columns))
+
+
+def _tells_apart(columns: Columns, time: list[int], at: int) -> bool:
+    """Whether most times repeat, and this column differs where they do."""
+    if not time:
+        return False
+    times = list(zip(*map(columns.table.sample, time), strict=True))
+    repeated = sum(count for count in Counter(times).values() if count > 1)
+    if repeated <= len(times) / 2:
+        return False
+    pairs = set(zip(times, columns.table.sample(at), strict=True))
+    return len(pairs) > _DISTINCT_SHARE * len(times)

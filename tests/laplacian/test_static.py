@@ -180,3 +180,13 @@ def test_what_is_no_similarity_is_refused(similarity, cause):
 def test_a_mask_of_other_names_is_refused():
     with pytest.raises(gs.GraphstreamError, match="no pair"):
         gs.learn_laplacian(market().corr(), mask=[("a", "b")])
+
+
+def test_variances_too_far_apart_to_factorise_give_no_empty_certified_graph():
+    frame = market()
+    frame["s0"] *= 1e12
+    try:
+        certified = gs.learn_laplacian(frame.cov()).info["certified"]
+    except gs.GraphstreamError:  # rounding decides whether LAPACK refuses the matrix
+        certified = False
+    assert not certified

@@ -1,4 +1,7 @@
-"""Measures on a Graph or a History, as labelled pandas objects. On a History, each gains an index level `time`."""
+"""Measures on a Graph or a History, as labelled pandas objects.
+
+On a History, each gains an index level `time`.
+"""
 
 from graphstream.analysis.linear import BANDS, diebold_yilmaz, partial_directed_coherence
 from graphstream.analysis.measures import (

@@ -23,6 +23,13 @@ def connectedness(graph: Graph, matrix: Matrix | None = None) -> float:
     """The weight that reaches a node from the others, on average over the nodes.
 
     With ``matrix=diebold_yilmaz`` it is their total connectedness index, in percent.
+
+    Examples
+    --------
+    >>> import graphstream as gs
+    >>> graph = gs.Graph("ABC", gs.edge_table([0, 0], [1, 2], 1, [2, 1], True), directed=True)
+    >>> connectedness(graph)
+    1.0
     """
     if matrix is None:
         return mean_inflow(graph.table, len(graph.nodes))
@@ -31,59 +38,123 @@ def connectedness(graph: Graph, matrix: Matrix | None = None) -> float:
 
 @over_time
 def influence(graph: Graph, by: str = "node", matrix: Matrix | None = None) -> pd.DataFrame:
-    """The weight `to` others, `from` others and `net` of each node or sector, the largest net driver first.
+    """The weight `to` others, `from` others and `net` of each node, the largest net driver first.
 
-    An undirected edge counts both ways. By sector, the weight inside a sector is kept apart, as `within`.
+    An undirected edge counts both ways.
+
+    Parameters
+    ----------
+    by
+        "node" or "sector". The weight inside a sector is kept apart, as `within`.
+    matrix
+        A function such as `diebold_yilmaz`, whose matrix takes the place of the adjacency.
+
+    Examples
+    --------
+    >>> import graphstream as gs
+    >>> graph = gs.Graph("ABC", gs.edge_table([0, 0], [1, 2], 1, [2, 1], True), directed=True)
+    >>> influence(graph)["net"].to_dict()
+    {'A': 3.0, 'C': -1.0, 'B': -2.0}
     """
     check_choice("by", by, ("node", "sector"))
     frame = (matrix or Graph.adjacency)(graph)
-    weights, labels, more = _between(frame), frame.index, {}
+    weights = _between(frame)
+    labels = frame.index
+    inside = {}
     if by == "sector":
-        if not graph.sectors:
-            raise GraphstreamError("This graph has no sectors. Open its source with sectors=, or set graph.sectors.")
-        members = pd.get_dummies(pd.Series([graph.sectors.get(node, "Other") for node in graph.nodes]), dtype=float)
-        weights, labels = members.to_numpy().T @ weights @ members.to_numpy(), members.columns
-        more["within"] = weights.diagonal().copy()
+        members = _sector_members(graph)
+        weights = members.to_numpy().T @ weights @ members.to_numpy()
+        labels = members.columns
+        inside["within"] = weights.diagonal().copy()
         np.fill_diagonal(weights, 0)
-    outward, inward = weights.sum(1), weights.sum(0)
-    table = pd.DataFrame({"to": outward, "from": inward, "net": outward - inward, **more}, labels.rename(by))
-    return table.iloc[np.lexsort((-outward, -table["net"].round(12)))]
+    outward = weights.sum(axis=1)
+    inward = weights.sum(axis=0)
+    columns = {"to": outward, "from": inward, "net": outward - inward, **inside}
+    table = pd.DataFrame(columns, labels.rename(by))
+    net = table["net"].round(12)  # so that rounding errors do not break ties
+    return table.iloc[np.lexsort((-outward, -net))]
 
 
 @over_time
 def centralities(graph: Graph, kinds: Iterable[str] | str = _CENTRALITIES) -> pd.DataFrame:
-    """A column for each kind of centrality. All look outward, so that a driver ranks above what it drives.
+    """A column for each kind of centrality. All look outward, so a driver ranks above its targets.
 
-    The kinds are degree, strength, pagerank, eigenvector, closeness (harmonic) and betweenness.
-    Along a path, the length of an edge is one over its weight.
+    Parameters
+    ----------
+    kinds
+        Among degree, strength, pagerank, eigenvector, closeness (harmonic) and betweenness. Along
+        a path, the length of an edge is one over its weight.
+
+    Examples
+    --------
+    >>> import graphstream as gs
+    >>> graph = gs.Graph("ABC", gs.edge_table([0, 0], [1, 2], 1, [2, 1], True), directed=True)
+    >>> centralities(graph, "degree")["degree"].to_dict()
+    {'A': 2, 'B': 0, 'C': 0}
     """
     kinds = [kinds] if isinstance(kinds, str) else list(kinds)
     for kind in kinds:
         check_choice("centrality", kind, _CENTRALITIES)
     adjacency = graph.adjacency()
-    columns = {kind: _centrality(kind, adjacency.to_numpy()) if graph.nodes else np.zeros(0) for kind in kinds}
+    weights = adjacency.to_numpy()
+    columns = {kind: _centrality(kind, weights) if graph.nodes else np.zeros(0) for kind in kinds}
     return pd.DataFrame(columns, adjacency.index.rename("node"))
 
 
 @over_time
 def algebraic_connectivity(graph: Graph) -> float:
-    """The Laplacian's second smallest eigenvalue, with directions averaged. It is 0 when the network is in pieces."""
+    """The Laplacian's second smallest eigenvalue, with directions averaged.
+
+    It is 0 when the network is in pieces.
+
+    Examples
+    --------
+    >>> import graphstream as gs
+    >>> graph = gs.Graph("ABC", gs.edge_table([0, 0], [1, 2], 1, [2, 1], True), directed=True)
+    >>> round(algebraic_connectivity(graph), 2)
+    0.63
+    """
     from scipy.linalg import eigvalsh
     from scipy.sparse import csgraph
 
     weights = _undirected(graph.adjacency().to_numpy())
-    if len(weights) < 2 or csgraph.connected_components(weights > 0)[0] > 1:
+    if len(weights) < 2:
+        return 0.0
+    pieces, _ = csgraph.connected_components(weights > 0)
+    if pieces > 1:
         return 0.0
     return float(eigvalsh(csgraph.laplacian(weights), subset_by_index=(1, 1))[0])
 
 
 def turnover(history: History, weighted: bool = False) -> pd.Series:
-    """For each snapshot but the first, the share of edges in only one of it and the snapshot before.
+    """For each snapshot but the first, the share of edges in only one of it and the one before.
 
-    With `weighted`, it is the sum of the changes in weight over the sum of both graphs' weights.
+    Parameters
+    ----------
+    weighted
+        Take the sum of the changes in weight over the sum of both graphs' weights.
+
+    Examples
+    --------
+    >>> import graphstream as gs
+    >>> graph = gs.Graph("ABC", gs.edge_table([0, 0], [1, 2], 1, [2, 1], True), directed=True)
+    >>> fewer = gs.Graph("ABC", gs.edge_table([0], [1], 1, [2], True), directed=True)
+    >>> turnover(gs.History([graph, fewer])).tolist()
+    [0.5]
     """
-    shares = [moved(*pair, weighted=weighted) for pair in itertools.pairwise(map(Links.of, history))]
-    return pd.Series(shares, history.times[1:], float, "turnover")
+    steps = itertools.pairwise(map(Links.of, history))
+    shares = [moved(before, after, weighted) for before, after in steps]
+    return pd.Series(shares, index=history.times[1:], dtype=float, name="turnover")
+
+
+def _sector_members(graph: Graph) -> pd.DataFrame:
+    """A (node, sector) frame of ones and zeros."""
+    if not graph.sectors:
+        raise GraphstreamError(
+            "This graph has no sectors. Open its source with sectors=, or set graph.sectors."
+        )
+    sectors = [graph.sectors.get(node, "Other") for node in graph.nodes]
+    return pd.get_dummies(pd.Series(sectors), dtype=float)
 
 
 def _between(matrix: pd.DataFrame) -> Array:
@@ -110,8 +181,8 @@ def _centrality(kind: str, weights: Array) -> Array:
         case "strength":
             return weights.sum(1)
         case "eigenvector":
-            leading = eigh(_undirected(weights), subset_by_index=(count - 1, count - 1))[1]
-            return np.abs(leading[:, 0]) * weights.any()
+            _, leading = eigh(_undirected(weights), subset_by_index=(count - 1, count - 1))
+            return np.abs(leading[:, 0]) if weights.any() else np.zeros(count)
         case "closeness":
             distances = csgraph.dijkstra(lengths)
             np.fill_diagonal(distances, np.inf)

@@ -16,18 +16,22 @@ Options = ParamSpec("Options")
 def over_time(
     measure: Callable[Concatenate[Graph, Options], Any],
 ) -> Callable[Concatenate[Graph | History, Options], Any]:
-    """On a history, numbers become a Series by time, and frames are stacked under the index level `time`."""
+    """On a history, numbers become a Series by time, and frames gain the index level `time`."""
 
     @functools.wraps(measure)
-    def lifted(graphs: Graph | History, /, *arguments: Options.args, **options: Options.kwargs) -> Any:
+    def lifted(
+        graphs: Graph | History, /, *arguments: Options.args, **options: Options.kwargs
+    ) -> Any:
         if isinstance(graphs, Graph):
             return measure(graphs, *arguments, **options)
         if not isinstance(graphs, History):
             kind = type(graphs).__name__
-            raise GraphstreamError(f"{measure.__name__} takes a Graph or a History, not a {kind}: use History(...).")
+            raise GraphstreamError(
+                f"{measure.__name__} takes a Graph or a History, not a {kind}: use History(...)."
+            )
         results = [measure(graph, *arguments, **options) for graph in graphs]
         if results and isinstance(results[0], pd.DataFrame):
             return pd.concat(results, keys=graphs.times, names=["time"])
-        return pd.Series(results, graphs.times, float, measure.__name__)
+        return pd.Series(results, index=graphs.times, dtype=float, name=measure.__name__)
 
     return lifted

@@ -1,1 +1,1 @@
-"""The types that every part shares: graphs, learners, sources, sinks, kernels and regularizers."""
+"""The types that all share: graphs, learners, sources, sinks, kernels and regularizers."""

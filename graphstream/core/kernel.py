@@ -13,6 +13,8 @@ from graphstream.errors import GraphstreamError, check_parameters
 from graphstream.state.schema import plugin_base
 from graphstream.typing import Array
 
+_PLUS = re.compile(r"\+(?![0-9])")  # between two kernels, and not in a number such as 1e+3
+
 
 @plugin_base("kernel")
 class Kernel(base.Base, abc.ABC):
@@ -20,6 +22,14 @@ class Kernel(base.Base, abc.ABC):
 
     Keep each parameter of ``__init__`` in an attribute of the same name, as river's estimators do.
     The sum of two kernels, ``first + second``, is a kernel.
+
+    Examples
+    --------
+    >>> class Cauchy(Kernel):
+    ...     def __call__(self, x, y):
+    ...         return 1 / (1 + (x - y) ** 2)
+    >>> (Cauchy() + Cauchy())(0, 1)
+    1.0
     """
 
     @abc.abstractmethod
@@ -31,13 +41,21 @@ class Kernel(base.Base, abc.ABC):
 
 
 def as_kernel(given: Any) -> Kernel:
-    """A kernel as it is, or the one that text such as ``"linear+gaussian:width=2"`` stands for."""
-    if isinstance(given, str) and len(terms := re.split(r"\+(?![0-9])", given)) > 1:
+    """A kernel as it is, or the one that text stands for.
+
+    Examples
+    --------
+    >>> as_kernel("linear+gaussian:width=2").second.width
+    2
+    """
+    terms = _PLUS.split(given) if isinstance(given, str) else [given]
+    if len(terms) > 1:
         return functools.reduce(operator.add, map(as_kernel, terms))
     kernel = registry.resolve("kernel", given)
     if not isinstance(kernel, Kernel):
         raise GraphstreamError(
-            f"{kernel!r:.80} is not a kernel. Give a name, or an instance of a subclass of graphstream.Kernel."
+            f"{kernel!r:.80} is not a kernel. "
+            "Give a name, or an instance of a subclass of graphstream.Kernel."
         )
     check_parameters(kernel)
     return kernel

@@ -14,10 +14,12 @@ class _Entry:
 class Report:
     """Each clean-up step once, with a count and the first few cases.
 
+    Examples
+    --------
     >>> report = Report()
-    >>> report.add("Prices of zero or below are missing", count=2, examples=["XYZ on 2024-01-05"])
+    >>> report.add("Prices of zero are missing", count=2, examples=["XYZ on 2024-01-05"])
     >>> report.lines()
-    ['Prices of zero or below are missing (2): XYZ on 2024-01-05, ...']
+    ['Prices of zero are missing (2): XYZ on 2024-01-05, ...']
     """
 
     EXAMPLES = 5
@@ -27,7 +29,7 @@ class Report:
         self._announced: set[str] = set()
 
     def restart(self) -> None:
-        """Begin another pass over the same data: counts start afresh, and nothing is announced a second time."""
+        """Begin another pass over the same data: count afresh, and announce nothing twice."""
         self._entries = {}
 
     def add(self, step: str, count: int = 0, examples: Iterable[str] = ()) -> None:
@@ -41,7 +43,7 @@ class Report:
         return [_line(step, entry) for step, entry in list(self._entries.items())]
 
     def announce(self) -> None:
-        """Tell the user, through the ``graphstream`` logger, of the steps that they have not heard of."""
+        """Tell the user, through the ``graphstream`` logger, of the steps that are new."""
         for step, entry in list(self._entries.items()):
             if step not in self._announced:
                 self._announced.add(step)
@@ -52,4 +54,5 @@ def _line(step: str, entry: _Entry) -> str:
     head = f"{step} ({entry.count:,})" if entry.count else step
     if not entry.examples:
         return f"{head}."
-    return f"{head}: {', '.join(entry.examples)}" + (", ..." if entry.count > len(entry.examples) else ".")
+    ending = ", ..." if entry.count > len(entry.examples) else "."
+    return f"{head}: {', '.join(entry.examples)}{ending}"

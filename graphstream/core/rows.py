@@ -17,7 +17,7 @@ def in_order(nodes: Iterable[Hashable]) -> tuple[Hashable, ...]:
     """The one order of nodes, whatever order they came in: by name, with x2 before x10."""
 
     def key(node: Hashable) -> tuple[list[Any], str]:
-        parts = re.split(r"([0-9]{1,18})", str(node))
+        parts = re.split(r"([0-9]{1,18})", str(node))  # text and numbers, in turn
         return [int(part) if at % 2 else part for at, part in enumerate(parts)], repr(node)
 
     return tuple(sorted(nodes, key=key))
@@ -31,7 +31,8 @@ def number(node: Hashable, value: Any) -> float:
         return float(value)
     except (TypeError, ValueError, OverflowError):
         raise GraphstreamError(
-            f"{node!r} holds {value!r:.40}, which is not a number. Leave it out, or use None for a missing value."
+            f"{node!r} holds {value!r:.40}, which is not a number. "
+            "Leave it out, or use None for a missing value."
         ) from None
 
 
@@ -50,14 +51,19 @@ def _to_pandas(frame: Any) -> pd.DataFrame:
     import narwhals
 
     if not narwhals.dependencies.is_into_dataframe(frame):
-        raise GraphstreamError(f"Expected a frame with a column for each series, not a {type(frame).__name__}.")
+        raise GraphstreamError(
+            f"Expected a frame with a column for each series, not a {type(frame).__name__}."
+        )
     return narwhals.from_native(frame, eager_only=True).to_pandas()
 
 
 def _runs_backwards(times: pd.Index) -> bool:
     """Whether dates, or ISO dates as text, mostly fall."""
-    dated = len(times) > 1 and times.dtype.kind in "MO" and re.match(r"\d{4}-\d\d-\d\d", str(times[0]))
-    return bool(dated and not times.hasnans and np.mean(times[1:] < times[:-1]) > 0.5)
+    if len(times) < 2 or times.dtype.kind not in "MO":
+        return False
+    if not re.match(r"\d{4}-\d\d-\d\d", str(times[0])) or times.hasnans:
+        return False
+    return bool(np.mean(times[1:] < times[:-1]) > 0.5)
 
 
 def frame_to_block(frame: Any) -> Block:
@@ -73,7 +79,8 @@ def frame_to_block(frame: Any) -> Block:
     if all(dtype.kind in "fiub" for dtype in set(frame.dtypes)):
         values = frame.to_numpy(float, na_value=np.nan)
     else:
-        values = np.column_stack([[number(node, value) for value in cells] for node, cells in frame.items()])
+        columns = [[number(node, value) for value in cells] for node, cells in frame.items()]
+        values = np.column_stack(columns)
     return Block(frame.index, tuple(frame.columns), values)
 
 
@@ -84,17 +91,17 @@ def positions(nodes: Iterable[Hashable], among: Iterable[Hashable]) -> Array:
 
 
 def align(values: Array, given: tuple[Hashable, ...], nodes: tuple[Hashable, ...]) -> Array:
-    """The columns of `nodes` from rows whose columns are `given`, with NaN for all that is missing or infinite."""
+    """The columns of `nodes` from those `given`, with NaN for all that is missing or infinite."""
     if given != nodes:
         padded = np.column_stack([values, np.full(len(values), np.nan)])
-        values = padded[:, positions(nodes, given)]
+        values = padded[:, positions(nodes, given)]  # −1 picks the padding
     aligned = np.array(values, float, order="C")
     aligned[np.isinf(aligned)] = np.nan
     return aligned
 
 
 def carry(state: Array, origin: Array, axis: int = 0, fill: float = 0) -> Array:
-    """Rearrange one axis of an array for a new set of nodes. `origin` has each one's old position, or −1."""
+    """Rearrange an axis for a new set of nodes. `origin` has each one's old position, or −1."""
     shape = list(state.shape)
     shape[axis] = len(origin)
     moved = np.full(shape, fill, state.dtype)

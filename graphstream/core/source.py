@@ -18,6 +18,8 @@ from graphstream.core.graph import Graph
 from graphstream.core.report import Report
 from graphstream.typing import Array
 
+_LONGEST_WAIT = 1.0  # seconds without a block, so that the loop stays responsive
+
 
 @dataclass(frozen=True)
 class Block:
@@ -33,6 +35,13 @@ class Block:
         (rows, nodes) floats, with NaN where a value is missing.
     gaps
         True on each row that no lag may reach back from. None when there is no such row.
+
+    Examples
+    --------
+    >>> block = Block(pd.Index([10, 11]), ("a", "b"), np.array([[1.0, 2.0], [3.0, np.nan]]))
+    >>> block[1:].to_frame()
+          a   b
+    11  3.0 NaN
     """
 
     times: pd.Index
@@ -53,7 +62,7 @@ class Block:
 
 
 class Row(dict[Hashable, float]):
-    """One row for ``learn_one``, without its missing values. It knows its `time`, and if a `gap` precedes it."""
+    """A row for ``learn_one``, without missing values, with its `time` and any `gap` before it."""
 
     __slots__ = ("gap", "time")
     gap: bool
@@ -85,6 +94,14 @@ class Source(abc.ABC):
         The state of a live feed, in a few words.
     files
         Every file that the source reads, so that no output overwrites one.
+
+    Examples
+    --------
+    >>> class Two(Source):
+    ...     def blocks(self):
+    ...         yield Block(pd.Index([0, 1]), ("a", "b"), np.array([[1.0, 2.0], [3.0, np.nan]]))
+    >>> list(Two())
+    [{'a': 1.0, 'b': 2.0}, {'a': 3.0}]
     """
 
     every: int = 21
@@ -102,14 +119,17 @@ class Source(abc.ABC):
 
     @abc.abstractmethod
     def blocks(self) -> Iterator[Block]:
-        """The rows, from the start on each call. While it waits, a live source yields an empty block each second."""
+        """The rows, from the start on each call.
+
+        While it waits, a live source yields an empty block each second.
+        """
 
     def behind(self) -> bool:
-        """Whether live rows are waiting to be learned. The loop then skips snapshots, never rows."""
+        """Whether live rows wait to be learned. The loop then skips snapshots, never rows."""
         return False
 
     def identity(self) -> dict[str, Any]:
-        """What decides the meaning of the rows, as JSON. A store resumes only on a source of the same identity."""
+        """What decides the meaning of the rows, as JSON. A store resumes only on the same."""
         return {"source": type(self).__name__}
 
     def mark(self, graph: Graph) -> None:
@@ -118,12 +138,15 @@ class Source(abc.ABC):
         graph.lineage.setdefault("files", set()).update(self._inputs)
         if self.sectors and graph.nodes and self.sectors.keys().isdisjoint(graph.nodes):
             listed = next(iter(self.sectors))
-            self.report.add(f"No series has a sector: the names in sectors, such as {listed!r}, match none of them")
+            self.report.add(
+                f"No series has a sector: the names in sectors, such as {listed!r}, "
+                "match none of them"
+            )
         if self.rate:
             graph.info["rate"] = self.rate
 
     def would_read(self, path: Path) -> bool:
-        """Whether a new file at this path would become an input, as in a folder of tables. No output may go there."""
+        """Whether a new file at this path would become an input, so no output may go there."""
         return False
 
     @functools.cached_property
@@ -132,14 +155,7 @@ class Source(abc.ABC):
 
     def __iter__(self) -> Iterator[Row]:
         for block in self.blocks():
-            known = np.isfinite(block.values)
-            gaps = [False] * len(block) if block.gaps is None else block.gaps.astype(bool).tolist()
-            complete = np.all(known, axis=1).tolist()
-            for at, (moment, whole, gap) in enumerate(zip(block.times, complete, gaps, strict=True)):
-                pairs = zip(block.nodes, block.values[at].tolist(), strict=True)
-                row = Row(pairs if whole else itertools.compress(pairs, known[at].tolist()))
-                row.time, row.gap = moment, gap
-                yield row
+            yield from _rows(block)
         self.report.announce()
 
     def to_frame(self) -> pd.DataFrame:
@@ -149,22 +165,59 @@ class Source(abc.ABC):
         return pd.concat(frames) if frames else pd.DataFrame(np.empty((0, 0)))
 
 
+def _rows(block: Block) -> Iterator[Row]:
+    known = np.isfinite(block.values)
+    complete = np.all(known, axis=1).tolist()
+    gaps = [False] * len(block) if block.gaps is None else block.gaps.astype(bool).tolist()
+    for at, moment in enumerate(block.times):
+        pairs = zip(block.nodes, block.values[at].tolist(), strict=True)
+        row = Row(pairs if complete[at] else itertools.compress(pairs, known[at].tolist()))
+        row.time = moment
+        row.gap = gaps[at]
+        yield row
+
+
 def paced(blocks: Iterable[Block], speed: float) -> Iterator[Block]:
-    """Replay blocks at `speed` rows a second. A reader that falls behind gets the rows that are due together."""
-    due = time.monotonic()
+    """Replay blocks at `speed` rows a second.
+
+    A reader that falls behind gets the rows that are due together.
+
+    Examples
+    --------
+    >>> block = Block(pd.RangeIndex(3), ("a",), np.ones((3, 1)))
+    >>> sum(len(part) for part in paced([block], speed=1000))
+    3
+    """
+    due = time.monotonic()  # of the next row
     for block in blocks:
         if not len(block):
             due = max(due, time.monotonic())
             yield block
         while len(block):
-            time.sleep(min(max(due - time.monotonic(), 0), 1))
-            count = min(max(math.floor((time.monotonic() - due) * speed) + 1, 0), len(block))
+            wait = max(due - time.monotonic(), 0)
+            time.sleep(min(wait, _LONGEST_WAIT))
+            rows_due = math.floor((time.monotonic() - due) * speed) + 1
+            count = min(max(rows_due, 0), len(block))
             yield block[:count]
-            block, due = block[count:], due + count / speed
+            block = block[count:]
+            due += count / speed
 
 
 def open_source(spec: Any, **options: Any) -> Source:
-    """A source from a path, a list of paths, a DataFrame or ``"name:argument"``."""
+    """Open a source.
+
+    Parameters
+    ----------
+    spec
+        A path, a list of paths, a DataFrame or ``"name:argument"``.
+    options
+        The source's own parameters.
+
+    Examples
+    --------
+    >>> open_source("svar", nodes=3, rows=50).to_frame().shape
+    (50, 3)
+    """
     if isinstance(spec, Source) and not options:
         return spec
     name, argument = registry.find_source(spec)

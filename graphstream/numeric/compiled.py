@@ -11,12 +11,20 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered and fused, so that they vectorise. NaN and infinity keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
-_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
-_OPTIONS["no_cfunc_wrapper"] = True  # nothing calls these from C, and the wrappers are slow to compile
+_OPTIONS: dict[str, Any] = {
+    "cache": True,
+    "nogil": True,
+    "fastmath": _FAST_MATH,
+    "error_model": "numpy",  # a division by zero gives infinity, without a check in the loop
+    "no_cfunc_wrapper": True,  # nothing calls these from C, and the wrappers are slow to compile
+}
 
 
 def compiled(function: Function) -> Function:
-    """Compile a function of arrays and numbers."""
+    """Compile a function of arrays and numbers with numba, cached on disk and without the lock.
+
+    Use it as a decorator on a function in a file, which the cache needs.
+    """
     return cast(Function, numba.njit(**_OPTIONS)(function))
 
 
@@ -24,9 +32,11 @@ class _Announcer(event.Listener):
     said = False
 
     def on_start(self, started: Any) -> None:
-        if not self.said and started.data["dispatcher"].py_func.__module__.startswith("graphstream"):
+        module = started.data["dispatcher"].py_func.__module__
+        if not self.said and module.startswith("graphstream"):
             self.said = True
-            logging.getLogger("graphstream").warning("Compiling the fast path. Later runs load it from a cache.")
+            note = "Compiling the fast path. Later runs load it from a cache."
+            logging.getLogger("graphstream").warning(note)
 
     def on_end(self, ended: Any) -> None:
         """Compilation ends without a note."""

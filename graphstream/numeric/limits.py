@@ -12,12 +12,15 @@ MAX_NODES = 100_000
 _SMALL = 1 << 24  # bytes that are granted without a look
 _MEMBERSHIP = Path("/proc/self/cgroup")
 _GROUPS = Path("/sys/fs/cgroup")
+_CAP_FILES = {"": "memory.max", "memory": "memory.limit_in_bytes"}  # of cgroup versions 2 and 1
 
 
 def check_size(nodes: int, needed: int, alternative: str) -> None:
-    """Refuse a network of too many nodes, or one that needs more bytes than this process can have."""
+    """Refuse a network of too many nodes, or one that needs more bytes than there is room for."""
     if nodes > MAX_NODES:
-        raise GraphstreamError(f"{nodes:,} nodes are past the limit of {MAX_NODES:,}. Track fewer series.")
+        raise GraphstreamError(
+            f"{nodes:,} nodes are past the limit of {MAX_NODES:,}. Track fewer series."
+        )
     if needed > _SMALL:
         room, bound = memory_room()
         if needed > room:
@@ -28,7 +31,14 @@ def check_size(nodes: int, needed: int, alternative: str) -> None:
 
 
 def memory_room() -> tuple[int, str]:
-    """The bytes that this process can still take, and the name of the tightest bound on them."""
+    """The bytes that this process can still take, and the name of the tightest bound on them.
+
+    Examples
+    --------
+    >>> room, bound = memory_room()
+    >>> room > 0
+    True
+    """
     process = psutil.Process()
     used = process.memory_info()
     bounds = [(cap - used.rss, name) for cap, name in _fixed_caps()]
@@ -37,21 +47,24 @@ def memory_room() -> tuple[int, str]:
             (psutil.RLIMIT_AS, used.vms, "the limit on address space (ulimit -v)"),
             (psutil.RLIMIT_DATA, used.data, "the limit on data (ulimit -d)"),
         ):
-            if (cap := process.rlimit(limit)[0]) != psutil.RLIM_INFINITY:
+            cap, _ = process.rlimit(limit)
+            if cap != psutil.RLIM_INFINITY:
                 bounds.append((cap - taken, name))
     return min(bounds)
 
 
 @functools.cache
 def _fixed_caps() -> list[tuple[int, str]]:
-    """The machine's memory, and the caps of this process's control group and of those above it."""
+    """The machine's memory, and the caps of this process's control group and those above it."""
     caps = [(psutil.virtual_memory().total, "this machine")]
-    for line in _MEMBERSHIP.read_text().splitlines() if _MEMBERSHIP.exists() else ():
+    lines = _MEMBERSHIP.read_text().splitlines() if _MEMBERSHIP.exists() else []
+    for line in lines:
         _, controllers, name = line.split(":", 2)
-        if controllers in ("", "memory"):  # version 2, version 1
-            group = Path(name.lstrip("/"))
-            for folder in (group, *group.parents):
-                file = _GROUPS / controllers / folder / ("memory.limit_in_bytes" if controllers else "memory.max")
-                with contextlib.suppress(OSError, ValueError):  # no such group in this container, or "max"
-                    caps.append((int(file.read_text()), "the container's memory cap"))
+        if controllers not in _CAP_FILES:
+            continue
+        group = Path(name.lstrip("/"))
+        for folder in (group, *group.parents):
+            file = _GROUPS / controllers / folder / _CAP_FILES[controllers]
+            with contextlib.suppress(OSError, ValueError):  # no such group here, or "max"
+                caps.append((int(file.read_text()), "the container's memory cap"))
     return caps

@@ -7,6 +7,9 @@ from graphstream import as_kernel
 from graphstream.errors import check_number
 from graphstream.typing import Array
 
+# The Matérn kernel of each smoothness is exp(−distance) times a polynomial, highest power first.
+_MATERN_POLYNOMIALS: dict[float, list[float]] = {0.5: [1], 1.5: [1, 1], 2.5: [1 / 3, 1, 1]}
+
 
 class Linear(gs.Kernel):
     """x·y: straight lines only."""
@@ -42,14 +45,14 @@ class Matern(gs.Kernel):
 
     def __init__(self, width: float = 1.0, smoothness: float = 1.5):
         check_number("width", width, 0, above=True)
-        if smoothness not in (0.5, 1.5, 2.5):
+        if smoothness not in list(_MATERN_POLYNOMIALS):
             raise gs.GraphstreamError(f"smoothness must be 0.5, 1.5 or 2.5, not {smoothness!r}.")
         self.width = width
         self.smoothness = smoothness
 
     def __call__(self, x: Array, y: Array) -> Array:
         distance = np.sqrt(2 * self.smoothness) * np.abs(x - y) / self.width
-        return np.polyval([1 / 3, 1, 1][int(2.5 - self.smoothness) :], distance) * np.exp(-distance)
+        return np.polyval(_MATERN_POLYNOMIALS[self.smoothness], distance) * np.exp(-distance)
 
 
 class Polynomial(gs.Kernel):
@@ -68,7 +71,12 @@ class Polynomial(gs.Kernel):
 class Sum(gs.Kernel):
     """first + weight·second, also written "linear+gaussian": the curves of both kernels."""
 
-    def __init__(self, first: gs.Kernel | str = "linear", second: gs.Kernel | str = "gaussian", weight: float = 1.0):
+    def __init__(
+        self,
+        first: gs.Kernel | str = "linear",
+        second: gs.Kernel | str = "gaussian",
+        weight: float = 1.0,
+    ):
         check_number("weight", weight, 0)
         self.first = as_kernel(first)
         self.second = as_kernel(second)

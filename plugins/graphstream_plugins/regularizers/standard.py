@@ -28,7 +28,7 @@ class L1(gs.Regularizer):
 
 
 class L2(gs.Regularizer):
-    """Ω(z) = z²: ridge on edges' functions, and the squared Frobenius distance between Laplacians."""
+    """Ω(z) = z²: ridge on edges' functions, and the squared distance between Laplacians."""
 
     def value(self, size: Array) -> Array:
         return np.square(size)
@@ -56,7 +56,7 @@ class ElasticNet(gs.Regularizer):
 
 
 class MCP(gs.Regularizer):
-    """The minimax concave penalty: like ℓ1 near 0 and flat past `knee`, so that large sizes are not shrunk."""
+    """The minimax concave penalty: like ℓ1 near 0 and flat past `knee`, so large sizes stay."""
 
     def __init__(self, knee: float = 0.3):
         check_number("knee", knee, 0, above=True)
@@ -67,7 +67,8 @@ class MCP(gs.Regularizer):
         return capped - np.square(capped) / (2 * self.knee)
 
     def prox(self, size: Array, step: Array | float) -> Array:
-        # From a step of `knee` on, the problem is concave below the knee, and the firm threshold turns hard.
+        # From a step of `knee` on, the problem is concave below the knee, and the firm threshold
+        # turns hard.
         slope = self.knee / np.maximum(self.knee - step, 1e-12 * self.knee)
         threshold = np.minimum(step, np.sqrt(step * self.knee))
         return np.minimum(np.maximum(size - threshold, 0) * slope, size)

@@ -26,13 +26,17 @@ class CsvSink(TableSink):
         return f"'{node}" if formula else str(node)
 
     def stamps(self, times: list[object]) -> pa.Array:
+        if isinstance(times[0], int | float):
+            return pa.array(times)
         if not isinstance(times[0], datetime):
-            return pa.array(times if isinstance(times[0], int | float) else [self.name(time) for time in times])
+            return pa.array([self.name(time) for time in times])
         stamps = [str(time) for time in times]
         if self._daily and not all(stamp.endswith(_MIDNIGHT) for stamp in stamps):
             self._daily = False
             self._add_midnights()
-        return pa.array([stamp.removesuffix(_MIDNIGHT) for stamp in stamps] if self._daily else stamps)
+        if self._daily:
+            stamps = [stamp.removesuffix(_MIDNIGHT) for stamp in stamps]
+        return pa.array(stamps)
 
     def put(self, table: pa.Table) -> None:
         if not self._headed:
@@ -41,7 +45,7 @@ class CsvSink(TableSink):
         pyarrow.csv.write_csv(table, self.file, pyarrow.csv.WriteOptions(include_header=False))
 
     def _add_midnights(self) -> None:
-        """Readers want one form of time in a column, so the dates that are already written get their time of day."""
+        """Give the dates so far their time of day, since readers want one form in a column."""
         self.file.seek(0)
         written = self.file.read()
         self.file.seek(0)

@@ -8,41 +8,63 @@ import numpy as np
 
 import graphstream as gs
 from graphstream import FileSink
+from graphstream.typing import Array
 
 
 class JsonLinesSink(FileSink):
-    """One flat record a line, with its `type` and `time`. A file whose name ends in events.jsonl gets only events."""
+    """One flat record a line, with its `type` and `time`. A file *events.jsonl gets only events."""
 
     streams = True
     wants_events = True
 
     def write(self, graph: gs.Graph) -> None:
-        records = [{k: v if v == v else None for k, v in event.items()} for event in graph.events or ()]
-        lines = []
+        lines = [_encode(_without_nan(event)) for event in graph.events or ()]
         if not self.path.name.lower().endswith("events.jsonl"):
-            lines = _edges(graph)
-            records += [{"type": "annotation", "time": time, "text": text} for time, text in graph.annotations]
-            notes = graph.info.get("notes", [])
-            records.append({"type": "snapshot", "time": graph.time, "nodes": graph.nodes, "notes": notes})
-        self.file.write("\n".join([*lines, *map(_encode, records), ""]).encode())
+            lines = [*_edges(graph), *lines, *_closing_lines(graph)]
+        self.file.write("\n".join([*lines, ""]).encode())
         if self.live:
             self.file.flush()
 
 
+def _closing_lines(graph: gs.Graph) -> list[str]:
+    """The annotations, and then the record that ends a snapshot."""
+    marks = [{"type": "annotation", "time": time, "text": text} for time, text in graph.annotations]
+    notes = graph.info.get("notes", [])
+    snapshot = {"type": "snapshot", "time": graph.time, "nodes": graph.nodes, "notes": notes}
+    return [_encode(record) for record in [*marks, snapshot]]
+
+
 def _edges(graph: gs.Graph) -> list[str]:
-    """A line for each row of ``graph.edges()``. Whole columns encode several times as fast as rows."""
-    rows, names = graph.edge_rows(), [_encode(node) for node in graph.nodes]
-    line = '{"type": "edge", "time": %s' + "".join(f", {_encode(name)}: %s" for name in graph.table) + "}"
+    """A line for each row of ``graph.edges()``. Columns encode several times as fast as rows."""
+    rows = graph.edge_rows()
+    if not len(rows):
+        return []
+    names = [_encode(node) for node in graph.nodes]
     columns = [[_encode(graph.time)] * len(rows)]
     for name, column in graph.table.items():
-        values = column[rows]
         if name in ("source", "target"):
-            columns.append([names[at] for at in values.tolist()])
-        elif values.dtype.kind in "bi" or (values.dtype.kind == "f" and np.isfinite(values).all()):
-            columns.append(_encode(values.tolist())[1:-1].split(", "))
+            columns.append([names[at] for at in column[rows].tolist()])
         else:
-            columns.append([_encode(value if value == value else None) for value in values.tolist()])
-    return [line % row for row in zip(*columns, strict=False)]
+            columns.append(_encode_column(column[rows]))
+    fields = ", ".join(f"{_encode(name)}: %s" for name in ["time", *graph.table])
+    template = '{"type": "edge", ' + fields + "}"
+    return [template % row for row in zip(*columns, strict=True)]
+
+
+def _encode_column(values: Array) -> list[str]:
+    kind = values.dtype.kind
+    if kind in "bi" or (kind == "f" and np.isfinite(values).all()):
+        return _encode(values.tolist()).strip("[]").split(", ")  # numbers hold no comma
+    return [_encode(_null_for_nan(value)) for value in values.tolist()]
+
+
+def _without_nan(record: dict[str, Any]) -> dict[str, Any]:
+    return {name: _null_for_nan(value) for name, value in record.items()}
+
+
+def _null_for_nan(value: Any) -> Any:
+    """JSON has no NaN, which is the one value that differs from itself."""
+    return value if value == value else None
 
 
 def _plain(value: Any) -> Any:

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 from xml.sax.saxutils import quoteattr
 
 import networkx
@@ -17,12 +17,23 @@ import graphstream as gs
 from graphstream import FileSink
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
-_GEXF_HEAD = """<?xml version="1.0" encoding="UTF-8"?>
-<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">
-<graph mode="dynamic" timeformat="{form}" defaultedgetype="{kind}">
-<attributes class="node" mode="static"><attribute id="sector" title="sector" type="string"/></attributes>
-<attributes class="edge" mode="dynamic"><attribute id="weight" title="Weight" type="double"/></attributes>
-<nodes>"""
+_GEXF_HEAD = (
+    '<?xml version="1.0" encoding="UTF-8"?>\n'
+    '<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">\n'
+    '<graph mode="dynamic" timeformat="{form}" defaultedgetype="{kind}">\n'
+    '<attributes class="node" mode="static">'
+    '<attribute id="sector" title="sector" type="string"/></attributes>\n'
+    '<attributes class="edge" mode="dynamic">'
+    '<attribute id="weight" title="Weight" type="double"/></attributes>\n'
+    "<nodes>"
+)
+
+
+class _Span(NamedTuple):
+    """The time for which a snapshot holds, both ends included."""
+
+    start: Any
+    end: Any
 
 
 class GraphmlSink(FileSink):
@@ -42,7 +53,7 @@ class GraphmlSink(FileSink):
 
 
 class GexfSink(FileSink):
-    """Every snapshot, as one dynamic graph: nodes and edges have spells, and weights change over time.
+    """Every snapshot, as one dynamic graph: nodes and edges have spells, and weights change.
 
     networkx is no help here: it writes a changing weight in a form that it cannot read back.
     """
@@ -65,42 +76,58 @@ class GexfSink(FileSink):
         place = {node: number for number, node in enumerate(self._nodes)}
         numbers = np.array([place[node] for node in graph.nodes], np.int32)
         weights = graph.adjacency().to_numpy()
-        source, target = np.nonzero((weights != 0) & (graph.directed | (numbers[:, None] < numbers)))
-        edges = {"source": numbers[source], "target": numbers[target], "weight": weights[source, target]}
-        self._edges.append(pd.DataFrame(edges | {"at": np.int32(at)}))
+        written = weights != 0
+        if not graph.directed:
+            written &= numbers[:, None] < numbers  # each edge once, the same way in every snapshot
+        source, target = np.nonzero(written)
+        edges = {
+            "source": numbers[source],
+            "target": numbers[target],
+            "weight": weights[source, target],
+            "at": np.int32(at),
+        }
+        self._edges.append(pd.DataFrame(edges))
 
     def finish(self) -> None:
         self.file.writelines(f"{line}\n".encode() for line in self._lines())
 
     def _lines(self) -> Iterator[str]:
         spans = _spans(self._times)
-        form = "date" if spans and isinstance(spans[0][0], str) else "double"
+        form = "date" if spans and isinstance(spans[0].start, str) else "double"
         yield _GEXF_HEAD.format(form=form, kind="directed" if self._directed else "undirected")
         names = [quoteattr(_name(node)) for node in self._nodes]
         for name, (node, present) in zip(names, self._nodes.items(), strict=True):
             sector = quoteattr(_name(self._sectors.get(node, "")))
-            yield f'<node id={name} label={name}><attvalues><attvalue for="sector" value={sector}/></attvalues>'
+            values = f'<attvalues><attvalue for="sector" value={sector}/></attvalues>'
+            yield f"<node id={name} label={name}>{values}"
             yield f"{_spells(present, spans)}</node>"
         yield "</nodes><edges>"
         if self._edges:
-            edges = pd.concat(self._edges)
-            ats, weights = edges["at"].to_numpy(), edges["weight"].to_numpy()
-            during = [f'start="{start}" end="{end}"' for start, end in spans]
-            for number, ((source, target), rows) in enumerate(edges.groupby(["source", "target"]).indices.items()):
-                present = ats[rows].tolist()
-                yield f'<edge id="{number}" source={names[source]} target={names[target]}><attvalues>'
-                values = zip(weights[rows].tolist(), present, strict=True)
-                yield "".join(f'<attvalue for="weight" value="{value:.6g}" {during[at]}/>' for value, at in values)
-                yield f"</attvalues>{_spells(present, spans)}</edge>"
+            yield from self._edge_lines(names, spans)
         yield "</edges></graph></gexf>"
+
+    def _edge_lines(self, names: list[str], spans: list[_Span]) -> Iterator[str]:
+        edges = pd.concat(self._edges)
+        snapshots = edges["at"].to_numpy()
+        weights = edges["weight"].to_numpy()
+        during = [f'start="{start}" end="{end}"' for start, end in spans]
+        rows_by_pair = edges.groupby(["source", "target"]).indices
+        for number, ((source, target), rows) in enumerate(rows_by_pair.items()):
+            present = snapshots[rows].tolist()
+            yield f'<edge id="{number}" source={names[source]} target={names[target]}><attvalues>'
+            yield "".join(
+                f'<attvalue for="weight" value="{weight:.6g}" {during[at]}/>'
+                for weight, at in zip(weights[rows].tolist(), present, strict=True)
+            )
+            yield f"</attvalues>{_spells(present, spans)}</edge>"
 
 
 def _name(node: Hashable) -> str:
     return _NOT_XML.sub(" ", str(node))
 
 
-def _spans(times: list[Any]) -> list[tuple[Any, Any]]:
-    """From each snapshot until just before the next: in dates if all are at midnight, and otherwise in numbers."""
+def _spans(times: list[Any]) -> list[_Span]:
+    """From each snapshot until just before the next: dates if all are midnights, else numbers."""
     if not times:
         return []
     if isinstance(times[0], datetime):
@@ -108,16 +135,19 @@ def _spans(times: list[Any]) -> list[tuple[Any, Any]]:
         if all(stamp == stamp.normalize() for stamp in stamps):
             days = [stamp.date() for stamp in stamps]
             ends = [*(day - timedelta(1) for day in days[1:]), days[-1]]
-            return [(str(day), str(end)) for day, end in zip(days, ends, strict=True)]
+            return [_Span(str(day), str(end)) for day, end in zip(days, ends, strict=True)]
         times = [stamp.timestamp() for stamp in stamps]
-    starts = list(map(float, times if pd.Index(times).dtype.kind in "iuf" else range(len(times))))
-    return list(zip(starts, [*(math.nextafter(start, -math.inf) for start in starts[1:]), starts[-1]], strict=True))
+    numeric = pd.Index(times).dtype.kind in "iuf"
+    starts = [float(time) for time in (times if numeric else range(len(times)))]
+    just_before = [math.nextafter(start, -math.inf) for start in starts[1:]]
+    return list(map(_Span, starts, [*just_before, starts[-1]]))
 
 
-def _spells(present: list[int], spans: list[tuple[Any, Any]]) -> str:
+def _spells(present: list[int], spans: list[_Span]) -> str:
     """The spans of these snapshots, with neighbours joined."""
     known = set(present)
-    starts = (spans[at][0] for at in present if at - 1 not in known)
-    ends = (spans[at][1] for at in present if at + 1 not in known)
-    spells = "".join(f'<spell start="{start}" end="{end}"/>' for start, end in zip(starts, ends, strict=True))
+    starts = (spans[at].start for at in present if at - 1 not in known)
+    ends = (spans[at].end for at in present if at + 1 not in known)
+    runs = zip(starts, ends, strict=True)
+    spells = "".join(f'<spell start="{start}" end="{end}"/>' for start, end in runs)
     return f"<spells>{spells}</spells>"

@@ -15,8 +15,9 @@ class ParquetSink(TableSink):
 
     def put(self, table: pa.Table) -> None:
         if self._writer is None:
-            names = ["source", "target"]
-            self._writer = pyarrow.parquet.ParquetWriter(self.file, table.schema, use_dictionary=["time", *names])
+            self._writer = pyarrow.parquet.ParquetWriter(
+                self.file, table.schema, use_dictionary=["time", "source", "target"]
+            )
         self._writer.write_table(table.cast(self._writer.schema))
 
     def finish(self) -> None:

@@ -11,10 +11,11 @@ import graphstream as gs
 from graphstream import FileSink, edge_table
 
 _NO_EDGES = edge_table(np.empty(0), np.empty(0), 0, np.empty(0), True)
+_SNAPSHOT_COST = 10  # in edges, so that snapshots without any fill a batch too
 
 
 class TableSink(FileSink):
-    """Writes `time` and the columns of ``Graph.edges()``, many snapshots at once unless the run is live."""
+    """Writes `time` and the columns of ``Graph.edges()``, in batches unless the run is live."""
 
     batch = 50_000  # edges to gather before a write
 
@@ -45,19 +46,25 @@ class TableSink(FileSink):
         self._times.append(graph.time)
         rows = graph.edge_rows()
         self._tables.append({name: column[rows] for name, column in graph.table.items()})
-        self._waiting += len(rows) + 10  # snapshots without edges count too
+        self._waiting += len(rows) + _SNAPSHOT_COST
         if self.live or self._waiting >= self.batch:
             self._flush()
 
     def finish(self) -> None:
         if not self._started and not self._tables:
-            self._times, self._tables = [None], [_NO_EDGES]
+            # A file without snapshots still gets its columns.
+            self._times = [None]
+            self._tables = [_NO_EDGES]
         if self._tables:
             self._flush()
 
     def _flush(self) -> None:
-        tables, times = self._tables, self._times
-        self._tables, self._times, self._waiting, self._started = [], [], 0, True
+        tables = self._tables
+        times = self._times
+        self._tables = []
+        self._times = []
+        self._waiting = 0
+        self._started = True
         rows = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
         snapshot = np.repeat(np.arange(len(tables)), [len(table["source"]) for table in tables])
         names = pa.array([self.name(node) for node in self._nodes], pa.string())

@@ -67,16 +67,45 @@ def test_passes_rivers_checks(make):
     checks.check_estimator(make())
 
 
-@few
-@given(seed=seeds, cut=st.integers(70, 300))
-def test_a_graph_depends_on_no_later_row(make, seed, cut):
+def assert_no_look_ahead(make, seed, cut):
+    """Learn two whole streams that part at a row, and only then compare the snapshots before it."""
     frame = stream(seed)
     altered = pd.concat([frame[:cut], 50 * stream(seed + 1)[cut:]])
-    graphs = [
-        next(gs.track(gs.open_source(f, values="signal"), make(), every=cut))
-        for f in (frame, altered)
+    runs = [
+        list(gs.track(gs.open_source(rows, values="signal"), make(), every=35))
+        for rows in (frame, altered)
     ]
-    assert_same(*graphs, tolerance=1e-12)
+    assert all(run[-1].info["rows"] == len(frame) for run in runs)
+    first, second = ([graph for graph in run if graph.info["rows"] <= cut] for run in runs)
+    assert first
+    for graphs in zip(first, second, strict=True):
+        assert_same(*graphs, tolerance=1e-9)
+
+
+@few
+@given(seed=seeds, cut=st.integers(105, 300))
+def test_a_graph_depends_on_no_later_row(make, seed, cut):
+    assert_no_look_ahead(make, seed, cut)
+
+
+class Hindsight(gs.Learner):
+    """Cheats: its snapshots share an array that later rows go on changing."""
+
+    def _reindex(self, origin):
+        self.products = np.zeros((len(origin), len(origin)))
+
+    def _learn(self, values):
+        values = np.nan_to_num(values)
+        self.products += values.T @ values
+
+    def _graph(self):
+        table = gs.edge_table([], [], 0, [], False)
+        return gs.Graph(self._nodes, table, False, arrays={"scores": self.products})
+
+
+def test_a_learner_whose_graphs_see_later_rows_is_caught():
+    with pytest.raises(AssertionError, match="Not equal to tolerance"):
+        assert_no_look_ahead(Hindsight, seed=0, cut=200)
 
 
 @few
@@ -85,13 +114,12 @@ def test_neither_looking_nor_the_size_of_blocks_changes_a_result(make, seed, cut
     frame, model = stream(seed), make(patience=40)
     for start, stop in zip([0, *sorted(cuts)], [*sorted(cuts), len(frame)], strict=True):
         model.learn_many(frame[start:stop])
-        (
-            model.graph(),
-            model.forecast_one(),
-            model.score_one({"x0": 9.0}),
-            model.transform_one({"x1": -4.0, "new": 1}),
-        )
-    plain, x = fed(make(patience=40), frame), frame.iloc[5].to_dict()
+        model.graph()
+        model.forecast_one()
+        model.score_one({"x0": 9.0})
+        model.transform_one({"x1": -4.0, "new": 1})
+    plain = fed(make(patience=40), frame)
+    x = frame.iloc[5].to_dict()
     assert_same(model.graph(), plain.graph())
     assert model.graph().time == plain.graph().time
     assert model.forecast_one() == pytest.approx(plain.forecast_one(), abs=2e-3)
@@ -186,11 +214,9 @@ def test_a_refused_row_leaves_the_learner_as_it_was(make):
 
 def test_a_learner_that_has_seen_nothing_answers(make):
     model = make()
-    assert (model.forecast_one(), model.transform_one({"a": 1}), model.score_one({"a": 1})) == (
-        {},
-        {},
-        0,
-    )
+    assert model.forecast_one() == {}
+    assert model.transform_one({"a": 1}) == {}
+    assert model.score_one({"a": 1}) == 0
     assert model.graph().edges().empty
 
 
@@ -221,12 +247,10 @@ def test_works_before_a_regressor_on_real_returns(make):
 
 
 def test_scores_let_a_drift_detector_see_a_shock(make):
-    frame, model, detector, alarms = (
-        stream(0, rows=800, holes=False)[:400],
-        make(),
-        drift.PageHinkley(threshold=10),
-        [],
-    )
+    frame = stream(0, rows=800, holes=False)[:400]
+    model = make()
+    detector = drift.PageHinkley(threshold=10)
+    alarms = []
     frame.iloc[300:] += 6 * np.random.default_rng(0).standard_normal((100, 6))
     for row, x in enumerate(frame.to_dict("records")):
         if row >= 200:

@@ -71,7 +71,8 @@ def frame_to_block(frame: Any) -> Block:
     frame = _to_pandas(frame)
     if _runs_backwards(frame.index):
         raise GraphstreamError(
-            "The rows run backwards in time, which would reverse every edge. Call sort_index() first."
+            "The rows run backwards in time, which would reverse every edge. "
+            "Call sort_index() first."
         )
     if frame.columns.has_duplicates:
         twice = frame.columns[frame.columns.duplicated()][0]

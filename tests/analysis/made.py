@@ -8,7 +8,9 @@ from graphstream.core.graph import edge_table
 
 
 def graph(*edges, nodes="abc", directed=True, time=0, **fields):
-    """Each edge is (source, target, lag, weight). One of lag 0 has no direction, unless a fifth item says so."""
+    """Each edge is (source, target, lag, weight). One of lag 0 has no direction, unless a fifth
+    item says so.
+    """
     nodes = list(nodes)
     source, target = ([nodes.index(edge[end]) for edge in edges] for end in (0, 1))
     lag, weight = ([edge[at] for edge in edges] for at in (2, 3))

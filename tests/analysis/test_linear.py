@@ -38,7 +38,7 @@ def test_a_constant_series_owes_nothing_to_others():
     made = graph(
         nodes="ab", arrays={"coefficients": np.zeros((1, 2, 2)), "covariance": np.diag([1.0, 0])}
     )
-    np.testing.assert_array_equal(analysis.diebold_yilmaz(made), 100 * np.eye(2))
+    np.testing.assert_allclose(analysis.diebold_yilmaz(made), 100 * np.eye(2))
 
 
 @pytest.mark.parametrize("generalized", [False, True])

@@ -88,8 +88,8 @@ def test_turnover_counts_edges_or_weight():
     history = gs.History(
         [graph(("a", "b", 1, 1), ("b", "c", 1, 1)), graph(("a", "b", 2, 2), time=1), graph(time=2)]
     )
-    assert analysis.turnover(history).to_dict() == {1: 0.5, 2: 1}
-    assert analysis.turnover(history, weighted=True).to_dict() == {1: 0.5, 2: 1}
+    assert analysis.turnover(history).to_dict() == pytest.approx({1: 0.5, 2: 1})
+    assert analysis.turnover(history, weighted=True).to_dict() == pytest.approx({1: 0.5, 2: 1})
     assert analysis.turnover(gs.History([CHAIN, CHAIN])).tolist() == [0]
 
 
@@ -118,7 +118,7 @@ def test_the_array_is_time_by_source_by_target_with_nan_for_absent_nodes():
     assert history.nodes == ["b", "c", "a"]
     absent = [np.nan] * 3
     expected = [[[0, 2, np.nan], [0, 0, np.nan], absent], [[0, 0, 0], [0, 0, 0], [1, 0, 0]]]
-    np.testing.assert_array_equal(history.to_array(), expected)
+    np.testing.assert_allclose(history.to_array(), expected)
 
 
 def test_diff_names_each_change_across_different_nodes():

@@ -202,8 +202,9 @@ def test_the_sample_package_installs_and_the_command_finds_it(tmp_path):
         "./package",
     ]
     subprocess.run(pip, cwd=tmp_path, check=True)
-    line = "track svar:nodes=4 --learner gradient --kernel cauchy:width=2 --regularizer huber --out edges.csv"
+    line = "track svar:nodes=4 --learner gradient --kernel cauchy:width=2 --regularizer huber"
     command = [sys.executable, "-c", "from graphstream.cli import main; main()", *line.split()]
+    command += ["--out", "edges.csv"]
     subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": "site"}, check=True)
     assert len((tmp_path / "edges.csv").read_text().splitlines()) > 8
 

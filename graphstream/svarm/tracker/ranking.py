@@ -112,7 +112,10 @@ def ridge_evidence(regression: Regression) -> tuple[Array, Array]:
     roots = np.tile(np.sqrt(prior * rows / mass), nodes).astype(np.float32)
     targets = regression.first_target + np.arange(nodes)
     root, means = _centred(gram, columns, roots, targets)
-    inverse_root(root)
+    try:
+        inverse_root(root)
+    except np.linalg.LinAlgError:  # rounding has spoiled the system, so it is no evidence
+        return np.zeros((nodes, nodes), np.float32), np.zeros((nodes, 1))
     times_triangle(means, root)
     total = gram[targets, targets] - gram[-1, targets] ** 2 / mass
     noise = np.maximum(total - np.square(means).sum(1), 1e-5 * mass) / rows

@@ -1,0 +1,76 @@
+"""A learner with two methods gets all the rest."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from river import checks
+
+import graphstream as gs
+
+
+class Products(gs.Learner):
+    """Links two series by the sum of their products."""
+
+    def __init__(self, patience=250):
+        super().__init__(patience)
+        self.total = 0.0
+
+    def _learn(self, values):
+        values = np.nan_to_num(values)
+        self.total = self.total + values.T @ values
+
+    def _graph(self):
+        total = self.total + np.zeros((len(self._nodes), len(self._nodes)))
+        source, target = np.nonzero(np.triu(total, 1))
+        table = gs.edge_table(source, target, 0, np.abs(total[source, target]), False)
+        return gs.Graph(self._nodes, table, directed=False)
+
+
+class Forecasting(Products):
+    def _forecast(self):
+        return np.ones(len(self._nodes))
+
+
+def fed(model):
+    model.learn_one({"a": 1, "b": 2})
+    model.mark_gap()
+    model.learn_one({"a": 3, "b": 1})
+    return model
+
+
+def test_it_is_tracked_saved_and_loaded(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 3)), columns=list("abc"))
+    model = Products()
+    assert len(list(gs.track(gs.open_source(frame, values="signal"), model, every=20))) == 3
+    model.save(tmp_path / "model")
+    weight = gs.load(tmp_path / "model").graph().adjacency().loc["a", "b"]
+    assert weight == pytest.approx(abs(frame.a @ frame.b))
+
+
+def test_it_passes_rivers_checks():
+    checks.check_estimator(Products())
+
+
+def test_its_features_are_the_weights_at_each_node():
+    features = fed(Products()).transform_one({"a": 0})
+    assert features == pytest.approx({"a_to": 5, "b_to": 5, "a_from": 5, "b_from": 5})
+
+
+def test_it_says_that_it_neither_forecasts_nor_scores():
+    with pytest.raises(gs.GraphstreamError, match="Products makes no forecasts"):
+        fed(Products()).forecast_one()
+    with pytest.raises(gs.GraphstreamError, match="Products scores no rows"):
+        fed(Products()).score_one({"a": 1})
+
+
+def test_a_forecast_gives_it_a_score():
+    assert fed(Forecasting()).score_one({"a": 4}) == pytest.approx(9)
+
+
+def test_it_starts_afresh_and_says_so_when_a_node_joins(caplog):
+    model = fed(Products())
+    assert not caplog.messages
+    model.learn_one({"a": 1, "aa": 2, "b": 7})
+    assert model.n_rows == 3
+    assert model.graph().adjacency().loc["a"].tolist() == pytest.approx([0, 2, 7])
+    assert "starts afresh" in caplog.text

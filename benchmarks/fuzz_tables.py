@@ -1,4 +1,4 @@
-"""Fuzz the table reader: every input must give rows or a one-line refusal, quickly and without a warning.
+"""Fuzz the table reader: each input must give rows or a one-line refusal, and no warning.
 
 Usage: python benchmarks/fuzz_tables.py [CASES] [FIRST_SEED]
 """
@@ -19,78 +19,19 @@ import pandas as pd
 import graphstream as gs
 
 WORDS = [
-    *(
-        "",
-        " ",
-        "Date",
-        "time",
-        "year",
-        "month",
-        "ticker",
-        "symbol",
-        "Close",
-        "Adj Close",
-        "Open",
-        "High",
-        "Volume",
-    ),
-    *(
-        "AAA",
-        "AAA_Close",
-        "Total",
-        "#",
-        "null",
-        "n/a",
-        "inf",
-        "-inf",
-        "1e999",
-        "1e-320",
-        "0",
-        "-1",
-        "1,5",
-        "1.234",
-    ),
-    *(
-        "1,234",
-        "$",
-        "$5",
-        "5%",
-        "(3)",
-        "20240101",
-        "202401",
-        "1700000000",
-        "9" * 30,
-        "2024-02-30",
-        "0001-01-01",
-    ),
-    *(
-        "9999-12-31",
-        "01/02/03",
-        "13/13/2024",
-        "2024-01-05 00:00:00+01:00",
-        "2024Q1",
-        "Jan 5",
-        "9:30",
-        "25:61",
-    ),
-    *(
-        '"',
-        '""',
-        "'",
-        ",",
-        ";",
-        "\t",
-        "\n",
-        "\r",
-        "\0",
-        "é",
-        "²",
-        "٣",
-        "１２",
-        "\ufeff",
-        "\u2028",
-        "x" * 500,
-    ),
+    *("", " "),
+    # Labels.
+    *("Date", "time", "year", "month", "ticker", "symbol"),
+    *("Close", "Adj Close", "Open", "High", "Volume", "AAA", "AAA_Close", "Total", "#"),
+    # Numbers, and their absence.
+    *("null", "n/a", "inf", "-inf", "1e999", "1e-320", "0", "-1"),
+    *("1,5", "1.234", "1,234", "$", "$5", "5%", "(3)"),
+    # Times.
+    *("20240101", "202401", "1700000000", "9" * 30, "2024-02-30", "0001-01-01", "9999-12-31"),
+    *("01/02/03", "13/13/2024", "2024-01-05 00:00:00+01:00", "2024Q1", "Jan 5", "9:30", "25:61"),
+    # Characters that upset a parser.
+    *('"', '""', "'", ",", ";", "\t", "\n", "\r", "\0"),
+    *("é", "²", "٣", "１２", "\ufeff", "\u2028", "x" * 500),
 ]
 TIMES = [
     "%Y-%m-%d",
@@ -120,13 +61,13 @@ OPTIONS = {
 
 def clean_grid(rng):
     """The cells of a sound table, in one of the layouts."""
-    times = pd.date_range(
-        "2024-01-08", periods=rng.choice([1, 3, 12, 45]), freq=rng.choice(["B", "h"])
-    )
-    stamps = rng.choice(
-        [times.strftime(rng.choice(TIMES))] * 3 + [times.as_unit("s").asi8, range(len(times))]
-    )
-    tickers, fields = ["AAA", "BBB", "CCC"], ["Open", "High", "Low", "Close", "Volume"]
+    length = rng.choice([1, 3, 12, 45])
+    times = pd.date_range("2024-01-08", periods=length, freq=rng.choice(["B", "h"]))
+    written = times.strftime(rng.choice(TIMES))
+    epochs = times.as_unit("s").asi8
+    stamps = rng.choice([written, written, written, epochs, range(length)])
+    tickers = ["AAA", "BBB", "CCC"]
+    fields = ["Open", "High", "Low", "Close", "Volume"]
 
     def numbers(count):
         return [f"{100 + rng.gauss(0, 1):.2f}" for _ in range(count)]
@@ -148,26 +89,27 @@ def clean_grid(rng):
 def damage(grid, rng):
     """Change one cell, row or column."""
     row = rng.choice(grid[: rng.choice([3, len(grid)])])
-    at, word = rng.randrange(len(row) + 1), rng.choice(WORDS)
+    at = rng.randrange(len(row) + 1)
+    word = rng.choice(WORDS)
     match rng.randrange(8):
-        case 0 | 1:
+        case 0 | 1:  # a wrong cell
             row[at : at + 1] = [word]
-        case 2:
+        case 2:  # a short row
             del row[at:]
-        case 3:
+        case 3:  # a repeated or stray row
             grid.insert(
                 rng.randrange(len(grid)),
                 rng.choice([list(row), rng.choices(WORDS, k=rng.randrange(6))]),
             )
-        case 4:
+        case 4:  # a new or overwritten column
             for other in grid[rng.randrange(2) :]:
                 other[at : at + rng.randrange(2)] = [word]
-        case 5:
+        case 5:  # a lost column
             for other in grid:
                 del other[at : at + 1]
-        case 6:
+        case 6:  # shuffled rows
             grid[1:] = rng.sample(grid[1:], len(grid) - 1)
-        case 7:
+        case 7:  # a lost header
             grid[:] = grid[1:] or grid
 
 
@@ -177,22 +119,25 @@ def case(seed, folder):
     options = {
         name: rng.choice(choices) for name, choices in OPTIONS.items() if rng.random() < 0.04
     }
-    paths = []
-    for name in ["a.csv", "b.csv"][: 1 + (rng.random() < 0.1)]:
+    names = ["a.csv", "b.csv"] if rng.random() < 0.1 else ["a.csv"]
+    paths = [folder / name for name in names]
+    for path in paths:
         grid = clean_grid(rng)
         for _ in range(rng.randrange(4)):
             damage(grid, rng)
-        data = "\n".join(map(rng.choice(",,,;\t").join, grid)).encode(
-            rng.choice(["utf-8"] * 9 + ["utf-16"])
-        )
-        paths.append(folder / name)
-        paths[-1].write_bytes(data[: rng.randrange(len(data) + 1)] if rng.random() < 0.1 else data)
-    if rng.random() < 0.2:
-        frame = pd.DataFrame([dict(enumerate(row)) for row in grid[1:]]).rename(
-            columns=dict(enumerate(grid[0]))
-        )
-        return frame.apply(pd.to_numeric, errors="coerce") if rng.random() < 0.4 else frame, options
-    return paths, options
+        separator = rng.choice(",,,;\t")
+        encoding = rng.choice(["utf-8"] * 9 + ["utf-16"])
+        data = "\n".join(map(separator.join, grid)).encode(encoding)
+        if rng.random() < 0.1:  # a download that broke off
+            data = data[: rng.randrange(len(data) + 1)]
+        path.write_bytes(data)
+    if rng.random() >= 0.2:
+        return paths, options
+    frame = pd.DataFrame([dict(enumerate(row)) for row in grid[1:]])
+    frame = frame.rename(columns=dict(enumerate(grid[0])))
+    if rng.random() < 0.4:
+        frame = frame.apply(pd.to_numeric, errors="coerce")
+    return frame, options
 
 
 def outcome(seed, folder):
@@ -216,7 +161,8 @@ def main(cases=10_000, first=0):
     from timing import header, row
 
     logging.disable(logging.WARNING)
-    counts, slowest = collections.Counter(), 0.0
+    counts = collections.Counter()
+    slowest = 0.0
     with tempfile.TemporaryDirectory() as folder:
         for seed in range(first, first + cases):
             start = time.perf_counter()

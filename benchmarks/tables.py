@@ -1,4 +1,4 @@
-"""Reading and cleaning a table, beside pandas.read_csv on the same file, and the memory that streaming takes.
+"""The time to read and clean a table, beside pandas.read_csv, and the memory that it takes.
 
 Usage: python benchmarks/tables.py
 """
@@ -17,7 +17,8 @@ from timing import header, row, seconds
 
 import graphstream as gs
 
-TARGET = 2.0
+TARGET = 2.0  # times read_csv on one core
+MOST_DAYS = 50_000  # rows; a longer table has minute bars
 PEAK = """
 import sys, psutil, graphstream as gs
 process = psutil.Process()
@@ -26,10 +27,9 @@ print(max(process.memory_info().rss for _ in gs.open_source(sys.argv[1]).blocks(
 
 
 def prices(rows, nodes):
-    steps = np.random.default_rng(0).normal(0, 0.01 if rows < 50_000 else 0.0005, (rows, nodes))
-    times = pd.date_range(
-        "1960-01-01", periods=rows, freq="D" if rows < 50_000 else "min", name="date"
-    )
+    frequency, volatility = ("D", 0.01) if rows < MOST_DAYS else ("min", 0.0005)
+    steps = np.random.default_rng(0).normal(0, volatility, (rows, nodes))
+    times = pd.date_range("1960-01-01", periods=rows, freq=frequency, name="date")
     names = [f"S{at}" for at in range(nodes)]
     return pd.DataFrame((100 * np.exp(steps.cumsum(0))).round(4), times.astype("str"), names)
 
@@ -39,13 +39,8 @@ def wide(rows, nodes):
 
 
 def long(rows, nodes):
-    return (
-        prices(rows // nodes, nodes)
-        .stack()
-        .rename_axis(["date", "ticker"])
-        .rename("close")
-        .reset_index()
-    )
+    closes = prices(rows // nodes, nodes).stack().rename("close")
+    return closes.rename_axis(["date", "ticker"]).reset_index()
 
 
 def by_ticker(rows, nodes):
@@ -53,9 +48,8 @@ def by_ticker(rows, nodes):
 
 
 def signal(rows, nodes):
-    return pd.DataFrame(np.random.default_rng(0).normal(size=(rows, nodes)).round(4)).add_prefix(
-        "x"
-    )
+    values = np.random.default_rng(0).normal(size=(rows, nodes)).round(4)
+    return pd.DataFrame(values).add_prefix("x")
 
 
 def save(frame, path):
@@ -86,16 +80,8 @@ def speed(folder):
         ours = seconds(lambda path=path: gs.open_source(path).to_frame())
         streamed = seconds(lambda path=path: sum(map(len, gs.open_source(path).blocks())))
         verdict = "met" if max(ours, streamed) <= TARGET * theirs else "missed"
-        row(
-            name,
-            f"{rows:,}",
-            f"{nodes:,}",
-            1e3 * theirs,
-            ours / theirs,
-            streamed / theirs,
-            verdict,
-            1e3 * threaded,
-        )
+        table = (name, f"{rows:,}", f"{nodes:,}")
+        row(*table, 1e3 * theirs, ours / theirs, streamed / theirs, verdict, 1e3 * threaded)
 
 
 def memory(folder):
@@ -103,9 +89,8 @@ def memory(folder):
     for name, make in [("Wide, 10 series", wide), ("Long, 10 series", long)]:
         for rows in (500_000, 3_000_000):
             path = save(make(rows, 10), folder / "table.csv")
-            peak = subprocess.run(
-                [sys.executable, "-c", PEAK, path], capture_output=True, check=True
-            ).stdout
+            command = [sys.executable, "-c", PEAK, path]
+            peak = subprocess.run(command, capture_output=True, check=True).stdout
             row(name, f"{rows:,}", path.stat().st_size >> 20, int(peak) >> 20)
 
 

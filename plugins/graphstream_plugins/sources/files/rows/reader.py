@@ -207,7 +207,7 @@ class Reader:
         filled = ~np.isnan(values)
         if unreadable is not None:
             filled |= unreadable
-        return filled.any(axis=1)
+        return np.asarray(filled.any(axis=1))
 
     def _rows_with_time(self, chunk: Chunk, times: Array, values: Array, report: Report) -> Array:
         """A mask without blank rows, notes, totals and headers. Stray values are refused."""

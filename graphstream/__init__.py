@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from graphstream.core.learner import Learner as Learner
     from graphstream.core.regularizer import Regularizer as Regularizer
     from graphstream.core.report import Report as Report
+    from graphstream.core.rows import to_pandas as to_pandas
     from graphstream.core.sink import FileSink as FileSink
     from graphstream.core.sink import Sink as Sink
     from graphstream.core.source import Block as Block
@@ -85,6 +86,7 @@ _HOMES = {
     "open_source": "core.source",
     "paced": "core.source",
     "smooth_laplacians": "laplacian.joint",
+    "to_pandas": "core.rows",
     "track": "tracking",
 }
 _MODULES = ("analysis", "distributed", "evaluation", "events", "testing", "views")

@@ -41,7 +41,17 @@ def dict_to_array(x: Mapping[Any, Any], nodes: Iterable[Hashable]) -> Array:
     return np.array([number(node, x.get(node)) for node in nodes])
 
 
-def _to_pandas(frame: Any) -> pd.DataFrame:
+def to_pandas(frame: Any) -> pd.DataFrame:
+    """A pandas, polars or Arrow table, a two-dimensional array or a source, as a pandas frame.
+
+    Examples
+    --------
+    >>> import pyarrow
+    >>> to_pandas(pyarrow.table({"A": [1.5, 2.5]}))
+         A
+    0  1.5
+    1  2.5
+    """
     if isinstance(frame, pd.DataFrame):
         return frame
     if isinstance(frame, Source):
@@ -50,11 +60,16 @@ def _to_pandas(frame: Any) -> pd.DataFrame:
         return pd.DataFrame(frame)
     import narwhals
 
-    if not narwhals.dependencies.is_into_dataframe(frame):
-        raise GraphstreamError(
-            f"Expected a frame with a column for each series, not a {type(frame).__name__}."
-        )
-    return narwhals.from_native(frame, eager_only=True).to_pandas()
+    if narwhals.dependencies.is_into_dataframe(frame):
+        return narwhals.from_native(frame, eager_only=True).to_pandas()
+    is_arrow_stream = hasattr(type(frame), "__arrow_c_stream__")
+    if is_arrow_stream and not narwhals.dependencies.is_into_series(frame):
+        import pyarrow
+
+        return pyarrow.table(frame).to_pandas()
+    raise GraphstreamError(
+        f"Expected a frame with a column for each series, not a {type(frame).__name__}."
+    )
 
 
 def _runs_backwards(times: pd.Index) -> bool:
@@ -68,7 +83,7 @@ def _runs_backwards(times: pd.Index) -> bool:
 
 def frame_to_block(frame: Any) -> Block:
     """The rows of a pandas, polars or pyarrow frame, of an array or of a source."""
-    frame = _to_pandas(frame)
+    frame = to_pandas(frame)
     if _runs_backwards(frame.index):
         raise GraphstreamError(
             "The rows run backwards in time, which would reverse every edge. "

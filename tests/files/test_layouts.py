@@ -4,6 +4,7 @@ import io
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 import graphstream as gs
@@ -387,3 +388,8 @@ def test_a_ticker_in_brackets_names_its_node(prices, read, assert_returns):
 def test_a_format_that_is_not_read_is_not_blamed_on_its_encoding(name, mend, read):
     with pytest.raises(gs.GraphstreamError, match=mend):
         read(bytes(range(256)), name)
+
+
+def test_an_arrow_stream_is_read_as_a_frame_is(prices, assert_returns):
+    stream = pa.Table.from_pandas(prices.reset_index()).to_reader()
+    assert_returns(gs.open_source(stream).to_frame(), prices)

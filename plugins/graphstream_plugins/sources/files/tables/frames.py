@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from graphstream import to_pandas
 from graphstream_plugins.sources.files.tables.cells import Kind, column_kind
 from graphstream_plugins.sources.files.tables.table import SAMPLE_ROWS, Chunk, Table
 
@@ -97,8 +98,7 @@ def _chunk_rows(width: int) -> int:
 
 def from_frame(given: Any) -> Frames:
     """A pandas, polars or Arrow table, a Series or a NumPy array."""
-    native = isinstance(given, pd.DataFrame | pd.Series | np.ndarray)
-    frame = pd.DataFrame(given) if native else pa.table(given).to_pandas()
+    frame = given.to_frame() if isinstance(given, pd.Series) else to_pandas(given)
     index = frame.index
     if _is_unnamed_count(index) and index.is_monotonic_increasing and index.is_unique:
         frame = frame.rename_axis("index")  # so that it is the time, if no column is

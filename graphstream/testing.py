@@ -61,9 +61,9 @@ def check_regularizer(regularizer: Any) -> None:
     >>> check_regularizer("mcp")
     """
     regularizer = as_regularizer(regularizer)
-    sizes = np.append(0, np.geomspace(1e-3, 100, 60))
-    steps = np.geomspace(1e-4, 30, 25)
-    check_prox(regularizer, sizes, steps, slack=1e-7)
+    wide_sizes = np.append(0, np.geomspace(1e-3, 100, 60))
+    wide_steps = np.geomspace(1e-4, 30, 25)
+    check_prox(regularizer, wide_sizes, wide_steps, slack=1e-7)
     sizes = np.linspace(0, 3, 24).reshape(2, 3, 4)
     given = sizes.copy()
     shrunk = regularizer.prox(given, 0.5)

@@ -25,7 +25,7 @@ def communities(weights: Array, k: int | None) -> Array:
     sizes = np.abs(weights)
     adjacency = sizes + sizes.T
     linked = adjacency.any(axis=1)
-    labels = np.full(len(linked), -1)
+    labels = np.full(len(weights), -1)
     if linked.any():
         labels[linked] = _cluster(adjacency[np.ix_(linked, linked)], k)
     return labels
@@ -84,7 +84,8 @@ def _merge_smallest(component: Array, k: int) -> Array:
 def _k_means(points: Array, k: int, restarts: int) -> Array:
     """The best of several runs of k-means++ on the directions of the points.
 
-    All the runs advance at once. SciPy's kmeans2 does one a call, which is several times slower.
+    All the runs advance at once, where SciPy's kmeans2 does one a call. On tens of nodes that is
+    about ten times as fast. The gain is gone at a few hundred.
     """
     lengths = np.linalg.norm(points, axis=1, keepdims=True)
     points = points / np.maximum(lengths, np.finfo(float).tiny)

@@ -47,6 +47,6 @@ def assert_returns():
 @pytest.fixture
 def small_pieces(monkeypatch):
     """Files are read a few lines at a time, and stream as long ones do."""
-    monkeypatch.setattr("graphstream_plugins.sources.files.tables.text.PIECE", 300)
-    monkeypatch.setattr("graphstream_plugins.sources.files.tables.text._FIRST_PIECE", 400)
+    monkeypatch.setattr("graphstream_plugins.tables.text.PIECE", 300)
+    monkeypatch.setattr("graphstream_plugins.tables.text._FIRST_PIECE", 400)
     monkeypatch.setattr("graphstream_plugins.sources.files.rows.stream._AT_HAND", 20)

@@ -12,7 +12,7 @@ from graphstream.core.source import paced
 
 @pytest.fixture(autouse=True)
 def quick_polls(monkeypatch):
-    monkeypatch.setattr("graphstream_plugins.sources.files.tables.text.POLL", 0.005)
+    monkeypatch.setattr("graphstream_plugins.tables.text.POLL", 0.005)
 
 
 def until_quiet(blocks, seconds=3):
@@ -139,7 +139,7 @@ def test_replay_spaces_the_rows_evenly(prices, monkeypatch):
 
 
 def test_a_table_in_time_order_streams_in_flat_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr("graphstream_plugins.sources.files.tables.text.PIECE", 1 << 17)
+    monkeypatch.setattr("graphstream_plugins.tables.text.PIECE", 1 << 17)
     monkeypatch.setattr("graphstream_plugins.sources.files.rows.stream._AT_HAND", 1000)
     peaks = []
     for rows in (30_000, 200_000):

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from graphstream import GraphstreamError
-from graphstream_plugins.sources.files.labels import read_labels
+from graphstream_plugins.tables.labels import read_labels
 
 
 def read_sectors(given: Any) -> dict[Hashable, str]:

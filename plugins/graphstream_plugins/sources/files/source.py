@@ -18,13 +18,13 @@ from graphstream_plugins.cleanup import (
     mark_overlap,
     read_sectors,
 )
-from graphstream_plugins.sources.files.labels import read_labels
 from graphstream_plugins.sources.files.layout import meaning
-from graphstream_plugins.sources.files.options import Options
 from graphstream_plugins.sources.files.rows import checks
 from graphstream_plugins.sources.files.rows.align import merge
 from graphstream_plugins.sources.files.rows.stream import RowStream
-from graphstream_plugins.sources.files.tables.inputs import would_find
+from graphstream_plugins.tables.inputs import would_find
+from graphstream_plugins.tables.labels import read_labels
+from graphstream_plugins.tables.options import Options
 
 _NO_ROWS = Block(pd.RangeIndex(0), (), np.empty((0, 0)))  # gives the event loop its turn
 _ROWS_A_MONTH = 21  # trading days

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import graphstream as gs
-from graphstream_plugins.sources.files.labels import read_cells
+from graphstream_plugins.tables.labels import read_cells
 
 MAX_TICKERS = 10_000  # more than are listed on all US exchanges
 _SYMBOL = re.compile(r"\^?[A-Z0-9][A-Z0-9.=&_-]{0,29}")

@@ -4,10 +4,10 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from graphstream import GraphstreamError
-from graphstream_plugins.sources.files.options import Options
-from graphstream_plugins.sources.files.tables import names
-from graphstream_plugins.sources.files.tables.cells import Kind
-from graphstream_plugins.sources.files.tables.table import Note, Table, quoted
+from graphstream_plugins.tables import names
+from graphstream_plugins.tables.cells import Kind
+from graphstream_plugins.tables.options import Options
+from graphstream_plugins.tables.table import Note, Table, quoted
 
 NUMERIC = (Kind.NUMBER, Kind.BLANK)  # a series may start after the first rows
 

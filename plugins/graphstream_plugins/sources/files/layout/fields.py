@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 
 from graphstream_plugins.sources.files.layout.columns import NUMERIC, Columns, Layout
-from graphstream_plugins.sources.files.tables import names
-from graphstream_plugins.sources.files.tables.cells import Kind, kind_of
-from graphstream_plugins.sources.files.tables.names import FieldOfTicker
-from graphstream_plugins.sources.files.tables.table import Note
+from graphstream_plugins.tables import names
+from graphstream_plugins.tables.cells import Kind, kind_of
+from graphstream_plugins.tables.names import FieldOfTicker
+from graphstream_plugins.tables.table import Note
 
 Bars = dict[int, FieldOfTicker]  # by column
 

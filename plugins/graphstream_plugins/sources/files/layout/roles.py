@@ -6,10 +6,10 @@ from collections import Counter
 from graphstream_plugins.sources.files.layout.columns import NUMERIC, Columns, Layout
 from graphstream_plugins.sources.files.layout.fields import choose_values
 from graphstream_plugins.sources.files.layout.time_columns import find_time, is_bookkeeping
-from graphstream_plugins.sources.files.options import Options
-from graphstream_plugins.sources.files.tables import names
-from graphstream_plugins.sources.files.tables.cells import Kind
-from graphstream_plugins.sources.files.tables.table import Note, Table
+from graphstream_plugins.tables import names
+from graphstream_plugins.tables.cells import Kind
+from graphstream_plugins.tables.options import Options
+from graphstream_plugins.tables.table import Note, Table
 
 _FEW_VALUES = 2  # columns of numbers: a value, and a ticker that is a number itself
 _DISTINCT_SHARE = 0.9  # of the pairs of a time and a ticker, which leaves room for revised rows

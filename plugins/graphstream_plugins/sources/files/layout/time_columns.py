@@ -3,9 +3,9 @@
 import itertools
 
 from graphstream_plugins.sources.files.layout.columns import Columns
-from graphstream_plugins.sources.files.tables import names
-from graphstream_plugins.sources.files.tables.cells import Kind
 from graphstream_plugins.sources.files.times.notation import EPOCH, notation
+from graphstream_plugins.tables import names
+from graphstream_plugins.tables.cells import Kind
 
 _LEADING = 2  # columns among which an unlabelled time is looked for: a row number may come first
 _PROBED_FOR_CLOCK = 5  # cells

@@ -9,8 +9,8 @@ import pandas as pd
 from graphstream import Block, GraphstreamError, Report, memory_room
 from graphstream.typing import Array
 from graphstream_plugins.cleanup import format_time
-from graphstream_plugins.sources.files.options import MAX_CELLS
 from graphstream_plugins.sources.files.times.spacing import is_rising
+from graphstream_plugins.tables.options import MAX_CELLS
 
 REPEATS = "Values that repeat a time were dropped, and the last one kept"
 _FEW_CELLS = 1 << 21  # that are granted without a look at the memory

@@ -9,8 +9,8 @@ from graphstream import Block, GraphstreamError
 from graphstream.typing import Array
 from graphstream_plugins.sources.files.layout.columns import Layout
 from graphstream_plugins.sources.files.rows.align import all_times
-from graphstream_plugins.sources.files.tables.table import LONGEST_QUOTE, Chunk, Table, quoted
 from graphstream_plugins.sources.files.times.spacing import is_rising
+from graphstream_plugins.tables.table import LONGEST_QUOTE, Chunk, Table, quoted
 
 _FEWEST_ROWS = 8  # under which a pattern may be chance
 _PROBED_ROWS = 200

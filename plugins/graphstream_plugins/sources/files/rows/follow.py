@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from graphstream import GraphstreamError
-from graphstream_plugins.sources.files.options import Options
-from graphstream_plugins.sources.files.tables import text
-from graphstream_plugins.sources.files.tables.inputs import PLAIN_TEXT, find_inputs
+from graphstream_plugins.tables import text
+from graphstream_plugins.tables.inputs import PLAIN_TEXT, find_inputs
+from graphstream_plugins.tables.options import Options
 
 _FEWEST_LINES = 3  # that show a layout: a header and two rows
 _SMALL_FILE = 4096  # bytes; a larger one is not read just to count its lines

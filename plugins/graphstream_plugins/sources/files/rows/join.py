@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from graphstream import Block, GraphstreamError, Report
-from graphstream_plugins.sources.files.options import Options
 from graphstream_plugins.sources.files.rows import checks
 from graphstream_plugins.sources.files.rows.align import merge, newest_last
 from graphstream_plugins.sources.files.rows.reader import Reader
+from graphstream_plugins.tables.options import Options
 
 _DAILY = "daily bars"
 _FEWEST_SHARED = 5  # times on which two series can be told apart

@@ -11,8 +11,8 @@ from graphstream import Block, Report
 from graphstream.typing import Array
 from graphstream_plugins.cleanup import format_time
 from graphstream_plugins.sources.files.rows.align import REPEATS
-from graphstream_plugins.sources.files.tables.names import tidy
 from graphstream_plugins.sources.files.times.spacing import as_numbers
+from graphstream_plugins.tables.names import tidy
 
 _BLOCK_CELLS = 1 << 21  # rows that would spread wider than this are halved
 _SHORTEST_RUN = 4  # rows for a time, on average, above which it pays to hash each run once

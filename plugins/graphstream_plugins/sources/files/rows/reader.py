@@ -13,16 +13,16 @@ import pyarrow.compute as pc
 from graphstream import Block, Report
 from graphstream.typing import Array
 from graphstream_plugins.sources.files.layout.roles import find_layout
-from graphstream_plugins.sources.files.options import Options
 from graphstream_plugins.sources.files.rows import checks
 from graphstream_plugins.sources.files.rows.long import LongRows
-from graphstream_plugins.sources.files.tables.cells import CURRENCY
-from graphstream_plugins.sources.files.tables.inputs import open_table, refusing_unreadable, stem
-from graphstream_plugins.sources.files.tables.numbers import decimal_mark, read_numbers, to_numpy
-from graphstream_plugins.sources.files.tables.table import Chunk
 from graphstream_plugins.sources.files.times import days
 from graphstream_plugins.sources.files.times.parser import TimeParser
 from graphstream_plugins.sources.files.times.spacing import sampling_rate
+from graphstream_plugins.tables.cells import CURRENCY
+from graphstream_plugins.tables.inputs import open_table, refusing_unreadable, stem
+from graphstream_plugins.tables.numbers import decimal_mark, read_numbers, to_numpy
+from graphstream_plugins.tables.options import Options
+from graphstream_plugins.tables.table import Chunk
 
 # What stands for the time in a comment, or in a row that sums the table up.
 _SUMMARY = r"(?i)^\s*(#|((grand )?totals?|sum|summe|average|mean|median|min|max|count)\W*$)"

@@ -10,19 +10,19 @@ import pandas as pd
 
 from graphstream import Block, GraphstreamError, Report
 from graphstream_plugins.cleanup import format_time
-from graphstream_plugins.sources.files.options import Options
 from graphstream_plugins.sources.files.rows import align, checks
 from graphstream_plugins.sources.files.rows.final import FinalRows
 from graphstream_plugins.sources.files.rows.follow import FollowedFiles
 from graphstream_plugins.sources.files.rows.join import join
 from graphstream_plugins.sources.files.rows.period import Period
 from graphstream_plugins.sources.files.rows.reader import Reader
-from graphstream_plugins.sources.files.tables.cells import Kind
-from graphstream_plugins.sources.files.tables.frames import FRAME_NAME
-from graphstream_plugins.sources.files.tables.inputs import find_inputs
-from graphstream_plugins.sources.files.tables.pipe import Pipe
 from graphstream_plugins.sources.files.times.days import eastern_series
 from graphstream_plugins.sources.files.times.spacing import as_numbers
+from graphstream_plugins.tables.cells import Kind
+from graphstream_plugins.tables.frames import FRAME_NAME
+from graphstream_plugins.tables.inputs import find_inputs
+from graphstream_plugins.tables.options import Options
+from graphstream_plugins.tables.pipe import Pipe
 
 _AT_HAND = 1 << 21  # cells held, before a table's times are read ahead to see if it can stream
 

@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphstream.typing import Array
-from graphstream_plugins.sources.files.options import Options
-from graphstream_plugins.sources.files.tables.cells import Kind
-from graphstream_plugins.sources.files.tables.numbers import read_numbers
-from graphstream_plugins.sources.files.tables.table import Chunk, Table
 from graphstream_plugins.sources.files.times import notation, stamps
+from graphstream_plugins.tables.cells import Kind
+from graphstream_plugins.tables.numbers import read_numbers
+from graphstream_plugins.tables.options import Options
+from graphstream_plugins.tables.table import Chunk, Table
 
 _END_OF_CLOCK = r":\d\d(?:\.\d+)?(?: ?[AP]M)?"  # :30, :00.5 or :30 PM
 _ZONE = r"Z|UTC|GMT|(?:UTC|GMT)?[-+]\d\d(?::?\d\d)?"  # also -05, +0100 or GMT+01:00

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 from pandas.tseries.api import guess_datetime_format
 
 from graphstream.typing import Array
-from graphstream_plugins.sources.files.tables.cells import DATE, is_text
-from graphstream_plugins.sources.files.tables.numbers import to_numpy
+from graphstream_plugins.tables.cells import DATE, is_text
+from graphstream_plugins.tables.numbers import to_numpy
 
 STAMP = "M8[us]"
 WEEKDAY = r"(?:[A-Za-z]+,? )?"  # optional, as in "Wed, "

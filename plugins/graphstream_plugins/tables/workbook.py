@@ -8,9 +8,9 @@ from typing import Any
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from graphstream.errors import GraphstreamError, unknown
-from graphstream_plugins.sources.files.options import MAX_WORKBOOK
-from graphstream_plugins.sources.files.tables.table import quoted
-from graphstream_plugins.sources.files.tables.text import Memory
+from graphstream_plugins.tables.options import MAX_WORKBOOK
+from graphstream_plugins.tables.table import quoted
+from graphstream_plugins.tables.text import Memory
 
 _PROBED_ROWS = 100  # a table starts within these, under any title
 _FEWEST_ROWS = 3  # with numbers; a cover sheet may have a date and a version

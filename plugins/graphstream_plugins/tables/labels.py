@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from graphstream import GraphstreamError
-from graphstream_plugins.sources.files.options import Options
-from graphstream_plugins.sources.files.tables import names
-from graphstream_plugins.sources.files.tables.delimited import BYTE_ORDER_MARK, sniff_separator
-from graphstream_plugins.sources.files.tables.inputs import open_text, refusing_unreadable
-from graphstream_plugins.sources.files.tables.table import quoted
+from graphstream_plugins.tables import names
+from graphstream_plugins.tables.delimited import BYTE_ORDER_MARK, sniff_separator
+from graphstream_plugins.tables.inputs import open_text, refusing_unreadable
+from graphstream_plugins.tables.options import Options
+from graphstream_plugins.tables.table import quoted
 
 
 def read_labels(given: Any, label: str) -> dict[Hashable, str]:

@@ -11,12 +11,12 @@ from typing import Any
 import pyarrow as pa
 
 from graphstream import GraphstreamError
-from graphstream_plugins.sources.files.options import MAX_FILES, Options
-from graphstream_plugins.sources.files.tables.delimited import Delimited
-from graphstream_plugins.sources.files.tables.frames import from_frame, from_parquet
-from graphstream_plugins.sources.files.tables.pipe import Pipe
-from graphstream_plugins.sources.files.tables.table import Table
-from graphstream_plugins.sources.files.tables.text import COMPRESSED, File, Text
+from graphstream_plugins.tables.delimited import Delimited
+from graphstream_plugins.tables.frames import from_frame, from_parquet
+from graphstream_plugins.tables.options import MAX_FILES, Options
+from graphstream_plugins.tables.pipe import Pipe
+from graphstream_plugins.tables.table import Table
+from graphstream_plugins.tables.text import COMPRESSED, File, Text
 
 PLAIN_TEXT = (".csv", ".tsv", ".txt")
 _PARQUET = (".parquet", ".pq")
@@ -134,7 +134,7 @@ def open_text(path: Path, options: Options) -> Text:
     """A text file, or a workbook's sheet as CSV."""
     if _ending(path) in _WORKBOOKS:
         # Imported here, since most runs need no reader of workbooks.
-        from graphstream_plugins.sources.files.tables.workbook import sheet_as_text
+        from graphstream_plugins.tables.workbook import sheet_as_text
 
         return sheet_as_text(path, options.sheet)
     if path.suffix.lower() in _ARCHIVES:

@@ -11,7 +11,7 @@ import charset_normalizer
 import pyarrow as pa
 
 from graphstream import GraphstreamError
-from graphstream_plugins.sources.files.options import MAX_LINE
+from graphstream_plugins.tables.options import MAX_LINE
 
 PIECE = 4 << 20  # bytes read at once
 _FIRST_PIECE = 1 << 18  # smaller, since a file's first piece is read several times

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from graphstream import GraphstreamError
-from graphstream_plugins.sources.files.options import MAX_LINE
-from graphstream_plugins.sources.files.tables import text
+from graphstream_plugins.tables import text
+from graphstream_plugins.tables.options import MAX_LINE
 
 _READ_SIZE = 1 << 16  # bytes; what a pipe holds on Linux
 _READS_AHEAD = 64  # together one piece, after which a fast writer has to wait

@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from graphstream_plugins.sources.files.tables import names
-from graphstream_plugins.sources.files.tables.cells import MISSING, Kind, column_kind, kind_of
-from graphstream_plugins.sources.files.tables.header import Row, filled_width, find_header
-from graphstream_plugins.sources.files.tables.table import SAMPLE_ROWS, Chunk, Note, Table
-from graphstream_plugins.sources.files.tables.text import Text
+from graphstream_plugins.tables import names
+from graphstream_plugins.tables.cells import MISSING, Kind, column_kind, kind_of
+from graphstream_plugins.tables.header import Row, filled_width, find_header
+from graphstream_plugins.tables.table import SAMPLE_ROWS, Chunk, Note, Table
+from graphstream_plugins.tables.text import Text
 
 BYTE_ORDER_MARK = "\ufeff"
 _NULLS = sorted({spelling for word in MISSING for spelling in (word, word.upper(), word.title())})

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphstream.typing import Array
-from graphstream_plugins.sources.files.tables.cells import (
+from graphstream_plugins.tables.cells import (
     CURRENCY,
     MISSING,
     ORNAMENTS,

@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from graphstream.errors import GraphstreamError, listing
 from graphstream.typing import Array
-from graphstream_plugins.sources.files.options import MAX_COLUMNS
-from graphstream_plugins.sources.files.tables.cells import Kind
+from graphstream_plugins.tables.cells import Kind
+from graphstream_plugins.tables.options import MAX_COLUMNS
 
 SAMPLE_ROWS = 60  # that decide the layout
 LONGEST_QUOTE = 40  # characters of a user's text that a message shows

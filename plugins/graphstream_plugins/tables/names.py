@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from graphstream_plugins.sources.files.tables.cells import CURRENCY, Kind
+from graphstream_plugins.tables.cells import CURRENCY, Kind
 
 
 def _words(text: str) -> tuple[str, ...]:

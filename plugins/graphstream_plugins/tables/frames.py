@@ -9,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 
 from graphstream import to_pandas
-from graphstream_plugins.sources.files.tables.cells import Kind, column_kind
-from graphstream_plugins.sources.files.tables.table import SAMPLE_ROWS, Chunk, Table
+from graphstream_plugins.tables.cells import Kind, column_kind
+from graphstream_plugins.tables.table import SAMPLE_ROWS, Chunk, Table
 
 FRAME_NAME = "The DataFrame"  # in messages
 _CHUNK_CELLS = 1 << 20  # 8 MB of floats

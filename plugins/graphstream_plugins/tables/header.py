@@ -1,7 +1,7 @@
 """Finds the header and the first row of data among the first rows of a text table."""
 
-from graphstream_plugins.sources.files.tables import names
-from graphstream_plugins.sources.files.tables.cells import Kind, column_kind, kind_of
+from graphstream_plugins.tables import names
+from graphstream_plugins.tables.cells import Kind, column_kind, kind_of
 
 Row = list[str]
 

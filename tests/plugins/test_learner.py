@@ -8,7 +8,7 @@ from river import checks
 import graphstream as gs
 
 
-class Products(gs.Learner):
+class CrossProducts(gs.Learner):
     """Links two series by the sum of their products."""
 
     def __init__(self, patience=250):
@@ -26,7 +26,7 @@ class Products(gs.Learner):
         return gs.Graph(self._nodes, table, directed=False)
 
 
-class Forecasting(Products):
+class Forecasting(CrossProducts):
     def _forecast(self):
         return np.ones(len(self._nodes))
 
@@ -40,7 +40,7 @@ def fed(model):
 
 def test_it_is_tracked_saved_and_loaded(tmp_path):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 3)), columns=list("abc"))
-    model = Products()
+    model = CrossProducts()
     assert len(list(gs.track(gs.open_source(frame, values="signal"), model, every=20))) == 3
     model.save(tmp_path / "model")
     weight = gs.load(tmp_path / "model").graph().adjacency().loc["a", "b"]
@@ -48,19 +48,19 @@ def test_it_is_tracked_saved_and_loaded(tmp_path):
 
 
 def test_it_passes_rivers_checks():
-    checks.check_estimator(Products())
+    checks.check_estimator(CrossProducts())
 
 
 def test_its_features_are_the_weights_at_each_node():
-    features = fed(Products()).transform_one({"a": 0})
+    features = fed(CrossProducts()).transform_one({"a": 0})
     assert features == pytest.approx({"a_to": 5, "b_to": 5, "a_from": 5, "b_from": 5})
 
 
 def test_it_says_that_it_neither_forecasts_nor_scores():
-    with pytest.raises(gs.GraphstreamError, match="Products makes no forecasts"):
-        fed(Products()).forecast_one()
-    with pytest.raises(gs.GraphstreamError, match="Products scores no rows"):
-        fed(Products()).score_one({"a": 1})
+    with pytest.raises(gs.GraphstreamError, match="CrossProducts makes no forecasts"):
+        fed(CrossProducts()).forecast_one()
+    with pytest.raises(gs.GraphstreamError, match="CrossProducts scores no rows"):
+        fed(CrossProducts()).score_one({"a": 1})
 
 
 def test_a_forecast_gives_it_a_score():
@@ -68,7 +68,7 @@ def test_a_forecast_gives_it_a_score():
 
 
 def test_it_starts_afresh_and_says_so_when_a_node_joins(caplog):
-    model = fed(Products())
+    model = fed(CrossProducts())
     assert not caplog.messages
     model.learn_one({"a": 1, "aa": 2, "b": 7})
     assert model.n_rows == 3

@@ -10,6 +10,7 @@ import pandas as pd
 
 from graphstream import registry
 from graphstream.core import changes, convert, curves
+from graphstream.core.groups import group_frame
 from graphstream.errors import GraphstreamError, check_number
 from graphstream.numeric.communities import communities, relabel
 from graphstream.typing import Array, Edges
@@ -117,6 +118,27 @@ class Graph:
     def edges(self, self_loops: bool = False) -> pd.DataFrame:
         """The edges that the learner asserts, the strongest first."""
         return _edge_frame(self.nodes, self._sorted_table(self_loops))
+
+    def group_edges(self) -> pd.DataFrame:
+        """The edges from sets of series that move together, the strongest first.
+
+        A group is asserted where it drives a target and the data cannot single out a member.
+
+        Returns
+        -------
+        A row for each edge: `group` (a label), `members` (a tuple of nodes, the most central
+        first, without the target), `target`, `lag`, `weight`, `sign`, `p_value` and `q_value`.
+
+        Examples
+        --------
+        >>> from graphstream.core.groups import group_arrays
+        >>> arrays = group_arrays([[0, 1]], [0], [2], 1, [0.3], [1], [1e-6], [1e-4])
+        >>> graph = Graph("ABC", edge_table([], [], 1, [], True), True, arrays=arrays)
+        >>> graph.group_edges()[["group", "members", "target", "lag"]]
+             group members target  lag
+        0  A and B  (A, B)      C    1
+        """
+        return group_frame(self.nodes, self.arrays, self.sectors)
 
     def edge_rows(self, self_loops: bool = False) -> Array:
         """The rows of `table` that `edges` shows, in its order."""

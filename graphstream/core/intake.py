@@ -29,6 +29,7 @@ class Intake(abc.ABC):
         self.patience = patience
         self._nodes: tuple[Hashable, ...] = ()
         self._absent = np.zeros(0, np.int64)  # the rows on end that each node has been missing
+        self._last = np.zeros(0)  # each node's latest value
         self._waiting = np.zeros((_WAITING, 0))
         self._n_waiting = 0
         self._n_rows = 0
@@ -98,6 +99,7 @@ class Intake(abc.ABC):
         if len(values):
             self._learn(values)
             self._n_rows += len(values)
+            self._last = rows.latest(values, self._last)
 
     # Nodes that come and go.
 
@@ -155,6 +157,7 @@ class Intake(abc.ABC):
         origin = rows.positions(nodes, self._nodes).astype(np.int64)
         self._nodes = nodes
         self._absent = rows.carry(self._absent, origin)
+        self._last = rows.carry(self._last, origin)
         self._waiting = np.zeros((_WAITING, len(nodes)))
         self._forget("_pick")
         self._reindex(origin)

@@ -1,6 +1,7 @@
 """What a learner plugin implements, and the river interface that it gets in return."""
 
 import abc
+import copy
 import functools
 import itertools
 import logging
@@ -16,12 +17,13 @@ from graphstream.core import rows
 from graphstream.core.graph import Graph
 from graphstream.core.intake import Intake
 from graphstream.core.source import Block, Row, Source
-from graphstream.errors import GraphstreamError
+from graphstream.errors import GraphstreamError, check_number
 from graphstream.state import container
 from graphstream.state.schema import plugin_base
 from graphstream.typing import Array
 
 _STRIDE = 1024  # rows searched at once for nodes that join or leave
+_LONGEST_HORIZON = 100_000  # rows; far past any use, and short of exhausting the memory
 _BYTES_A_PAIR = 32  # a guess at an unknown learner's memory: four dense matrices of floats
 
 
@@ -67,12 +69,16 @@ class Learner(Intake, base.Transformer):
     _saved: ClassVar[dict[str, str]] = {
         "nodes": "_nodes",
         "absent": "_absent",
+        "last": "_last",
         "waiting": "_waiting",
         "waiting_rows": "_n_waiting",
         "rows": "_n_rows",
         "time": "_time",
     }
     """The attribute behind each field of the saved state. A subclass declares only its own."""
+
+    _mutable: ClassVar[tuple[str, ...]] = ()
+    """The parameters that `mutate` may change in mid-stream, besides `patience`."""
 
     def __init__(self, patience: int = 250):
         super().__init__(patience)
@@ -105,8 +111,27 @@ class Learner(Intake, base.Transformer):
         """Let no lag reach across this point. A learner without lags has nothing to do."""
 
     def _forecast(self) -> Array:
-        """The next value of each node."""
-        raise self._lacks("makes no forecasts", "_forecast")
+        """The next value of each node, in its own unit. By default, and for NaN, its last value."""
+        return self._last
+
+    def _forecast_ahead(self, horizon: int) -> Array:
+        """The next (horizon, nodes) values, of which the first row is `_forecast`.
+
+        By default a copy of the learner takes each forecast as its next row. A row without an
+        error teaches it little, so this advances the lags and all but keeps the fit.
+        """
+        if type(self)._forecast is Learner._forecast:
+            return np.tile(self._last, (horizon, 1))
+        twin = copy.deepcopy(self)
+        forecasts = np.empty((horizon, len(self._nodes)))
+        for row in range(horizon):
+            if row:
+                twin._pass_on(forecasts[row - 1 : row].copy())
+            forecasts[row] = twin._or_last(twin._forecast())
+        return forecasts
+
+    def _mutated(self) -> None:
+        """Parameters in `_mutable` have changed: `_forget` whatever was derived from them."""
 
     def _score(self, values: Array) -> float:
         """How surprising these values would be as the next row.
@@ -216,12 +241,47 @@ class Learner(Intake, base.Transformer):
         graph.lineage = self._lineage
         return graph
 
+    def forecast(self, horizon: int) -> pd.DataFrame:
+        """The next rows of every node, from the last scheduled solve.
+
+        Until the learner has `min_rows` rows, a node's forecast is its last value.
+
+        Parameters
+        ----------
+        horizon
+            The number of rows. The result's index counts them from 1.
+
+        Examples
+        --------
+        >>> import graphstream as gs
+        >>> model = gs.KernelSVARM()
+        >>> model.learn_one({"a": 101.5, "b": 7})
+        >>> model.forecast(2)  # doctest: +NORMALIZE_WHITESPACE
+                   a    b
+        ahead
+        1      101.5  7.0
+        2      101.5  7.0
+        """
+        forecasts = self._forecasts(horizon)
+        ahead = pd.RangeIndex(1, horizon + 1, name="ahead")
+        return pd.DataFrame(forecasts, index=ahead, columns=list(self._nodes))
+
     def forecast_one(self) -> dict[Hashable, float]:
-        """The next value of each node, from the last scheduled solve."""
+        """The next value of each node: the first row of `forecast`, as a dict."""
+        [forecasts] = self._forecasts(1).tolist()
+        return dict(zip(self._nodes, forecasts, strict=True))
+
+    def _forecasts(self, horizon: int) -> Array:
+        check_number("horizon", horizon, 1, _LONGEST_HORIZON, whole=True)
         self._flush()
-        if not self._nodes:
-            return {}
-        return dict(zip(self._nodes, self._forecast().tolist(), strict=True))
+        if not self._nodes or self._n_rows < self.min_rows:
+            return np.tile(self._last, (horizon, 1))
+        if horizon == 1:
+            return self._or_last(self._forecast())[None]
+        return self._or_last(self._forecast_ahead(horizon))
+
+    def _or_last(self, forecasts: Array) -> Array:
+        return np.where(np.isfinite(forecasts), forecasts, self._last)
 
     def score_one(self, x: Mapping[Any, Any], y: Any = None) -> float:
         """How surprising `x` is as the next row. Higher is stranger."""
@@ -262,7 +322,39 @@ class Learner(Intake, base.Transformer):
         """Write the whole state to a file that `graphstream.load` opens."""
         container.save(self, path)
 
+    def mutate(self, new_attrs: dict[str, Any]) -> None:
+        """Change parameters in mid-stream, and keep what has been learned.
+
+        A parameter that cannot change, or a value that the constructor would refuse, raises
+        `GraphstreamError` and changes nothing.
+
+        Examples
+        --------
+        >>> import graphstream as gs
+        >>> model = gs.KernelSVARM()
+        >>> model.mutate({"patience": 20})
+        >>> model.patience
+        20
+        """
+        for name in new_attrs:
+            if name not in self._mutable_attributes:
+                allowed = ", ".join(sorted(self._mutable_attributes)) or "none"
+                raise GraphstreamError(
+                    f"{name!r} is not a mutable attribute of {type(self).__name__}, which has "
+                    f"these: {allowed}. Use clone() for a new learner with other parameters."
+                )
+        checked = self.clone(new_attrs)
+        self._flush()  # the rows that wait came under the old parameters
+        for name in new_attrs:
+            setattr(self, name, getattr(checked, name))
+        self._forget("_latest")
+        self._mutated()
+
     # River's plumbing.
+
+    @property
+    def _mutable_attributes(self) -> set[str]:
+        return {"patience", *self._mutable} & self._get_params().keys()
 
     @property
     def _supervised(self) -> bool:

@@ -116,6 +116,15 @@ def align(values: Array, given: tuple[Hashable, ...], nodes: tuple[Hashable, ...
     return aligned
 
 
+def latest(values: Array, before: Array) -> Array:
+    """The last value that each column has, or its value `before` if it has none."""
+    if not np.isnan(values[-1]).any():
+        return values[-1].copy()
+    newest_first = np.vstack([values[::-1], before])
+    row = np.isnan(newest_first).argmin(axis=0)
+    return newest_first[row, np.arange(len(before))]
+
+
 def carry(state: Array, origin: Array, axis: int = 0, fill: float = 0) -> Array:
     """Rearrange an axis for a new set of nodes. `origin` has each one's old position, or −1."""
     shape = list(state.shape)

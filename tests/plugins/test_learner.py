@@ -56,9 +56,24 @@ def test_its_features_are_the_weights_at_each_node():
     assert features == pytest.approx({"a_to": 5, "b_to": 5, "a_from": 5, "b_from": 5})
 
 
-def test_it_says_that_it_neither_forecasts_nor_scores():
-    with pytest.raises(gs.GraphstreamError, match="CrossProducts makes no forecasts"):
-        fed(CrossProducts()).forecast_one()
+def test_it_forecasts_the_last_value():
+    model = fed(CrossProducts())
+    model.learn_one({"a": 5})
+    assert model.forecast_one() == {"a": 5, "b": 1}
+    assert model.forecast(3).to_numpy().tolist() == [[5, 1]] * 3
+
+
+def test_a_forecast_of_one_row_is_iterated_on_a_copy():
+    class Halving(CrossProducts):
+        def _forecast(self):
+            return self._last / 2
+
+    model = fed(Halving())
+    assert model.forecast(3)["a"].tolist() == pytest.approx([1.5, 0.75, 0.375])
+    assert model.graph().adjacency().loc["a", "b"] == pytest.approx(5)
+
+
+def test_it_says_that_it_does_not_score():
     with pytest.raises(gs.GraphstreamError, match="CrossProducts scores no rows"):
         fed(CrossProducts()).score_one({"a": 1})
 

@@ -71,7 +71,7 @@ def test_the_updates_are_those_of_the_paper(update, budget):
     st.integers(2, 30),
 )
 def test_forecasts_are_those_of_the_paper(seed, lags, step, penalty, budget):
-    y = np.random.default_rng(seed).normal(size=(25, 2))
+    y = np.random.default_rng(seed).normal(size=(35, 2))  # min_rows, at three lags
     model = learned(y, lags=lags, step=step, penalty=penalty, budget=budget, instantaneous=False)
     _, f = algorithm_1(y, lags, "l1", step, penalty, budget, first_lag=1)
     expected = [

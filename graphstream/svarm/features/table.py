@@ -21,7 +21,7 @@ _ASYMMETRY = 1e-9
 _NEGATIVE_EIGENVALUE = 1e-6
 _LEAST_EIGENVALUE = 1e-9
 
-# Each eigenfunction is made positive at this point. It is off centre, where odd ones vanish.
+# No eigenfunction is negative at this point. It is off centre, where odd ones vanish.
 _SIGN_POINT = len(GRID) // 2 + 41
 
 
@@ -84,7 +84,15 @@ def eigenfunctions(table: Array, count: int, without: Array | None = None) -> tu
     values, vectors = np.linalg.eigh(root[:, None] * on_landmarks(table) * root)
     kept = np.flatnonzero(values > floor)[::-1][:count]
     functions = table @ (root[:, None] * vectors[:, kept]) / values[kept]
-    return values[kept], functions * np.sign(functions[_SIGN_POINT])
+    return values[kept], functions * np.where(functions[_SIGN_POINT] < 0, -1, 1)
+
+
+def centred_eigenfunctions(table: Array, count: int, name: str) -> tuple[Array, Array]:
+    """As `eigenfunctions`, without the constant, which every regression fits apart."""
+    values, functions = eigenfunctions(table, count, without=np.ones((len(GRID), 1)))
+    if not len(values):
+        raise GraphstreamError(f"The kernel {name} is all but constant. Make it narrower.")
+    return values, functions
 
 
 @compiled

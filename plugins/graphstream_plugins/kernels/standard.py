@@ -68,6 +68,13 @@ class Polynomial(gs.Kernel):
         return (x * y + self.offset) ** self.degree
 
 
+class Downside(gs.Kernel):
+    """min(x, 0)·min(y, 0): only falls spread, in proportion to their size."""
+
+    def __call__(self, x: Array, y: Array) -> Array:
+        return np.minimum(x, 0) * np.minimum(y, 0)
+
+
 class Sum(gs.Kernel):
     """first + weight·second, also written "linear+gaussian": the curves of both kernels."""
 

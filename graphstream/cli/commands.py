@@ -72,6 +72,13 @@ def graphstream() -> None:
 )
 @click.option("--regularizer", metavar="NAME", help="Such as l1 or l2.")
 @click.option(
+    "--prior",
+    type=_PATH,
+    metavar="FILE",
+    help="A CSV of source, target and weight. 1 is neutral, and 0 forbids (svarm, gradient).",
+)
+@click.option("--exogenous", metavar="A,B", help="Series to control for, such as an index.")
+@click.option(
     "--window",
     type=int,
     metavar="N",

@@ -8,7 +8,7 @@ from typing import Any
 
 import graphstream
 from graphstream import registry
-from graphstream.cli import arguments, console, serving, summary
+from graphstream.cli import arguments, console, knowledge, serving, summary
 from graphstream.core.graph import Graph
 from graphstream.core.outputs import Outputs, check_writable
 from graphstream.core.source import Source, open_source
@@ -67,6 +67,12 @@ def track(
 
     spec = sources[0] if len(sources) == 1 else list(sources)
     parameters = arguments.gather("--param", param, learner_flags)
+    if isinstance(parameters.get("exogenous"), str):
+        parameters["exogenous"] = knowledge.split_names(parameters["exogenous"])
+    if isinstance(parameters.get("prior"), str):
+        for path in run.out:
+            check_writable(Path(path).expanduser(), [Path(parameters["prior"]).expanduser()])
+        parameters["prior"] = knowledge.read_prior(parameters["prior"])
     options = arguments.gather("--option", option, source_flags)
     if joint:
         _check_joint(learner, parameters, run)

@@ -6,6 +6,7 @@ records and plugins.
 
 import datetime as dt
 import functools
+import inspect
 import itertools
 import operator
 import zoneinfo
@@ -96,6 +97,13 @@ def _take_apart(value: Any) -> list[Any]:
     if isinstance(value, pd.Index):
         is_plain = isinstance(value.dtype, np.dtype) and value.dtype.kind != "O"
         return ["index", value.to_numpy() if is_plain else value.tolist()]
+    if kind is pd.DataFrame and set(value.dtypes) <= {np.dtype(float)}:
+        return ["frame", value.to_numpy(), value.index, value.columns]
+    if inspect.isroutine(value):
+        raise GraphstreamError(
+            f"Cannot save the function {value.__name__}, since a file holds no code. "
+            "Give its values instead: a prior, for one, as a DataFrame."
+        )
     for plugin_kind, base in PLUGIN_BASES.items():
         if isinstance(value, base):
             return _take_plugin_apart(plugin_kind, value)
@@ -182,6 +190,7 @@ DATA_BUILDERS: Builders = {
     "period": lambda ordinal, frequency: pd.Period(ordinal=ordinal, freq=frequency),
     "times": _build_times,
     "index": lambda values: pd.Index(values, tupleize_cols=False),
+    "frame": pd.DataFrame,
 }
 """The tags of plain data, which are the same in every version of the format."""
 

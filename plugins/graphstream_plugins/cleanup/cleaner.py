@@ -1,6 +1,6 @@
 """Turns rows as a source has them into rows as a learner should see them."""
 
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 from typing import Any
 
 import numpy as np
@@ -24,10 +24,14 @@ class Cleaner:
         What the rows hold. ``"prices"`` become log returns; ``"returns"`` and ``"signal"`` keep
         their values.
     measure
-        ``"returns"``, or ``"volatility"`` for the absolute value of each return.
+        ``"returns"``, or ``"volatility"`` for the absolute value of each return. With ``"range"``,
+        the rows are those of `log_range_variance`, and keep their values.
     jumps
         ``"drop"`` makes the return missing at a split, a change of unit or a bad tick. ``"keep"``
         only names it.
+    adjusted
+        True if all prices are known to be adjusted for splits, or else the nodes whose prices are,
+        in a collection that may grow. No fall of theirs is taken for a split.
 
     Examples
     --------
@@ -39,10 +43,15 @@ class Cleaner:
     """
 
     def __init__(
-        self, report: Report, values: str = "prices", measure: str = "returns", jumps: str = "drop"
+        self,
+        report: Report,
+        values: str = "prices",
+        measure: str = "returns",
+        jumps: str = "drop",
+        adjusted: bool | Container[Hashable] = False,
     ):
         check_choice("values", values, ("prices", "returns", "signal"))
-        check_choice("measure", measure, ("returns", "volatility"))
+        check_choice("measure", measure, ("returns", "volatility", "range"))
         check_choice("jumps", jumps, ("drop", "keep"))
         if measure == "volatility" and values == "signal":
             raise GraphstreamError(
@@ -50,7 +59,9 @@ class Cleaner:
             )
         self.report = report
         self.measure = measure
-        self._returns = LogReturns(report, jumps == "drop") if values == "prices" else None
+        self._returns = None
+        if values == "prices" and measure != "range":
+            self._returns = LogReturns(report, jumps == "drop", adjusted)
         self._pauses = PauseDetector()
         self._diagnostics = Diagnostics(report)
         self._nodes: tuple[Hashable, ...] = ()
@@ -100,6 +111,8 @@ class Cleaner:
         if self.measure == "volatility":
             self.report.add("Volatility is tracked, as the absolute value of each return")
             block = Block(block.times, block.nodes, np.abs(block.values), block.gaps)
+        elif self.measure == "range":
+            self.report.add("Volatility is tracked, as the log of each bar's range-based variance")
         return block
 
     def summarise(self) -> None:

@@ -5,6 +5,7 @@ docs/cleanup.md gives the rules as a table.
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +28,9 @@ _LARGE_DEVIATIONS = 6
 
 _SHARP = 0.04  # a move of most other series that makes a crash or a rally market-wide
 _HUGE = math.log(3.5)  # past this, a rise is false, and so is a fall that could be a split
-_ABSURD = math.log(10)  # past this, every move is false
+_ABSURD = math.log(10)  # past this, a fall that the market does not share could only be a split
+_UNITS = np.log([100, 1000])  # pence to pounds, and the like; adjusted closes have these too
+_UNIT_TOLERANCE = 0.1
 
 # Prices crash, but they hardly leap, so a lone rise past both of these is a bad tick.
 _SPIKE = math.log(1.4)
@@ -35,10 +38,11 @@ _SPIKE_DEVIATIONS = 20
 
 # The day's own move comes on top of a split, so a ratio is matched within a few deviations.
 _SMALL_SPLITS = np.log([2, 3])
-_SMALL_SPLIT_DEVIATIONS = 3.5
+_SMALL_SPLIT_DEVIATIONS = 3
 _LARGE_SPLITS = np.log(np.arange(4, 11))
 _LARGE_SPLIT_DEVIATIONS = 4
-_LEAST_TOLERANCE = 0.04
+_LEAST_LARGE_TOLERANCE = 0.04
+_LEAST_TOLERANCE = 0.025
 _MOST_TOLERANCE = 0.08  # for small splits, or any crash of a volatile share would match one
 
 # What may be left of a move and its reversal: two ordinary moves, and a small part of itself.
@@ -54,8 +58,12 @@ class Jumps(NamedTuple):
     real: Array
 
 
-def classify(recent: Array, returns: Array) -> Jumps:
-    """Find the jumps among `returns`. `recent` holds up to `MEMORY` rows that came before."""
+def classify(recent: Array, returns: Array, is_adjusted: Callable[[int], bool]) -> Jumps:
+    """Find the jumps among `returns`.
+
+    `recent` holds up to `MEMORY` rows that came before. `is_adjusted` says whether a column is
+    known to have no splits.
+    """
     found = Jumps(false=np.zeros(returns.shape, bool), real=np.zeros(returns.shape, bool))
     large = (returns > _LARGE) | (returns < -_LARGE)
     if not large.any():
@@ -71,10 +79,10 @@ def classify(recent: Array, returns: Array) -> Jumps:
         odd = np.abs(returns[rows, nodes]) > _LARGE_DEVIATIONS * deviations
         for row, node, deviation in zip(rows[odd], nodes[odd], deviations[odd], strict=True):
             moves = returns[row]
-            alone = _is_alone(moves, node)
-            if _is_false(moves, windows[row, :, -1], node, deviation, alone):
+            previous = windows[row, :, -1]
+            if _is_false(moves, previous, node, deviation, is_adjusted(node)):
                 found.false[row, node] = True
-            elif alone:
+            elif _is_alone(moves, node):
                 found.real[row, node] = True
     return found
 
@@ -89,16 +97,40 @@ def _deviations(windows: Array) -> Array:
     return np.where(counts >= _FEWEST_RETURNS, deviations, _ASSUMED_DEVIATION)
 
 
-def _is_false(moves: Array, previous: Array, node: int, deviation: float, alone: bool) -> bool:
+def _is_false(moves: Array, previous: Array, node: int, deviation: float, adjusted: bool) -> bool:
     """Judge one node's questioned move, from its row of moves and the row before."""
     move = moves[node]
-    if abs(move) > _HUGE and not _is_collapse(moves, node, deviation):
+    if move > _HUGE or np.abs(move + _UNITS).min() < _UNIT_TOLERANCE:
         return True
-    if not alone:
+    if not adjusted and _is_split(moves, node, deviation):
+        return True
+    if not _is_alone(moves, node):
         return False
-    if _is_small_split(move, deviation) or _is_spike(move, deviation):
+    if _is_spike(move, deviation):
         return True
     return _is_reversal(move, previous[node], deviation) and _is_alone(previous, node)
+
+
+def _is_split(moves: Array, node: int, deviation: float) -> bool:
+    """Whether a move is that of a split, by itself or on top of the market's move."""
+    move = moves[node]
+    others = _other_moves(moves, node)
+    market = float(np.median(others)) if len(others) else 0.0
+    if move - market < -_ABSURD:
+        return True
+    if move < 0 and market < -_LARGE:  # in a crash of the market, any ratio is met by chance
+        return False
+
+    if move < -_HUGE:
+        ratios = _LARGE_SPLITS
+        tolerance = max(_LARGE_SPLIT_DEVIATIONS * deviation, _LEAST_LARGE_TOLERANCE)
+    elif _is_alone(moves, node):
+        ratios = _SMALL_SPLITS
+        tolerance = np.clip(_SMALL_SPLIT_DEVIATIONS * deviation, _LEAST_TOLERANCE, _MOST_TOLERANCE)
+    else:
+        return False
+    sizes = np.abs([move, move - market])
+    return bool(np.abs(np.subtract.outer(sizes, ratios)).min() < tolerance)
 
 
 def _other_moves(moves: Array, node: int) -> Array:
@@ -114,12 +146,6 @@ def _is_alone(moves: Array, node: int) -> bool:
     return bool(n_sharp <= len(others) / 2)
 
 
-def _is_small_split(move: float, deviation: float) -> bool:
-    tolerance = np.clip(_SMALL_SPLIT_DEVIATIONS * deviation, _LEAST_TOLERANCE, _MOST_TOLERANCE)
-    distance = np.abs(abs(move) - _SMALL_SPLITS).min()
-    return bool(distance < tolerance)
-
-
 def _is_spike(move: float, deviation: float) -> bool:
     return move > _SPIKE and move > _SPIKE_DEVIATIONS * deviation
 
@@ -128,18 +154,3 @@ def _is_reversal(move: float, previous: float, deviation: float) -> bool:
     """Whether a move undoes the one before, as after a bad tick."""
     ordinary = _REVERSAL_DEVIATIONS * deviation + _REVERSAL_SLACK
     return abs(move + previous) < min(ordinary, _REVERSAL_SHARE * abs(move))
-
-
-def _is_collapse(moves: Array, node: int, deviation: float) -> bool:
-    """Whether a huge move is a fall that no split explains, alone or on top of the market's move.
-
-    Doubt counts against it: a dropped crash costs one return, and a kept split spoils a window.
-    """
-    fall = -moves[node]
-    if not 0 < fall < _ABSURD:
-        return False
-    others = _other_moves(moves, node)
-    market = np.median(others) if len(others) else 0.0
-    distance = np.abs(np.subtract.outer([fall, fall + market], _LARGE_SPLITS)).min()
-    tolerance = max(_LARGE_SPLIT_DEVIATIONS * deviation, _LEAST_TOLERANCE)
-    return bool(distance > tolerance)

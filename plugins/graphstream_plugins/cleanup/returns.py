@@ -1,5 +1,7 @@
 """Prices to log returns."""
 
+from collections.abc import Container, Hashable
+
 import numpy as np
 
 from graphstream import Block, Report
@@ -12,9 +14,10 @@ from graphstream_plugins.cleanup.reporting import report_cells
 class LogReturns:
     """Each return comes from the prices of two consecutive rows, or is missing."""
 
-    def __init__(self, report: Report, drop_jumps: bool):
+    def __init__(self, report: Report, drop_jumps: bool, adjusted: bool | Container[Hashable]):
         self.report = report
         self.drop_jumps = drop_jumps
+        self.adjusted = adjusted
         self._last_log_prices = np.zeros(0)
         # False jumps stay in these, so that the recovery from a bad tick can be recognised.
         self._recent_returns = np.zeros((0, 0))
@@ -54,12 +57,15 @@ class LogReturns:
             prices = np.where(impossible, np.nan, prices)
         return np.log(prices)
 
+    def _is_adjusted(self, node: Hashable) -> bool:
+        return self.adjusted if isinstance(self.adjusted, bool) else node in self.adjusted
+
     def _screen_jumps(self, block: Block) -> None:
         """Name the jumps among these returns, and blank the false ones in place."""
         recent = widened(self._recent_returns, len(block.nodes))
         latest = block.values[-jumps.MEMORY :]
         self._recent_returns = np.concatenate([recent, latest])[-jumps.MEMORY :]
-        found = jumps.classify(recent, block.values)
+        found = jumps.classify(recent, block.values, lambda at: self._is_adjusted(block.nodes[at]))
 
         fate = "are missing returns (jumps=keep keeps them)" if self.drop_jumps else "were kept"
         step = f"Jumps that look like a split, a change of unit or a bad tick {fate}"

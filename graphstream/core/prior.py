@@ -7,7 +7,7 @@ turn those into arrays for the nodes that it has at the time.
 import math
 import numbers
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,8 +15,9 @@ import pandas as pd
 from graphstream.errors import GraphstreamError, listing
 from graphstream.typing import Array
 
-Prior = pd.DataFrame | Callable[[Any, Any], float]
+Prior: TypeAlias = pd.DataFrame | Callable[[Any, Any], float]
 
+_NUMBERS = (float, int, np.bool_, numbers.Real)  # the abstract class is slow, so it comes last
 _MEND = "Give numbers of at least 0: 1 is neutral, more is likelier, and 0 forbids the edge."
 
 
@@ -151,7 +152,8 @@ def _ask(prior: Callable[[Any, Any], Any], source: Hashable, target: Hashable) -
         raise GraphstreamError(
             f"prior({source!r}, {target!r}) raised {error!r}. Return a weight for every pair."
         ) from error
-    if not (isinstance(weight, float | int | np.bool_ | numbers.Real) and 0 <= weight < math.inf):
+    is_number = isinstance(weight, _NUMBERS)
+    if not (is_number and 0 <= weight < math.inf):
         raise _refusal(weight, source, target)
     return float(weight)
 

@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from graphstream.times import format_time as format_time
     from graphstream.tracking import track as track
     from graphstream.typing import Edges as Edges
+    from graphstream.var.learner import RollingVAR as RollingVAR
 
 _HOMES = {
     "Block": "core.source",
@@ -65,6 +66,7 @@ _HOMES = {
     "Regularizer": "core.regularizer",
     "Report": "core.report",
     "RollingLaplacian": "laplacian.rolling",
+    "RollingVAR": "var.learner",
     "Sink": "core.sink",
     "Snapshots": "store.reader",
     "Source": "core.source",

@@ -26,6 +26,8 @@ LEARNERS = {
     "consistent laplacian": lambda **more: gs.RollingLaplacian(
         window=60, step=10, consistency=20, **more
     ),
+    "var": lambda **more: gs.RollingVAR(window=100, **more),
+    "var of all rows": lambda **more: gs.RollingVAR(lags=1, window=None, **more),
 }
 seeds = st.integers(0, 10_000)
 few = settings(max_examples=6)

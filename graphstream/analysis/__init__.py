@@ -3,7 +3,12 @@
 On a History, each gains an index level `time`.
 """
 
-from graphstream.analysis.linear import BANDS, diebold_yilmaz, partial_directed_coherence
+from graphstream.analysis.linear import (
+    BANDS,
+    diebold_yilmaz,
+    directed_transfer_function,
+    partial_directed_coherence,
+)
 from graphstream.analysis.measures import (
     algebraic_connectivity,
     centralities,
@@ -18,6 +23,7 @@ __all__ = [
     "centralities",
     "connectedness",
     "diebold_yilmaz",
+    "directed_transfer_function",
     "influence",
     "partial_directed_coherence",
     "turnover",

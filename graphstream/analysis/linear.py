@@ -1,13 +1,15 @@
 """Measures of a linear model: shares of forecast variance, and coherence by frequency."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 
 from graphstream.analysis.over import over_time
 from graphstream.core.graph import Graph
-from graphstream.errors import GraphstreamError, check_number
+from graphstream.core.rows import positions
+from graphstream.errors import GraphstreamError, check_number, listing
+from graphstream.numeric import spillovers
 from graphstream.typing import Array
 
 Bands = Mapping[str, tuple[float, float]]
@@ -22,20 +24,23 @@ BANDS = {
 """The usual bands of EEG, in Hz."""
 
 _POINTS = 16  # frequencies averaged in a band
-_LONGEST_HORIZON = 10_000
 
 
 @over_time
-def diebold_yilmaz(graph: Graph, horizon: int = 10) -> pd.DataFrame:
+def diebold_yilmaz(
+    graph: Graph, horizon: int | None = None, order: Iterable[Hashable] | None = None
+) -> pd.DataFrame:
     """The percentage of each target's forecast error variance that is due to each source.
 
-    This is the generalised decomposition of Diebold and Yilmaz (2012). The row is the source, so
-    each column sums to 100, and their printed table is the transpose.
+    The row is the source, so each column sums to 100, and their printed table is the transpose.
 
     Parameters
     ----------
     horizon
-        How many rows ahead the forecast looks.
+        How many rows ahead the forecast looks. By default 10, or the `horizon` of a `RollingVAR`.
+    order
+        Every node, from the first to move to the last, for the Cholesky decomposition of Diebold
+        and Yilmaz (2009). Without it, the decomposition is their generalised one of 2012.
 
     Examples
     --------
@@ -45,21 +50,15 @@ def diebold_yilmaz(graph: Graph, horizon: int = 10) -> pd.DataFrame:
     >>> diebold_yilmaz(graph)["B"].to_dict()
     {'A': 50.0, 'B': 50.0}
     """
-    check_number("horizon", horizon, 1, _LONGEST_HORIZON, whole=True)
-    coefficients, covariance = _model(graph, "The Diebold-Yilmaz table")
-    # The response of each target (column) to a shock in each source (row), the latest first.
-    responses = [covariance]
-    squares = np.square(covariance)
-    for _ in range(horizon - 1):
-        latest = np.zeros_like(covariance)
-        for response, of_lag in zip(responses, coefficients, strict=False):
-            latest += response @ of_lag
-        responses = [latest, *responses[: len(coefficients)]]
-        squares += np.square(latest)
-    shares = _ratio(squares, covariance.diagonal()[:, None])
-    constant = np.flatnonzero(~shares.any(axis=0))
-    shares[constant, constant] = 1  # such a series owes nothing to the others
-    return graph.labelled(100 * shares / shares.sum(axis=0))
+    if horizon is None:
+        horizon = graph.info.get("horizon", spillovers.USUAL_HORIZON)
+    check_number("horizon", horizon, 1, spillovers.LONGEST_HORIZON, whole=True)
+    model = _model(graph, "The Diebold-Yilmaz table")
+    if order is None:
+        table = spillovers.generalized(*model, horizon, graph.arrays.get("exogenous"))
+    else:
+        table = spillovers.ordered(*model, horizon, _positions(order, graph))
+    return graph.labelled(table.shares)
 
 
 @over_time
@@ -90,6 +89,75 @@ def partial_directed_coherence(
     {'A': 0.71, 'B': 1.0}
     """
     coefficients, covariance = _model(graph, "Partial directed coherence")
+    scale = np.sqrt(covariance.diagonal()) if generalized else np.ones(len(covariance))
+
+    def coherence(cycles: float) -> Array:
+        sizes = _ratio(np.abs(_whitener(coefficients, cycles)), scale)
+        return _ratio(sizes, np.linalg.norm(sizes, axis=1, keepdims=True))
+
+    return _by_band(graph, coherence, bands, rate)
+
+
+@over_time
+def directed_transfer_function(
+    graph: Graph, bands: Bands | None = None, rate: float | None = None, generalized: bool = False
+) -> pd.DataFrame:
+    """The mean magnitude of the directed transfer function in each band.
+
+    Unlike `partial_directed_coherence` it counts indirect paths, and at each frequency the squares
+    of a target's inflows sum to 1 (Kamiński and Blinowska, 1991).
+
+    Parameters
+    ----------
+    bands, rate
+        As in `partial_directed_coherence`.
+    generalized
+        Multiply each source by the deviation of its residuals, so that units do not matter. This
+        is also called directed coherence.
+
+    Returns
+    -------
+    A frame indexed by (band, source), with a column for each target.
+
+    Examples
+    --------
+    >>> import graphstream as gs
+    >>> chain = {"coefficients": np.eye(3, k=1)[None], "covariance": np.eye(3)}
+    >>> graph = gs.Graph("ABC", gs.edge_table([], [], 1, [], True), True, arrays=chain)
+    >>> directed_transfer_function(graph, rate=100).loc["alpha"].round(2)["C"].to_dict()
+    {'A': 0.58, 'B': 0.58, 'C': 0.58}
+    """
+    coefficients, covariance = _model(graph, "The directed transfer function")
+    scale = np.sqrt(covariance.diagonal()) if generalized else np.ones(len(covariance))
+
+    def inflows(cycles: float) -> Array:
+        try:
+            transfer = np.linalg.inv(_whitener(coefficients, cycles))
+        except np.linalg.LinAlgError:
+            raise GraphstreamError(
+                "The model has a unit root in this band, so its gain is infinite. Widen the band."
+            ) from None
+        sizes = np.abs(transfer) * scale[:, None]
+        return _ratio(sizes, np.linalg.norm(sizes, axis=0))
+
+    return _by_band(graph, inflows, bands, rate)
+
+
+def _positions(order: Iterable[Hashable], graph: Graph) -> Array:
+    """The nodes' positions in the given order. It may name more, as the nodes of a history do."""
+    names = list(order)
+    if len(set(names)) < len(names):
+        raise GraphstreamError("order names a series twice. Name each once.")
+    if absent := [node for node in graph.nodes if node not in names]:
+        raise GraphstreamError(f"order leaves out {listing(absent)}. Name every series.")
+    found = positions(names, graph.nodes)
+    return found[found >= 0]
+
+
+def _by_band(
+    graph: Graph, measure: Callable[[float], Array], bands: Bands | None, rate: float | None
+) -> pd.DataFrame:
+    """The mean, over each band, of a matrix that depends on the cycles a row."""
     if rate is None:
         rate = graph.info.get("rate")
     if rate is None:
@@ -97,12 +165,11 @@ def partial_directed_coherence(
             "The sampling rate of this graph is unknown. Give rate=, in rows a second."
         )
     check_number("rate", rate, 0, above=True)
-    scale = np.sqrt(covariance.diagonal()) if generalized else np.ones(len(covariance))
     frames = {}
     for name, (low, high) in _checked_bands(bands, nyquist=rate / 2).items():
         frequencies = low + (high - low) * (np.arange(_POINTS) + 0.5) / _POINTS
-        coherences = [_coherence(coefficients, cycles, scale) for cycles in frequencies / rate]
-        frames[name] = graph.labelled(np.mean(coherences, axis=0))
+        matrices = [measure(cycles) for cycles in frequencies / rate]
+        frames[name] = graph.labelled(np.mean(matrices, axis=0))
     return pd.concat(frames, names=["band"])
 
 
@@ -119,13 +186,11 @@ def _checked_bands(bands: Bands | None, nyquist: float) -> Bands:
     return bands
 
 
-def _coherence(coefficients: Array, cycles: float, scale: Array) -> Array:
-    """Partial directed coherence at a frequency of so many cycles a row."""
-    lags = np.arange(1, len(coefficients) + 1)
-    phases = np.exp(-2j * np.pi * cycles * lags)
-    transfer = np.eye(len(scale)) - np.tensordot(phases, coefficients, 1)
-    sizes = _ratio(np.abs(transfer), scale)
-    return _ratio(sizes, np.linalg.norm(sizes, axis=1, keepdims=True))
+def _whitener(coefficients: Array, cycles: float) -> Array:
+    """The filter that turns the series into their residuals, at so many cycles a row."""
+    lags, nodes, _ = coefficients.shape
+    phases = np.exp(-2j * np.pi * cycles * np.arange(1, lags + 1))
+    return np.eye(nodes) - np.tensordot(phases, coefficients, 1)
 
 
 def _ratio(above: Array, below: Array) -> Array:
@@ -137,7 +202,7 @@ def _model(graph: Graph, what: str) -> tuple[Array, Array]:
     if "coefficients" not in graph.arrays:
         raise GraphstreamError(
             f"{what} needs a linear model, which this graph lacks. "
-            "Use KernelSVARM(kernel='linear')."
+            "Use RollingVAR, or KernelSVARM(kernel='linear')."
         )
     coefficients = np.asarray(graph.arrays["coefficients"], float)
     return coefficients, np.asarray(graph.arrays["covariance"], float)

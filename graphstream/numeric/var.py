@@ -6,6 +6,7 @@ A stacked row is a row followed by the rows before it: x[t], x[t − 1], …, x[
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
 from graphstream.numeric.moments import Moments, moments, scarce
 from graphstream.typing import Array
@@ -14,6 +15,7 @@ ROWS_A_COEFFICIENT = 2
 """With fewer, least squares more than doubles the error of a forecast, so the fit is shrunk."""
 
 _JITTER = 1e-11  # added to a correlation's diagonal, so that twins share a coefficient
+_RANK_FLOOR = 1e-9  # added to residual variances, so that twins' rounding picks no order
 _PENALTIES = np.logspace(-4, 3, 29)  # the ridges tried, as multiples of an input's variance
 
 
@@ -22,6 +24,7 @@ class VarFit(NamedTuple):
 
     coefficients: Array  # (lag, source, target)
     intercepts: Array
+    mean: Array  # of each series
     covariance: Array  # of the residuals
     rows: float  # the effective number that were fitted
     shrunk: bool
@@ -63,7 +66,7 @@ def fit_var(
     0.5
     """
     values = np.asarray(values, float)
-    usable = ~np.isnan(values).all(axis=1)
+    usable: Array = ~np.isnan(values).all(axis=1)
     usable[:lags] = False
     if gaps is not None:
         stretch = np.cumsum(gaps)
@@ -90,9 +93,8 @@ def solve_var(stacked: Moments, lags: int, prior: Array | None = None) -> VarFit
     """
     nodes = len(stacked.mean) // (lags + 1)
     spread, correlation = _standardized(stacked)
-    unfit = (spread == 0) | scarce(stacked.known, stacked.count)
-    idle = unfit.reshape(lags + 1, nodes).any(axis=0)
-    active = nodes - np.count_nonzero(idle)
+    idle = _idle(stacked, lags)
+    active = nodes - int(np.count_nonzero(idle))
     rows = float(stacked.known[:nodes][~idle].mean()) if active else stacked.count
     shrunk = bool(active) and rows < ROWS_A_COEFFICIENT * (lags * active + 1)
 
@@ -113,9 +115,52 @@ def solve_var(stacked: Moments, lags: int, prior: Array | None = None) -> VarFit
     if shrunk:
         covariance = _shrink_correlations(covariance, float(freedom.min()))
     slopes *= spread[:nodes] / np.where(spread > 0, spread, 1)[nodes:, None]
-    intercepts = stacked.mean[:nodes] - stacked.mean[nodes:] @ slopes
+    mean = stacked.mean[:nodes]
+    intercepts = mean - stacked.mean[nodes:] @ slopes
+    covariance *= scale * scale[:, None]
     coefficients = slopes.reshape(lags, nodes, nodes)
-    return VarFit(coefficients, intercepts, covariance * np.outer(scale, scale), rows, shrunk, idle)
+    return VarFit(coefficients, intercepts, mean, covariance, rows, shrunk, idle)
+
+
+def best_order(stacked: Moments, most: int) -> int:
+    """The order from 1 to `most` with the least Bayesian information criterion (Schwarz, 1978)."""
+    nodes = len(stacked.mean) // (most + 1)
+    _, correlation = _standardized(stacked)
+    active = np.flatnonzero(~_idle(stacked, most))
+    if not len(active):
+        return 1
+    inputs = (nodes * np.arange(1, most + 1)[:, None] + active).ravel()
+    among = correlation[np.ix_(inputs, inputs)]
+    root = np.linalg.cholesky(among + _JITTER * np.eye(len(inputs)))
+    # Each block of rows is what one more lag explains, beyond the shorter lags.
+    explained = solve_triangular(root, correlation[np.ix_(inputs, active)], lower=True)
+    residual = correlation[np.ix_(active, active)] + _RANK_FLOOR * np.eye(len(active))
+    cost_of_a_lag = len(active) ** 2 * np.log(stacked.count) / stacked.count
+    criteria = []
+    for order, part in enumerate(np.split(explained, most), 1):
+        residual -= part.T @ part
+        criteria.append(np.linalg.slogdet(residual).logabsdet + order * cost_of_a_lag)
+    return int(np.argmin(criteria)) + 1
+
+
+def extend(fit: VarFit, recent: Array, horizon: int) -> Array:
+    """The forecasts of the `horizon` rows after some recent ones, which may be none.
+
+    A missing value is replaced by its own forecast, and a row before the first by the mean.
+    """
+    lags, nodes, _ = fit.coefficients.shape
+    slopes = fit.coefficients.reshape(lags * nodes, nodes)
+    path = np.concatenate([np.tile(fit.mean, (lags, 1)), recent, np.full((horizon, nodes), np.nan)])
+    unknown = np.isnan(path)
+    for row in np.flatnonzero(unknown.any(axis=1)).tolist():
+        past = path[row - lags : row][::-1]
+        np.copyto(path[row], fit.intercepts + past.ravel() @ slopes, where=unknown[row])
+    return path[-horizon:]
+
+
+def _idle(stacked: Moments, lags: int) -> Array:
+    unfit = (stacked.covariance.diagonal() == 0) | scarce(stacked.known, stacked.count)
+    return unfit.reshape(lags + 1, len(unfit) // (lags + 1)).any(axis=0)
 
 
 def _standardized(stacked: Moments) -> tuple[Array, Array]:
@@ -144,7 +189,7 @@ def _equations(correlation: Array, prior: Array, rows: float, shrunk: bool) -> t
         alike.setdefault(prior[:, target].tobytes(), []).append(target)
     for targets in alike.values():
         inputs = np.flatnonzero(prior[:, targets[0]])
-        cells = np.ix_(inputs, targets)
+        cells = inputs[:, None], targets
         among = gram[np.ix_(inputs, inputs)]
         if shrunk:
             root = np.sqrt(prior[inputs, targets[0], None])

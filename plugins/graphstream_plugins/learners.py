@@ -9,3 +9,4 @@ def register_learners(register: Register) -> None:
     register("svarm", "graphstream:KernelSVARM")
     register("gradient", "graphstream:GradientSVARM")
     register("laplacian", "graphstream:RollingLaplacian")
+    register("var", "graphstream:RollingVAR")

@@ -71,3 +71,13 @@ def test_the_linear_tracker_gives_the_planted_share_and_coherence():
     alpha = analysis.partial_directed_coherence(tracker.graph(), rate=128).loc["alpha"]
     assert alpha.loc["x", "y"] == pytest.approx(1.5 / np.sqrt(3.25), abs=0.05)
     assert alpha.loc["y", "x"] < 0.1
+
+
+@pytest.mark.parametrize("generalized", [False, True])
+def test_the_transfer_function_is_the_fourier_transform_of_statsmodels_responses(generalized):
+    made = model()
+    responses = ma_rep(made.arrays["coefficients"].transpose(0, 2, 1), 1279)
+    gain = np.abs(np.fft.fft(responses, axis=0)[100])  # 10 Hz of 128, as (target, source)
+    gain *= np.sqrt(np.diag(made.arrays["covariance"])) if generalized else 1
+    found = analysis.directed_transfer_function(made, {"ten": (10, 10)}, generalized=generalized)
+    np.testing.assert_allclose(found.loc["ten"].T, gain / np.linalg.norm(gain, axis=1)[:, None])

@@ -1,0 +1,1 @@
+"""The rolling vector autoregression, whose graph is the table of Diebold and Yilmaz."""

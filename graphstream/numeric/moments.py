@@ -94,15 +94,22 @@ def _incomplete_moments(rows: Array, weights: Array) -> Moments:
 def _maximize(scaled: Array, missing: Array, weights: Array) -> tuple[Array, Array]:
     """The mean and covariance of standardised rows, which hold zero where they are missing.
 
-    The steps start from pairwise moments, and are fewer, or none, where they would be too dear.
+    The steps are fewer, or none, where they would be too dear.
     """
     size = scaled.shape[1]
     shares = weights / weights.sum()
     roots = np.sqrt(shares)[:, None]
-    mean = np.zeros(size)
-    covariance = _pairwise(scaled * roots, ~missing * roots)
     holes = missing.sum(axis=1).astype(float)
+    complete = holes == 0
     cost = np.sum(holes**3) + 2 * len(scaled) * size**2 + size**3
+    if weights[complete].sum() >= _ROWS_A_COLUMN * size and cost <= _BUDGET:
+        # From pairwise moments, a series that joined late would take hundreds of steps.
+        mean, covariance, *_ = moments(scaled[complete], weights[complete])
+        unvaried = np.flatnonzero(covariance.diagonal() < _LEAST_RIDGE)
+        covariance[unvaried, unvaried] = 1
+    else:
+        mean = np.zeros(size)
+        covariance = _pairwise(scaled * roots, ~missing * roots)
     # Without a ridge, the likelihood of few rows grows without bound as the covariance collapses.
     ridge = max(_LEAST_RIDGE, (size / weights.sum()) ** 3)
     for _ in range(min(_MOST_STEPS, int(_BUDGET / cost))):

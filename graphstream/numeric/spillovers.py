@@ -12,7 +12,7 @@ from graphstream.typing import Array
 USUAL_HORIZON = 10  # that of both papers
 LONGEST_HORIZON = 10_000
 _JITTER = 1e-13  # lets the correlation of twins be factored
-_HUGE = 1e100  # an explosive model's responses are scaled back here, long before they overflow
+_HUGE = 1e20  # an explosive model's responses are scaled back here, long before they overflow
 
 
 class Table(NamedTuple):
@@ -91,12 +91,12 @@ def _respond(coefficients: Array, impacts: Array, horizon: int) -> _Responses:
     for _ in range(horizon - 1):
         recent = np.concatenate([latest, recent[:, : (lags - 1) * nodes]], axis=1)
         latest = recent @ slopes
+        peak = np.abs(latest).max(initial=0)
+        if peak > _HUGE:
+            for sizes in (recent, latest, sums, squares, squares):  # the squares take it twice
+                sizes /= peak
         squares += latest * latest
         sums += latest
-        if np.vdot(latest, latest) > _HUGE:
-            for responses in (recent, latest, sums):
-                responses /= _HUGE**0.5
-            squares /= _HUGE
     return _Responses(squares, sums)
 
 

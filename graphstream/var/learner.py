@@ -164,6 +164,11 @@ class RollingVAR(Learner):
         sizes = np.abs(errors[judged]) / np.sqrt(self._fit.covariance.diagonal()[judged])
         return float(np.mean(np.square(np.minimum(sizes, _LARGEST_ERROR))))
 
+    def _transform(self, values: Array) -> tuple[list[str], Array]:
+        """Each node's spillovers to and from the others, as fractions, which suit a regressor."""
+        names, percentages = super()._transform(values)
+        return names, percentages / 100
+
     @functools.cached_property
     def _fit(self) -> var.VarFit:
         lags = self._order()

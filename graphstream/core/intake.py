@@ -13,6 +13,7 @@ import numpy as np
 from graphstream.core import rows
 from graphstream.core.source import Row
 from graphstream.errors import check_number
+from graphstream.monitor.monitor import Monitor
 from graphstream.numeric import limits
 from graphstream.typing import Array
 
@@ -33,6 +34,7 @@ class Intake(abc.ABC):
         self._waiting = np.zeros((_WAITING, 0))
         self._n_waiting = 0
         self._n_rows = 0
+        self._monitor = Monitor()
 
     @abc.abstractmethod
     def _learn(self, values: Array) -> None:
@@ -97,6 +99,7 @@ class Intake(abc.ABC):
 
     def _pass_on(self, values: Array) -> None:
         if len(values):
+            self._monitor.learn(values, self._n_rows)
             self._learn(values)
             self._n_rows += len(values)
             self._last = rows.latest(values, self._last)
@@ -160,4 +163,5 @@ class Intake(abc.ABC):
         self._last = rows.carry(self._last, origin)
         self._waiting = np.zeros((_WAITING, len(nodes)))
         self._forget("_pick")
+        self._monitor.reindex(origin)
         self._reindex(origin)

@@ -74,6 +74,7 @@ class Learner(Intake, base.Transformer):
         "waiting_rows": "_n_waiting",
         "rows": "_n_rows",
         "time": "_time",
+        "monitor": "_monitor",
     }
     """The attribute behind each field of the saved state. A subclass declares only its own."""
 
@@ -181,7 +182,10 @@ class Learner(Intake, base.Transformer):
 
     def learn_one(self, x: Mapping[Any, Any], y: Any = None) -> None:
         """Learn one row. An absent key, None, NaN or an infinity is a missing value."""
-        gap = isinstance(x, Row) and x.gap
+        gap = False
+        if isinstance(x, Row):
+            gap = x.gap
+            self._monitor.stamp(self.n_rows, x.time)
         values = None if gap else self._read(x)
         if values is not None:
             self._hold(values)
@@ -206,8 +210,12 @@ class Learner(Intake, base.Transformer):
             X.report.announce()
             return
         block = rows.frame_to_block(X)
+        is_untimed = isinstance(block.times, pd.RangeIndex)
+        if is_untimed:
+            numbers = pd.RangeIndex(self.n_rows, self.n_rows + len(block))
+            block = Block(numbers, block.nodes, block.values)
         self.learn_block(block)
-        if len(block) and isinstance(block.times, pd.RangeIndex):
+        if len(block) and is_untimed:
             self._time = None
 
     def learn_block(self, block: Block) -> None:
@@ -215,6 +223,7 @@ class Learner(Intake, base.Transformer):
         if not len(block):
             return
         self._admit(block.values, block.nodes)
+        self._monitor.stamp(self.n_rows, block.times)
         gaps = [] if block.gaps is None else np.flatnonzero(block.gaps).tolist()
         for part, (start, stop) in enumerate(itertools.pairwise([0, *gaps, len(block)])):
             if part:
@@ -226,6 +235,7 @@ class Learner(Intake, base.Transformer):
     def mark_gap(self) -> None:
         """Say that the next row does not follow the last: no lag reaches across this point."""
         self._flush()
+        self._monitor.mark_gap()
         self._gap()
         self._forget("_latest")
 

@@ -11,7 +11,9 @@ from graphstream.state.schema import record
 from graphstream.typing import Array
 
 ARCHIVE_STEP = 1024  # rows that move to the archives at once
-ROWS_A_COLUMN = 6  # an archive is condensed past this many, to two; missing values need the rest
+_CONDENSED = 2  # rows a column in a condensed era
+_JOININGS = 2  # so many are remembered; a series that joined before them has had time to be learned
+ROWS_A_COLUMN = _CONDENSED * (_JOININGS + 2)  # an archive holds no more: its eras, and new rows
 _LARGEST = 1e150  # the square of a larger value would overflow
 
 
@@ -30,12 +32,32 @@ class Archive:
         self.weights = np.concatenate([self.weights, np.ones(len(stacked))])
         count, width = self.rows.shape
         if count > max(ARCHIVE_STEP, ROWS_A_COLUMN * width):
-            self.rows, self.weights = equivalent_rows(moments(self.rows, self.weights))
+            cuts = self._joinings()
+            eras = zip(np.split(self.rows, cuts), np.split(self.weights, cuts), strict=True)
+            rows, weights = zip(*(_condensed(*era) for era in eras), strict=True)
+            self.rows = np.concatenate(rows)
+            self.weights = np.concatenate(weights)
 
     def reindex(self, origin: Array) -> None:
         """Follow a change of nodes."""
         by_lag = np.split(self.rows, self.depth + 1, axis=1)
         self.rows = np.hstack([carry(part, origin, axis=1, fill=np.nan) for part in by_lag])
+
+    def _joinings(self) -> Array:
+        """The rows at which series last joined.
+
+        The eras between are condensed apart, or a newcomer's first few rows would fill in its
+        whole past, and that guess would be kept as if it had been observed.
+        """
+        starts = np.unique(np.isnan(self.rows).argmin(axis=0))
+        era_before = np.diff(starts, prepend=0)
+        return starts[era_before >= _CONDENSED * self.rows.shape[1]][-_JOININGS:]
+
+
+def _condensed(rows: Array, weights: Array) -> tuple[Array, Array]:
+    if len(rows) <= _CONDENSED * rows.shape[1]:
+        return rows, weights
+    return equivalent_rows(moments(rows, weights))
 
 
 @record("var.sample")

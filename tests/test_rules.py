@@ -217,7 +217,7 @@ def test_a_refused_row_leaves_the_learner_as_it_was(make):
 def test_a_learner_that_has_seen_nothing_answers(make):
     model = make()
     assert model.forecast_one() == {}
-    assert model.transform_one({"a": 1}) == {}
+    assert set(model.transform_one({"a": 1}).values()) == {0}
     assert model.score_one({"a": 1}) == 0
     assert model.graph().edges().empty
 

@@ -30,7 +30,7 @@ class Intake(abc.ABC):
         self.patience = patience
         self._nodes: tuple[Hashable, ...] = ()
         self._absent = np.zeros(0, np.int64)  # the rows on end that each node has been missing
-        self._last = np.zeros(0)  # each node's latest value
+        self._last_values = np.zeros(0)  # each node's latest value
         self._waiting = np.zeros((_WAITING, 0))
         self._n_waiting = 0
         self._n_rows = 0
@@ -59,6 +59,10 @@ class Intake(abc.ABC):
     def _pick(self) -> Callable[[Any], Any]:
         return operator.itemgetter(*self._nodes)
 
+    @functools.cached_property
+    def _node_set(self) -> frozenset[Hashable]:
+        return frozenset(self._nodes)
+
     def _read(self, x: Mapping[Any, Any]) -> Array | None:
         """The values of a plain row with a finite number for each node and no other key, or None.
 
@@ -82,6 +86,12 @@ class Intake(abc.ABC):
             values[np.isinf(values)] = np.nan
         return values
 
+    def _strangers(self, x: Mapping[Any, Any]) -> frozenset[Hashable]:
+        """The keys of a row that are not nodes yet, but for those of text or dates."""
+        if self._node_set.issuperset(x.keys()):
+            return frozenset()
+        return frozenset(key for key in set(x.keys()) - self._node_set if rows.is_number(x[key]))
+
     def _hold(self, values: Array) -> None:
         """Keep a complete row until there are enough to pass on as a block."""
         self._waiting[self._n_waiting] = values
@@ -102,7 +112,7 @@ class Intake(abc.ABC):
             self._monitor.learn(values, self._n_rows)
             self._learn(values)
             self._n_rows += len(values)
-            self._last = rows.latest(values, self._last)
+            self._last_values = rows.latest(values, self._last_values)
 
     # Nodes that come and go.
 
@@ -110,8 +120,7 @@ class Intake(abc.ABC):
         """Which cells hold a value of a node that is not tracked. None if all are tracked."""
         if given == self._nodes:
             return None
-        known = set(self._nodes)
-        strangers = [node not in known for node in given]
+        strangers = [node not in self._node_set for node in given]
         return np.isfinite(values) & strangers if any(strangers) else None
 
     def _admit(self, values: Array, given: tuple[Hashable, ...]) -> None:
@@ -160,8 +169,8 @@ class Intake(abc.ABC):
         origin = rows.positions(nodes, self._nodes).astype(np.int64)
         self._nodes = nodes
         self._absent = rows.carry(self._absent, origin)
-        self._last = rows.carry(self._last, origin)
+        self._last_values = rows.carry(self._last_values, origin)
         self._waiting = np.zeros((_WAITING, len(nodes)))
-        self._forget("_pick")
+        self._forget("_pick", "_node_set")
         self._monitor.reindex(origin)
         self._reindex(origin)

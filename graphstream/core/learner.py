@@ -11,11 +11,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from river import base
 
 from graphstream.core import rows
+from graphstream.core.features.transformer import SafeTransformer
 from graphstream.core.graph import Graph
-from graphstream.core.intake import Intake
 from graphstream.core.source import Block, Row, Source
 from graphstream.errors import GraphstreamError, check_number
 from graphstream.state import container
@@ -28,7 +27,7 @@ _BYTES_A_PAIR = 32  # a guess at an unknown learner's memory: four dense matrice
 
 
 @plugin_base("learner")
-class Learner(Intake, base.Transformer):
+class Learner(SafeTransformer):
     """The base of every learner.
 
     A subclass implements `_learn` and `_graph`, and `_reindex` to keep what it has learned when
@@ -69,7 +68,7 @@ class Learner(Intake, base.Transformer):
     _saved: ClassVar[dict[str, str]] = {
         "nodes": "_nodes",
         "absent": "_absent",
-        "last": "_last",
+        "last": "_last_values",
         "waiting": "_waiting",
         "waiting_rows": "_n_waiting",
         "rows": "_n_rows",
@@ -113,7 +112,7 @@ class Learner(Intake, base.Transformer):
 
     def _forecast(self) -> Array:
         """The next value of each node, in its own unit. By default, and for NaN, its last value."""
-        return self._last
+        return self._last_values
 
     def _forecast_ahead(self, horizon: int) -> Array:
         """The next (horizon, nodes) values, of which the first row is `_forecast`.
@@ -122,7 +121,7 @@ class Learner(Intake, base.Transformer):
         error teaches it little, so this advances the lags and all but keeps the fit.
         """
         if type(self)._forecast is Learner._forecast:
-            return np.tile(self._last, (horizon, 1))
+            return np.tile(self._last_values, (horizon, 1))
         twin = copy.deepcopy(self)
         forecasts = np.empty((horizon, len(self._nodes)))
         for row in range(horizon):
@@ -139,20 +138,20 @@ class Learner(Intake, base.Transformer):
 
         By default it is the mean squared error of `_forecast`, over the values that are present.
         """
-        if type(self)._forecast is Learner._forecast:
-            raise self._lacks("scores no rows", "_score or _forecast")
-        errors = (values - self._forecast())[~np.isnan(values)]
+        errors = (values - self._forecasts(1)[0])[~np.isnan(values)]
         return float(np.mean(np.square(errors))) if len(errors) else 0.0
 
     def _transform(self, values: Array) -> tuple[list[str], Array]:
         """The names and the (rows, names) values of features, if these rows came next.
 
-        By default they are the weight that each node sends to others, and gets from them.
+        By default they are the weight that each node sends to others and gets from them, and the
+        mean of that. The base makes them finite and bounds them.
         """
         weights = self._graph().adjacency().to_numpy()
         names = [f"{node}_{way}" for way in ("to", "from") for node in self._nodes]
         strengths = np.concatenate([weights.sum(axis=1), weights.sum(axis=0)])
-        return names, np.tile(strengths, (len(values), 1))
+        features = np.append(strengths, strengths.mean())
+        return [*names, "mean_strength"], np.tile(features, (len(values), 1))
 
     def _bytes_needed(self, nodes: int) -> int:
         """The peak memory that a network of this size takes."""
@@ -162,10 +161,6 @@ class Learner(Intake, base.Transformer):
     def min_rows(self) -> int:
         """The rows needed before `graph` can show an edge."""
         return 1
-
-    def _lacks(self, ability: str, method: str) -> GraphstreamError:
-        name = type(self).__name__
-        return GraphstreamError(f"{name} {ability}. Use another learner, or give it {method}.")
 
     # What users call.
 
@@ -285,48 +280,18 @@ class Learner(Intake, base.Transformer):
         check_number("horizon", horizon, 1, _LONGEST_HORIZON, whole=True)
         self._flush()
         if not self._nodes or self._n_rows < self.min_rows:
-            return np.tile(self._last, (horizon, 1))
+            return np.tile(self._last_values, (horizon, 1))
         if horizon == 1:
             return self._or_last(self._forecast())[None]
         return self._or_last(self._forecast_ahead(horizon))
 
     def _or_last(self, forecasts: Array) -> Array:
-        return np.where(np.isfinite(forecasts), forecasts, self._last)
+        return np.where(np.isfinite(forecasts), forecasts, self._last_values)
 
     def score_one(self, x: Mapping[Any, Any], y: Any = None) -> float:
         """How surprising `x` is as the next row. Higher is stranger."""
         values = self._look(x)
         return float(self._score(values)) if self._nodes else 0.0
-
-    def transform_one(self, x: Mapping[Any, Any]) -> dict[str, float]:
-        """Network features for a pipeline, with `x` as the newest row. It learns nothing."""
-        values = self._look(x)
-        if not self._nodes:
-            return {}
-        key = self._n_rows, values.tobytes()
-        if key not in self._latest:  # a pipeline asks twice for each row: to predict, and to learn
-            names, features = self._transform(values[None])
-            self._latest = {key: dict(zip(names, features[0].tolist(), strict=True))}
-        return self._latest[key].copy()
-
-    def transform_many(self, X: Any) -> Any:
-        """The features of consecutive rows, in a frame of the same kind.
-
-        Lags advance from row to row, and nothing is learned.
-        """
-        block = rows.frame_to_block(X)
-        self._flush()
-        frame = pd.DataFrame(index=block.times)
-        if self._nodes and len(block):
-            values = rows.align(block.values, block.nodes, self._nodes)
-            names, features = self._transform(values)
-            frame = pd.DataFrame(features, index=block.times, columns=names)
-        if isinstance(X, pd.DataFrame | np.ndarray | Source):
-            return frame
-        import narwhals
-
-        columns = {name: column.to_numpy() for name, column in frame.items()}
-        return narwhals.from_dict(columns, backend=narwhals.get_native_namespace(X)).to_native()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the whole state to a file that `graphstream.load` opens."""
@@ -366,11 +331,6 @@ class Learner(Intake, base.Transformer):
     def _mutable_attributes(self) -> set[str]:
         return {"patience", *self._mutable} & self._get_params().keys()
 
-    @property
-    def _supervised(self) -> bool:
-        # A pipeline then transforms a row before it learns it, in training as in prediction.
-        return True
-
     def __getstate__(self) -> dict[str, Any]:
         return {
             name: value
@@ -380,8 +340,4 @@ class Learner(Intake, base.Transformer):
 
     @functools.cached_property
     def _lineage(self) -> dict[Any, Any]:
-        return {}
-
-    @functools.cached_property
-    def _latest(self) -> dict[tuple[int, bytes], dict[str, float]]:
         return {}

@@ -36,6 +36,15 @@ def number(node: Hashable, value: Any) -> float:
         ) from None
 
 
+def is_number(value: Any) -> bool:
+    """Whether `number` takes this value."""
+    try:
+        number(None, value)
+    except GraphstreamError:
+        return False
+    return True
+
+
 def dict_to_array(x: Mapping[Any, Any], nodes: Iterable[Hashable]) -> Array:
     """The values of these nodes, NaN where `x` has none."""
     return np.array([number(node, x.get(node)) for node in nodes])

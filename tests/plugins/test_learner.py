@@ -52,8 +52,11 @@ def test_it_passes_rivers_checks():
 
 
 def test_its_features_are_the_weights_at_each_node():
-    features = fed(CrossProducts()).transform_one({"a": 0})
-    assert features == pytest.approx({"a_to": 5, "b_to": 5, "a_from": 5, "b_from": 5})
+    model = CrossProducts()
+    model.learn_one({"a": 1, "b": 2.5})
+    features = model.transform_one({"a": 0})
+    names = ["a_to", "b_to", "a_from", "b_from", "mean_strength"]
+    assert features == pytest.approx(dict.fromkeys(names, 2.5))
 
 
 def test_it_forecasts_the_last_value():
@@ -66,16 +69,15 @@ def test_it_forecasts_the_last_value():
 def test_a_forecast_of_one_row_is_iterated_on_a_copy():
     class Halving(CrossProducts):
         def _forecast(self):
-            return self._last / 2
+            return self._last_values / 2
 
     model = fed(Halving())
     assert model.forecast(3)["a"].tolist() == pytest.approx([1.5, 0.75, 0.375])
     assert model.graph().adjacency().loc["a", "b"] == pytest.approx(5)
 
 
-def test_it_says_that_it_does_not_score():
-    with pytest.raises(gs.GraphstreamError, match="CrossProducts scores no rows"):
-        fed(CrossProducts()).score_one({"a": 1})
+def test_it_scores_a_row_by_its_distance_from_the_last():
+    assert fed(CrossProducts()).score_one({"a": 1}) == pytest.approx(4)
 
 
 def test_a_forecast_gives_it_a_score():

@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable, Generator, Iterable
 from typing import Any
 
+from river import base
+
 from graphstream.core.graph import Graph
 from graphstream.core.learner import Learner
 from graphstream.core.outputs import Target
@@ -12,7 +14,7 @@ from graphstream.runtime import loop
 
 def track(
     source: Any,
-    learner: Learner | str = "svarm",
+    learner: Learner | base.Estimator | str = "svarm",
     every: int | None = None,
     *,
     out: Target | Iterable[Target] = (),
@@ -32,9 +34,10 @@ def track(
     Parameters
     ----------
     source
-        A Source, or whatever `open_source` takes.
+        A Source, or whatever `open_source` takes, such as an iterable of dicts.
     learner
-        A learner, which is trained in place, or the name of one.
+        A learner, which is trained in place, the name of one, or a river pipeline that holds one.
+        A store cannot keep a pipeline.
     every
         Rows between snapshots. By default, what the source suggests.
     out

@@ -73,6 +73,8 @@ class Learner(SafeTransformer):
         "waiting_rows": "_n_waiting",
         "rows": "_n_rows",
         "time": "_time",
+        "rate": "_source_rate",
+        "sectors": "_source_sectors",
         "monitor": "_monitor",
     }
     """The attribute behind each field of the saved state. A subclass declares only its own."""
@@ -83,6 +85,8 @@ class Learner(SafeTransformer):
     def __init__(self, patience: int = 250):
         super().__init__(patience)
         self._time: Any = None
+        self._source_rate: float | None = None
+        self._source_sectors: dict[Hashable, str] = {}
 
     # What a subclass must implement.
 
@@ -198,10 +202,15 @@ class Learner(SafeTransformer):
         self._time = x.time if isinstance(x, Row) else None
 
     def learn_many(self, X: Any, y: Any = None) -> None:
-        """Learn the rows of a frame or a source, to the same state as `learn_one` row by row."""
+        """Learn the rows of a frame or a source, to the same state as `learn_one` row by row.
+
+        A source's sampling rate and sectors are kept, and every later graph has them.
+        """
         if isinstance(X, Source):
             for block in X.blocks():
                 self.learn_block(block)
+            self._source_rate = X.rate
+            self._source_sectors = self._source_sectors | X.sectors
             X.report.announce()
             return
         block = rows.frame_to_block(X)
@@ -243,6 +252,10 @@ class Learner(SafeTransformer):
             graph.time = self._n_rows - 1
         basics = {"learner": type(self).__name__, "rows": self._n_rows, "notes": []}
         graph.info = basics | graph.info
+        if self._source_rate:
+            graph.info["rate"] = self._source_rate
+        if self._source_sectors:
+            graph.sectors = dict(self._source_sectors)
         graph.lineage = self._lineage
         return graph
 

@@ -35,6 +35,8 @@ class Block:
         (rows, nodes) floats, with NaN where a value is missing.
     gaps
         True on each row that no lag may reach back from. None when there is no such row.
+    targets
+        What the supervised steps of a pipeline learn from each row, if the source has that.
 
     Examples
     --------
@@ -48,13 +50,15 @@ class Block:
     nodes: tuple[Hashable, ...]
     values: Array
     gaps: Array | None = None
+    targets: Array | None = None
 
     def __len__(self) -> int:
         return len(self.values)
 
     def __getitem__(self, rows: slice | Array) -> "Block":
         gaps = None if self.gaps is None else self.gaps[rows]
-        return Block(self.times[rows], self.nodes, self.values[rows], gaps)
+        targets = None if self.targets is None else self.targets[rows]
+        return Block(self.times[rows], self.nodes, self.values[rows], gaps, targets)
 
     def to_frame(self) -> pd.DataFrame:
         """The rows, labelled by time and node."""
@@ -155,7 +159,7 @@ class Source(abc.ABC):
 
     def __iter__(self) -> Iterator[Row]:
         for block in self.blocks():
-            yield from _rows(block)
+            yield from rows_of(block)
         self.report.announce()
 
     def to_frame(self) -> pd.DataFrame:
@@ -165,7 +169,8 @@ class Source(abc.ABC):
         return pd.concat(frames) if frames else pd.DataFrame(np.empty((0, 0)))
 
 
-def _rows(block: Block) -> Iterator[Row]:
+def rows_of(block: Block) -> Iterator[Row]:
+    """A dict for each row of a block."""
     known = np.isfinite(block.values)
     complete = np.all(known, axis=1).tolist()
     gaps = [False] * len(block) if block.gaps is None else block.gaps.astype(bool).tolist()
@@ -209,9 +214,11 @@ def open_source(spec: Any, **options: Any) -> Source:
     Parameters
     ----------
     spec
-        A path, a list of paths, a DataFrame or ``"name:argument"``.
+        A path, a list of paths, a DataFrame, ``"name:argument"``, a Source, or an iterable of
+        dicts, which may be asynchronous.
     options
-        The source's own parameters.
+        The source's own parameters. Any source takes ``values="prices"``, for log returns with
+        the clean-up that prices need.
 
     Examples
     --------

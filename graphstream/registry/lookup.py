@@ -16,6 +16,7 @@ from graphstream.registry.manager import Entry, Plugins, describe
 from graphstream.registry.options import parse_options
 
 BUILT_IN = (
+    "graphstream_plugins.sources.own",  # first, so that it is asked last: a frame is iterable too
     "graphstream_plugins.sources.files",
     "graphstream_plugins.sources.eeg",
     "graphstream_plugins.sources.yahoo",
@@ -26,6 +27,7 @@ BUILT_IN = (
     "graphstream_plugins.sinks",
     "graphstream_plugins.stores",
 )
+_CLEANUP = ("values", "measure", "jumps")  # options that any source gets, from the source "cleaned"
 
 
 @functools.cache
@@ -111,6 +113,11 @@ def create(kind: str, name: str, /, *arguments: Any, **options: Any) -> Any:
     options = parse_options(text) | options
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
         known = [parameter.name for parameter in parameters[len(arguments) :]]
+        if kind == "source" and "values" in options and "values" not in known:
+            asked = [option for option in _CLEANUP if option in options and option not in known]
+            cleanup = {option: options.pop(option) for option in asked}
+            source = create(kind, name, *(arguments or [""]), **options)
+            return create(kind, "cleaned", source, **cleanup)
         _check_options(f"{kind} {name}", options, known)
     try:
         signature.bind(*arguments, **options)
@@ -137,7 +144,8 @@ def find_source(spec: Any) -> tuple[str, Any]:
     name = _accepting("source", spec)
     if name is None:
         raise GraphstreamError(
-            f"No source opens a {type(spec).__name__}. Give a path, a DataFrame or 'name:argument'."
+            f"No source opens a {type(spec).__name__}. "
+            "Give a path, a DataFrame, an iterable of dicts or 'name:argument'."
         )
     return name, spec
 

@@ -14,12 +14,13 @@ from graphstream import registry
 from graphstream.core.graph import Graph
 from graphstream.core.learner import Learner
 from graphstream.core.outputs import Outputs, Target, check_writable
-from graphstream.core.source import Block, open_source
+from graphstream.core.source import Block, Source, open_source
 from graphstream.errors import GraphstreamError, check_number
 from graphstream.events import Watcher
 from graphstream.runtime.schedule import SnapshotSchedule, Step
 
 if TYPE_CHECKING:
+    from graphstream.runtime.pipelines import Trainer
     from graphstream.store.writer import Store
 
 Solved: TypeAlias = Generator[tuple[Graph, Learner], None, None]
@@ -47,7 +48,7 @@ class Callbacks(NamedTuple):
 
 def run(
     source: Any,
-    learner: Learner | str,
+    learner: Any,
     every: int | None = None,
     *,
     out: Target | Iterable[Target] = (),
@@ -58,7 +59,8 @@ def run(
 ) -> Generator[Graph, None, None]:
     """Check the arguments of `track` at once, and give the generator that does the work."""
     source = open_source(source)
-    model = _as_learner(learner)
+    trainer = _trainer(learner, source, store)
+    model = trainer.learner if trainer else _as_learner(learner)
     if every is None:
         every = source.every
     check_number("every", every, 1, whole=True)
@@ -71,8 +73,26 @@ def run(
     outputs = Outputs(out, files_in_use)
 
     schedule = SnapshotSchedule(source, model, int(every))
+    if trainer:
+        schedule.learn = trainer.learn_block
     loop = _Loop(schedule, outputs, writer, callbacks or Callbacks(), pool)
     return schedule.interrupts.guard(loop.graphs())
+
+
+def _trainer(given: Any, source: Source, store: object) -> "Trainer | None":
+    """What trains a river pipeline or union. None for anything else."""
+    if isinstance(given, Learner) or not (
+        hasattr(given, "steps") or hasattr(given, "transformers")
+    ):
+        return None
+    if store is not None:
+        raise GraphstreamError(
+            "A store cannot keep the other steps of a pipeline, so the run could not resume. "
+            "Track the learner alone, or leave the store out and write the snapshots with out=."
+        )
+    from graphstream.runtime.pipelines import Trainer  # river's composition is slow to import
+
+    return Trainer(given, source.report)
 
 
 def _as_learner(given: Learner | str) -> Learner:
@@ -83,12 +103,9 @@ def _as_learner(given: Learner | str) -> Learner:
         kind = f"the class {learner.__name__}"
     else:
         kind = f"a {type(learner).__name__}"
-    message = f"The learner must be a name or an instance such as KernelSVARM(), not {kind}."
-    if hasattr(learner, "steps"):  # a river pipeline
-        message += (
-            " Give the learner alone, or call the pipeline's learn_one on each row of the source."
-        )
-    raise GraphstreamError(message)
+    raise GraphstreamError(
+        f"The learner must be a name or an instance such as KernelSVARM(), not {kind}."
+    )
 
 
 def _store_writer(path: str | os.PathLike[str] | None, keep: int | None) -> "Store | None":

@@ -38,6 +38,8 @@ class SnapshotSchedule:
     ----------
     last_snapshot_rows
         The rows that had been learned at the last snapshot.
+    learn
+        Trains the learner on a block, perhaps through a pipeline.
     select
         Picks the blocks to learn out of the source's.
     interrupts
@@ -51,6 +53,7 @@ class SnapshotSchedule:
         self.learner = learner
         self.every = every
         self.last_snapshot_rows = learner.n_rows
+        self.learn: Callable[[Block], None] = learner.learn_block
         self.select: Callable[[Iterator[Block]], Iterator[Block]] = iter
         self.interrupts = DeferredInterrupts()
         self.interrupt: KeyboardInterrupt | None = None
@@ -60,7 +63,7 @@ class SnapshotSchedule:
         learner = self.learner
         with closing(self._aligned_blocks()) as blocks:
             while (block := self._next(blocks)) is not None:
-                learner.learn_block(block)
+                self.learn(block)
                 due = self._is_due()
                 if due:
                     self.last_snapshot_rows = learner.n_rows
@@ -73,7 +76,8 @@ class SnapshotSchedule:
     def _is_due(self) -> bool:
         rows = self.learner.n_rows
         scheduled = rows % self.every == 0 and rows >= self.learner.min_rows
-        return scheduled and not self.source.behind()
+        is_new = rows > self.last_snapshot_rows  # a pipeline's filter may hold rows back
+        return scheduled and is_new and not self.source.behind()
 
     def _next(self, blocks: Iterator[Block]) -> Block | None:
         """The next block, or None after the last one or after Ctrl-C."""

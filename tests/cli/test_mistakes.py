@@ -1,7 +1,6 @@
 from pathlib import Path
 
 import pytest
-from river import preprocessing
 
 import graphstream as gs
 
@@ -44,11 +43,6 @@ def test_a_shorter_window_is_suggested_only_where_it_helps(learner, windowed, co
     error = command(f"track prices.csv --end 2015-01-20 --learner {learner}").err
     assert "Too few rows" in error
     assert ("shorter window" in error) == windowed
-
-
-def test_a_pipeline_is_named_with_its_mend():
-    with pytest.raises(gs.GraphstreamError, match=r"not a Pipeline\. Give the learner alone"):
-        gs.track("prices.csv", preprocessing.StandardScaler() | gs.KernelSVARM())
 
 
 def test_show_refuses_a_date_that_fits_two_ways(command):

@@ -152,7 +152,9 @@ def test_a_correlation_matrix_with_a_constant_and_twins_names_them():
 def test_features_describe_the_last_scheduled_graph():
     frame = market(125)
     before, now = (matrix(fed(frame[:stop], window=60, step=20).graph()) for stop in (100, 120))
-    features = fed(frame, window=60, step=20).transform_one({"s0": 0.5, "s1": 0.0, "s2": 0.0})
+    model = fed(frame, window=60, step=20)
+    names, [values] = model._transform(model._look({"s0": 0.5, "s1": 0.0, "s2": 0.0})[None])
+    features = dict(zip(names, values, strict=True))  # as they are before the base bounds them
     inverse = np.linalg.pinv(now)
     assert features["algebraic_connectivity"] == pytest.approx(np.linalg.eigvalsh(now)[1])
     assert features["change"] == pytest.approx(turnover(-np.triu(before, 1), -np.triu(now, 1)))

@@ -49,7 +49,7 @@ def test_a_generator_may_use_one_dict_again_and_again():
 
 
 def test_the_rows_of_a_source_keep_their_times():
-    source = gs.open_source("market", nodes=4, rows=100)
+    source = gs.open_source("market", nodes=8, rows=100)
     [graph] = gs.track((row for row in source), every=1000)
     assert graph.time == source.to_frame().index[-1]
 
@@ -133,7 +133,7 @@ def test_a_pipeline_is_trained_as_by_its_own_learn_one(build):
 
 
 def test_a_pipeline_keeps_the_times_and_says_what_it_cannot_train(caplog):
-    source = gs.open_source("market", nodes=4, rows=100)
+    source = gs.open_source("market", nodes=8, rows=100)
     union = gs.KernelSVARM() + compose.Discard()
     pipeline = preprocessing.StandardScaler() | union | linear_model.LinearRegression()
     [graph] = gs.track(source, pipeline, every=1000)

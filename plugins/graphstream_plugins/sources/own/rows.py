@@ -65,6 +65,7 @@ class RowSource(Source):
         iterator = iter(self.rows)
         if iterator is not self.rows:
             self._count = 0
+            self._named.clear()
         is_data_set = hasattr(self.rows, "n_samples")  # river's base class is slow to import
         size = _ROWS_A_BLOCK if isinstance(self.rows, Sized) or is_data_set else 1
         while batch := list(itertools.islice(iterator, size)):
@@ -90,7 +91,7 @@ class RowSource(Source):
         if None not in cells:
             return tuple(keys), values
 
-        has_text = np.equal(cells, np.array(None)).reshape(shape).any(axis=0)
+        has_text: Array = np.any(np.reshape([cell is None for cell in cells], shape), axis=0)
         is_kept = ~has_text | np.isfinite(values).any(axis=0)
         names = [str(key) for key in itertools.compress(keys, has_text)]
         if self._count == 0 and not is_kept.any():

@@ -48,7 +48,6 @@ class CleanedSource(Source):
     sectors = _Forwarded()
     annotations = _Forwarded()
     status = _Forwarded()
-    trouble = _Forwarded()
     files = _Forwarded()
 
     def __init__(self, source: Source, values: str, measure: str = "returns", jumps: str = "drop"):
@@ -89,10 +88,6 @@ class CleanedSource(Source):
     def behind(self) -> bool:
         """Whether the inner source has rows waiting."""
         return self.source.behind()
-
-    def next_row_in(self) -> float | None:
-        """The seconds until the inner source expects a row."""
-        return self.source.next_row_in()
 
     def mark(self, graph: Graph) -> None:
         """Add to a snapshot what the inner source knows."""

@@ -5,10 +5,11 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 from scipy.linalg import eigh
 
+from graphstream.laplacian.sampling.similarity import Sample
 from graphstream.laplacian.solvers import pairs
+from graphstream.laplacian.solvers.connectivity import label_components
 from graphstream.laplacian.solvers.costs import dirichlet_energy
 from graphstream.laplacian.solvers.problem import Solution
-from graphstream.laplacian.solvers.similarity import Sample
 from graphstream.numeric.cores import cores_for
 from graphstream.typing import Array
 
@@ -24,6 +25,7 @@ class Features:
         self, nodes: Sequence[Hashable], sample: Sample, solution: Solution, earlier: Solution
     ):
         self.sample = sample
+        self.usable = sample.usable
         self.present = solution.present
         self.laplacian = pairs.laplacian(solution.weights, len(nodes))
         self.adjacency = pairs.expand(solution.weights, len(nodes))
@@ -38,35 +40,58 @@ class Features:
         for kind in ("degree", "closeness", "residual"):
             self.names += [f"{kind}_{node}" for node in nodes]
 
-        # The variance of a row's mean, taken as no less than that of independent series.
-        upper = np.triu(sample.similarity[np.ix_(self.present, self.present)])
-        mean_similarity = (2 * upper.sum() - upper.trace()) / max(upper.size, 1)
-        self.common_variance = max(mean_similarity, 1 / len(nodes))
+        # Features compare the values themselves, so that a row's do not depend on the row before.
+        self.level = sample.centre
+        self.level_spread = sample.spread
+        if past := sample.adjustment.own_past:
+            self.level = np.where(past.has_past, past.level, sample.centre)
+            self.level_spread = np.where(past.has_past, past.level_spread, sample.spread)
+
+        # L is blind to a move that a whole component shares, so those moves are scored apart.
+        labels = label_components(solution.weights > 0, len(nodes))
+        self.members = (labels[:, None] == np.unique(labels[sample.usable])).astype(float)
+        self.common_variance = common_variances(sample.similarity, self.members)
 
     def transform(self, values: Array) -> Array:
         """The measures, and each standard score less the weighted mean of its neighbours'."""
-        scores = self._standardise(values)
+        values = self.sample.adjustment.beyond_controls(values)
+        scores = self._standardise(values, self.level, self.level_spread)
         seen = ~np.isnan(scores)
         scores[~seen] = 0
         weight_seen = seen @ self.adjacency
         neighbours = scores @ self.adjacency / np.maximum(weight_seen, _TINY)
-        residual = np.where(seen & (weight_seen > 0), scores - neighbours, 0)
+        is_comparable = (weight_seen > 0) | ~self.present
+        residual = np.where(seen & is_comparable, scores - neighbours, 0)
         measures = self.measures[None].repeat(len(values), axis=0)
         return np.concatenate([measures, residual], axis=1)
 
-    def surprise(self, values: Array) -> float:
-        """xᵀLx plus the squared move that all nodes share, for each node: usually about 1."""
-        scores = self._standardise(values[None])
-        seen = scores[~np.isnan(scores)]
-        if not len(seen):
-            return 0.0
-        [energy] = dirichlet_energy(scores, self.laplacian)
-        common = (seen.sum() / len(seen)) ** 2 / self.common_variance
-        return float((energy + common) / self.present.sum())
+    def surprise(self, adjusted: Array) -> float:
+        """xᵀLx plus each component's squared mean move, for each node: usually about 1.
 
-    def _standardise(self, values: Array) -> Array:
-        scores = (values - self.sample.centre) / self.sample.spread
-        return np.where(self.present, scores.clip(-_FARTHEST, _FARTHEST), np.nan)
+        The row has been through the sample's adjustment.
+        """
+        scores = self._standardise(adjusted, self.sample.centre, self.sample.spread)
+        seen = ~np.isnan(scores)
+        if not seen.any():
+            return 0.0
+        energy = 0.0
+        if self.present.any():
+            [energy] = dirichlet_energy(scores[None], self.laplacian)
+        moves = np.where(seen, scores, 0) @ self.members / np.maximum(seen @ self.members, 1)
+        common = (np.square(moves) / self.common_variance).sum()
+        return float((energy + common) / np.count_nonzero(self.usable))
+
+    def _standardise(self, values: Array, centre: Array, spread: Array) -> Array:
+        scores = (values - centre) / spread
+        return np.where(self.usable, scores.clip(-_FARTHEST, _FARTHEST), np.nan)
+
+
+def common_variances(similarity: Array, members: Array) -> Array:
+    """The variance of each (nodes, sets) column's mean, but no less than for independent series."""
+    upper = np.triu(similarity, 1)
+    sizes = members.sum(axis=0)
+    between = 2 * (members * (upper @ members)).sum(axis=0)
+    return (sizes + np.maximum(between, 0)) / np.square(sizes)
 
 
 def turnover(before: Array, after: Array) -> float:

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from graphstream.core import rows
-from graphstream.core.source import Block
-from graphstream.errors import GraphstreamError
-from graphstream.laplacian.solvers.similarity import Sample
+from graphstream.core.prior import as_exogenous, exogenous_mask
+from graphstream.core.source import Block, Source
+from graphstream.errors import GraphstreamError, listing
+from graphstream.laplacian.sampling.similarity import Sample
 from graphstream.numeric import limits
 from graphstream.typing import Array
 
@@ -18,15 +19,40 @@ _ROUNDING = 1e-6  # of a correlation that was saved as text or in single precisi
 
 
 def read_rows(frame: Any, least: int) -> Block:
-    """A frame's rows, with the nodes in the order that every learner gives them."""
-    block = rows.frame_to_block(frame)
+    """The rows of a frame or a source, with the nodes in every learner's order."""
+    block = _read_source(frame) if isinstance(frame, Source) else rows.frame_to_block(frame)
     if len(block) < least or len(block.nodes) < 2:
         raise GraphstreamError(
             f"There are {len(block)} rows of {len(block.nodes)} series. "
             f"Give at least {least} rows of 2 series."
         )
     nodes = rows.in_order(block.nodes)
-    return Block(block.times, nodes, rows.align(block.values, block.nodes, nodes))
+    gaps = np.zeros(len(block), bool) if block.gaps is None else block.gaps
+    return Block(block.times, nodes, rows.align(block.values, block.nodes, nodes), gaps)
+
+
+def _read_source(source: Source) -> Block:
+    """All of a source's rows in one block, with the gaps that a frame would lose."""
+    if source.live:
+        raise GraphstreamError("A live source never ends. Follow it with RollingLaplacian.")
+    blocks = [block for block in source.blocks() if len(block)]
+    source.report.announce()
+    if not blocks:
+        return rows.frame_to_block(np.empty((0, 0)))
+    whole = rows.frame_to_block(pd.concat([block.to_frame() for block in blocks]))
+    gaps = [np.zeros(len(block), bool) if block.gaps is None else block.gaps for block in blocks]
+    return Block(whole.times, whole.nodes, whole.values, np.concatenate(gaps))
+
+
+def read_exogenous(exogenous: Any, nodes: tuple[Hashable, ...]) -> Array:
+    """Whether each node is exogenous. All the nodes are known, so any other name is a mistake."""
+    names = as_exogenous(exogenous) or []
+    for name in names:
+        if name not in nodes:
+            raise GraphstreamError(
+                f"The exogenous series {name!r} is not among the rows' series: {listing(nodes)}."
+            )
+    return exogenous_mask(names, nodes)
 
 
 def read_similarity(similarity: pd.DataFrame | Array) -> tuple[tuple[Hashable, ...], Sample, float]:
@@ -52,6 +78,7 @@ def read_similarity(similarity: pd.DataFrame | Array) -> tuple[tuple[Hashable, .
         size=1,
         scarce=np.zeros(len(nodes), bool),
         constant=~usable,
+        exogenous=np.zeros(len(nodes), bool),
     )
     return nodes, sample, unit
 

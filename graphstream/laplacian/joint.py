@@ -1,19 +1,21 @@
 """The joint estimate: every chunk's graph at once, each informed by the past and the future."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
 
 from graphstream.core.history import History
 from graphstream.core.regularizer import Regularizer
+from graphstream.core.source import Source
 from graphstream.errors import GraphstreamError, check_choice, check_number
-from graphstream.laplacian.inputs import check_fits, read_rows
+from graphstream.laplacian.inputs import check_fits, read_exogenous, read_rows
 from graphstream.laplacian.options import Degree, Mask, check_consistency, checked_structure
-from graphstream.laplacian.result import to_graph
+from graphstream.laplacian.relations import TIED_ROWS, Relations, find_relations, narrowed
+from graphstream.laplacian.result import Fit, to_graph
+from graphstream.laplacian.sampling.similarity import FEWEST_ROWS, SIMILARITIES, Sample, summarise
 from graphstream.laplacian.solvers.chain.solve import solve_chain
-from graphstream.laplacian.solvers.similarity import FEWEST_ROWS, SIMILARITIES, summarise
 from graphstream.numeric.cores import cores_for, cores_for_chain
 
 _LOOKS_AHEAD = "This joint estimate looks ahead: it uses rows after its own time."
@@ -28,6 +30,7 @@ def smooth_laplacians(
     *,
     degree: Degree = None,
     mask: Mask = None,
+    exogenous: Sequence[Hashable] | None = None,
 ) -> History:
     """The graphs of all the chunks of a frame, solved at once.
 
@@ -40,11 +43,12 @@ def smooth_laplacians(
     Parameters
     ----------
     frame
-        The rows, such as returns, in time order.
+        The rows, such as returns, in time order. A source also gives the graphs its sectors and
+        its sampling rate.
     chunk
         The rows in each chunk, or a list of sizes that add up to the frame's length. With one
         size, the rows left over make a last, shorter chunk; fewer than 3 join the chunk before.
-    consistency, regularizer, similarity, degree, mask
+    consistency, regularizer, similarity, degree, mask, exogenous
         As for `RollingLaplacian`.
 
     Returns
@@ -70,22 +74,51 @@ def smooth_laplacians(
     check_fits(len(nodes), len(stops))
     structure = checked_structure(nodes, degree=degree, mask=mask)
 
-    chunks = np.split(block.values, stops[:-1])
+    is_exogenous = read_exogenous(exogenous, nodes)
+
+    def sample_of(span: slice) -> Sample:
+        part = block[span]
+        return summarise(part.values, similarity, gaps=part.gaps, exogenous=is_exogenous)
+
+    chunks = [slice(start, stop) for start, stop in itertools.pairwise([0, *stops])]
+    relations: Sequence[Relations | None] = [None] * len(chunks)
     with cores_for(len(nodes)):
-        samples = [summarise(values, similarity) for values in chunks]
+        samples = [sample_of(span) for span in chunks]
+        if similarity == "robust" and consistency:
+            relations = _tied_relations([sample_of(_widened(span, len(block))) for span in chunks])
+        elif similarity == "robust":
+            relations = [find_relations(sample) for sample in samples]
+    structures = [narrowed(structure, own) for own in relations]
     with cores_for_chain(len(nodes), len(samples)) as each:
-        solutions = solve_chain(samples, structure, consistency, distance, each)
+        solutions = solve_chain(samples, structures, consistency, distance, each)
 
     graphs = []
     lineage: dict[Any, Any] = {}  # shared, so that communities keep their labels along the chain
-    for stop, sample, solution in zip(stops, samples, solutions, strict=True):
-        graph = to_graph(nodes, sample, structure, solution, learner="smooth_laplacians")
-        graph.info.update(rows=stop, memory=sample.size, looks_ahead=True)
+    for stop, fit in zip(stops, map(Fit, samples, relations, solutions), strict=True):
+        graph = to_graph(nodes, fit, structure, learner="smooth_laplacians")
+        graph.info.update(rows=stop, memory=fit.sample.size, looks_ahead=True)
         graph.info["notes"].append(_LOOKS_AHEAD)
         graph.time = block.times[stop - 1]
         graph.lineage = lineage
+        if isinstance(frame, Source):
+            frame.mark(graph)
         graphs.append(graph)
     return History(graphs)
+
+
+def _widened(chunk: slice, rows: int) -> slice:
+    """The rows around a chunk that decide which of its series are related."""
+    length = min(max(chunk.stop - chunk.start, TIED_ROWS), rows)
+    centred = (chunk.start + chunk.stop - length) // 2
+    start = min(max(centred, 0), rows - length)
+    return slice(start, start + length)
+
+
+def _tied_relations(samples: list[Sample]) -> list[Relations]:
+    """Each sample's sets. A pair that is clear in one is so in all, or its tie would be cut."""
+    found = [find_relations(sample) for sample in samples]
+    clear = np.any([own.clear for own in found], axis=0)
+    return [own._replace(clear=clear) for own in found]
 
 
 def _chunk_stops(chunk: Any, rows: int) -> list[int]:

@@ -2,19 +2,20 @@
 
 import functools
 import math
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
 
 from graphstream.core import rows
 from graphstream.core.graph import Graph
 from graphstream.core.learner import Learner
+from graphstream.core.prior import as_exogenous, exogenous_mask, unmatched_notes
 from graphstream.core.regularizer import Regularizer
 from graphstream.errors import check_choice, check_number
 from graphstream.laplacian.features import Features
 from graphstream.laplacian.inputs import bytes_needed
-from graphstream.laplacian.misfit import Misfit
 from graphstream.laplacian.options import (
     Degree,
     Mask,
@@ -23,24 +24,22 @@ from graphstream.laplacian.options import (
     plain_mask,
     structure_on,
 )
-from graphstream.laplacian.result import empty_graph, to_graph
+from graphstream.laplacian.relations import TIED_ROWS, Relations, find_relations, narrowed
+from graphstream.laplacian.result import Fit, empty_graph, to_graph
+from graphstream.laplacian.ring import Ring
+from graphstream.laplacian.sampling.own_past import REACH, OwnPast, fit_own_past
+from graphstream.laplacian.sampling.similarity import FEWEST_ROWS, SIMILARITIES, Sample, summarise
 from graphstream.laplacian.solvers import pairs
 from graphstream.laplacian.solvers.problem import Solution, Structure
-from graphstream.laplacian.solvers.similarity import FEWEST_ROWS, SIMILARITIES, Sample, summarise
 from graphstream.laplacian.solvers.single.solve import solve
+from graphstream.numeric.autoregression import rows_since_gap
 from graphstream.numeric.cores import cores_for
 from graphstream.typing import Array
 
 _HALF_LIVES = 20  # older rows weigh under a millionth, and are dropped
 _WARM_ROWS = 5  # without a tie, a solve starts from an earlier one that is at most this old
-_WINDOW_COPIES = 6  # that `summarise` holds at its peak
-
-
-class _Fit(NamedTuple):
-    """A window, and its graph."""
-
-    sample: Sample
-    solution: Solution
+_WINDOW_COPIES = 8  # that `summarise` holds at its peak
+_SCHEDULED = ("_scheduled", "_features", "_own_past")  # what each scheduled solve renews
 
 
 class RollingLaplacian(Learner):
@@ -65,8 +64,9 @@ class RollingLaplacian(Learner):
         The distance d: "l2" (squared Frobenius), "l1", or any other regularizer, by name or as an
         instance.
     similarity
-        "robust" scales each row by its own size and clips outliers before correlating. "pearson"
-        does neither.
+        "robust" takes out each series' own past, tames outliers, and allows edges only between
+        series that move together beyond chance. "pearson" is the plain correlation, and its graph
+        is always connected.
     half_life
         Weigh rows exponentially instead. `window` is then only the number of rows before the first
         full graph.
@@ -83,6 +83,9 @@ class RollingLaplacian(Learner):
         bipartite graph.
     patience
         A node is dropped once it has been missing for this many rows on end.
+    exogenous
+        The names of series to control for, such as an index. They are regressed out of the others,
+        and get no edge.
 
     Examples
     --------
@@ -99,7 +102,6 @@ class RollingLaplacian(Learner):
 
     _saved: ClassVar[dict[str, str]] = {
         "ring": "_ring",
-        "misfit": "_misfit",
         "due": "_due",
         "previous": "_previous",
     }
@@ -118,6 +120,7 @@ class RollingLaplacian(Learner):
         sparsity: float = 0.0,
         mask: Mask = None,
         patience: int = 250,
+        exogenous: Sequence[Hashable] | None = None,
     ):
         super().__init__(patience)
         check_number("window", window, low=FEWEST_ROWS, high=1e7, whole=True)
@@ -138,8 +141,8 @@ class RollingLaplacian(Learner):
         self.components = components
         self.sparsity = sparsity
         self.mask = plain_mask(mask)
-        self._ring = np.zeros((0, 0))  # row t is kept at t modulo the capacity
-        self._misfit = Misfit()
+        self.exogenous = as_exogenous(exogenous)
+        self._ring = Ring(self._capacity)
         # Solves are lazy: a scheduled one runs only when something asks for its result.
         self._due = 0  # the number of rows at the last scheduled solve
         self._previous: Solution | None = None  # the scheduled solve before that, if it ran
@@ -163,40 +166,45 @@ class RollingLaplacian(Learner):
         return math.ceil(_HALF_LIVES * self.half_life)
 
     @property
+    def _tested_span(self) -> int:
+        """The rows that decide which series are related."""
+        if self.consistency and self.half_life is None:
+            return max(self.window, TIED_ROWS)
+        return self._span
+
+    @property
     def _capacity(self) -> int:
         """Enough rows to run the last two scheduled solves late."""
-        return self._span + 2 * self.step
+        return self._tested_span + 2 * self.step
 
     def _bytes_needed(self, nodes: int) -> int:
         rows_held = self._capacity + _WINDOW_COPIES * self._span
         return bytes_needed(nodes) + np.dtype(float).itemsize * nodes * rows_held
 
     def _reindex(self, origin: Array) -> None:
-        self._ring = rows.carry(self._ring, origin, axis=1, fill=np.nan)
+        self._ring.reindex(origin)
         if self._previous and self.consistency:
             self._previous = _carry(self._previous, origin)
         else:
             self._previous = None
-        self._misfit.reindex(origin)
-        self._forget("_structure", "_scheduled", "_features")
+        self._forget("_structure", "_is_exogenous", *_SCHEDULED)
 
     def _gap(self) -> None:
-        """There are no lags."""
+        self._ring.mark_gap()
 
     def _learn(self, values: Array) -> None:
-        self._misfit.learn(values)
         seen = self._n_rows
         while len(values):
             # Solves fall due at the first full window, and every `step` rows before and after it.
             until_due = 1 + (self.window - seen - 1) % self.step
             part = values[:until_due]
             values = values[until_due:]
-            self._keep(part, seen)
+            self._ring.keep(part, seen)
             seen += len(part)
             if len(part) == until_due:
                 self._previous = self._outgoing()
                 self._due = seen
-                self._forget("_scheduled", "_features")
+                self._forget(*_SCHEDULED)
 
     def _outgoing(self) -> Solution | None:
         """The scheduled solve that is about to be replaced, if the tie needs it or it has run."""
@@ -206,28 +214,33 @@ class RollingLaplacian(Learner):
             is_kept = "_scheduled" in vars(self)
         return self._scheduled.solution if is_kept else None
 
-    def _keep(self, values: Array, seen: int) -> None:
-        """Put rows in the ring, which doubles until it reaches its capacity."""
-        stop = seen + len(values)
-        if len(self._ring) < min(stop, self._capacity):
-            more = min(2 * stop, self._capacity) - len(self._ring)
-            self._ring = np.vstack([self._ring, np.full((more, len(self._nodes)), np.nan)])
-        self._ring[np.arange(seen, stop) % self._capacity] = values
-
-    def _sample(self, stop: int) -> Sample:
-        """The window that ends after this many rows."""
-        times = np.arange(max(stop - self._span, 0), max(stop, 0))
+    def _sample(self, stop: int, span: int) -> Sample:
+        """The window of at most `span` rows that ends after `stop` rows."""
+        values, gaps = self._ring.window(stop, span)
         weights = None
         if self.half_life is not None:
-            age = stop - 1 - times
+            age = np.arange(len(values))[::-1]
             weights = 0.5 ** (age / self.half_life)
-        return summarise(self._ring.take(times % self._capacity, axis=0), self.similarity, weights)
+        return summarise(values, self.similarity, weights, gaps, self._is_exogenous)
 
-    def _solve(self, stop: int, previous: Solution | None) -> _Fit:
+    def _relations(self, stop: int, sample: Sample, previous: Solution | None) -> Relations | None:
+        """Which series of the window that ends after `stop` rows are related."""
+        if self.similarity != "robust":
+            return None
+        if min(self._tested_span, stop) > self._span:
+            sample = self._sample(stop, self._tested_span)
+        relations = find_relations(sample)
+        if previous and self.consistency:  # within a set, it is for the tie to let an edge go
+            return relations._replace(clear=relations.clear | (previous.weights > 0))
+        return relations
+
+    def _solve(self, stop: int, previous: Solution | None) -> Fit:
         with cores_for(len(self._nodes)):
-            sample = self._sample(stop)
-            solution = solve(sample, self._structure, previous, self.consistency, self._distance)
-        return _Fit(sample, solution)
+            sample = self._sample(stop, self._span)
+            relations = self._relations(stop, sample, previous)
+            structure = narrowed(self._structure, relations)
+            solution = solve(sample, structure, previous, self.consistency, self._distance)
+        return Fit(sample, relations, solution)
 
     def _may_start_warm(self, age: int) -> bool:
         """Never with several local optima, where the result would depend on who looked when."""
@@ -240,21 +253,32 @@ class RollingLaplacian(Learner):
         )
 
     @functools.cached_property
+    def _is_exogenous(self) -> Array:
+        return exogenous_mask(self.exogenous, self._nodes)
+
+    @functools.cached_property
+    def _own_past(self) -> OwnPast:
+        """The forecasts' model."""
+        span = min(self.window, self._span)
+        values, gaps = self._ring.window(self._due, span)
+        return fit_own_past(values, rows_since_gap(gaps))
+
+    @functools.cached_property
     def _distance(self) -> Regularizer:
         return check_consistency(self.consistency, self.regularizer)
 
     @functools.cached_property
-    def _scheduled(self) -> _Fit:
+    def _scheduled(self) -> Fit:
         follows = self.consistency or self._may_start_warm(self.step)
         return self._solve(self._due, self._previous if follows else None)
 
     @functools.cached_property
     def _features(self) -> Features:
-        sample, solution = self._scheduled
+        sample, _, solution = self._scheduled
         earlier = self._previous or self._solve(self._due - self.step, None).solution
         return Features(self._nodes, sample, solution, earlier)
 
-    def _fit_now(self) -> _Fit:
+    def _fit_now(self) -> Fit:
         """The window that ends now. Between scheduled solves, it leaves no trace on later ones."""
         age = self._n_rows - self._due
         if age == 0:
@@ -265,25 +289,28 @@ class RollingLaplacian(Learner):
     def _graph(self) -> Graph:
         if not self._nodes:
             return empty_graph()
-        sample, solution = self._fit_now()
-        graph = to_graph(self._nodes, sample, self._structure, solution)
-        graph.info.update(memory=sample.size, looks_ahead=False)
-        graph.arrays["misfit"] = self._misfit.levels
+        fit = self._fit_now()
+        graph = to_graph(self._nodes, fit, self._structure)
+        graph.info.update(memory=fit.sample.size, looks_ahead=False)
+        graph.info["notes"] += unmatched_notes(None, self.exogenous, self._nodes)
         if self._n_rows < self.window:
             note = f"The window holds only {self._n_rows} of its {self.window} rows so far."
             graph.info["notes"].append(note)
         return graph
 
     def _forecast(self) -> Array:
-        centre = self._scheduled.sample.centre
-        joined_since = np.isnan(centre)
-        if joined_since.any():
-            latest = self._sample(self._n_rows).centre
-            centre = np.nan_to_num(np.where(joined_since, latest, centre))
-        return centre
+        return self._forecast_ahead(1)[0]
+
+    def _forecast_ahead(self, horizon: int) -> Array:
+        past, depth = self._ring.lead_in(self._n_rows, REACH, horizon)
+        return self._own_past.forecast(past, depth, horizon)
 
     def _score(self, values: Array) -> float:
-        return self._features.surprise(values)
+        adjustment = self._scheduled.sample.adjustment
+        reach = REACH if adjustment.own_past else 0
+        past, depth = self._ring.lead_in(self._n_rows, reach, 1)
+        adjusted = adjustment.apply(np.concatenate([past, values[None]]), depth)
+        return self._features.surprise(adjusted[-1])
 
     def _transform(self, values: Array) -> tuple[list[str], Array]:
         return self._features.names, self._features.transform(values)

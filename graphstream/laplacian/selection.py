@@ -9,14 +9,18 @@ import pandas as pd
 
 from graphstream.core import rows
 from graphstream.core.graph import Graph
+from graphstream.core.prior import exogenous_mask
 from graphstream.core.source import Block
 from graphstream.errors import GraphstreamError, check_number
+from graphstream.laplacian.features import common_variances
 from graphstream.laplacian.inputs import read_rows
 from graphstream.laplacian.rolling import RollingLaplacian
+from graphstream.laplacian.sampling.similarity import FEWEST_ROWS, Sample, summarise
 from graphstream.laplacian.solvers import pairs
+from graphstream.laplacian.solvers.connectivity import label_components
 from graphstream.laplacian.solvers.costs import gaussian_costs, gaussian_loss
-from graphstream.laplacian.solvers.similarity import FEWEST_ROWS, summarise
 from graphstream.numeric.cores import cores_for
+from graphstream.typing import Array
 
 _LEAST_AHEAD = 20  # rows that judge a graph, if `step` has fewer
 _CANDIDATES_PER_ROW = (0, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30)  # δ competes with n rows
@@ -51,7 +55,8 @@ def choose_consistency(
 
     Examples
     --------
-    >>> rows = np.random.default_rng(0).normal(size=(400, 8))
+    >>> random = np.random.default_rng(0)
+    >>> rows = random.normal(size=(400, 8)) + random.normal(size=(400, 1))
     >>> choose_consistency(rows, window=20, step=20, candidates=[0, 100])
     100.0
     """
@@ -88,17 +93,34 @@ def consistency_losses(
             model.learn_block(block[start:stop])
         with cores_for(len(block.nodes)):
             graphs = [model.graph() for model in models]
-            losses.append(_losses(graphs, block[stop : stop + ahead], models[0].similarity))
+            losses.append(_losses(graphs, block[stop : stop + ahead], models[0]))
     index = pd.Index(deltas, float, name="consistency")
     return pd.Series(np.mean(losses, axis=0), index, name="loss")
 
 
-def _losses(graphs: list[Graph], later: Block, similarity: str) -> list[float]:
+def _losses(graphs: list[Graph], later: Block, model: RollingLaplacian) -> list[float]:
     """Each graph's objective on later rows. The graphs have the same nodes."""
     nodes = tuple(graphs[0].nodes)
     if len(nodes) < 2:
         return [0.0] * len(graphs)
-    sample = summarise(rows.align(later.values, later.nodes, nodes), similarity)
+    values = rows.align(later.values, later.nodes, nodes)
+    exogenous = exogenous_mask(model.exogenous, nodes)
+    sample = summarise(values, model.similarity, gaps=later.gaps, exogenous=exogenous)
     cost, _ = gaussian_costs(sample)
-    weights = [pairs.condense(graph.adjacency().to_numpy()) for graph in graphs]
-    return [gaussian_loss(own, cost, len(nodes)) for own in weights]
+    whole = _common_loss(sample, np.zeros(len(nodes), int))
+    losses = []
+    for graph in graphs:
+        weights = pairs.condense(graph.adjacency().to_numpy())
+        apart = _common_loss(sample, label_components(weights > 0, len(nodes))) - whole
+        losses.append(gaussian_loss(weights, cost, len(nodes)) + apart)
+    return losses
+
+
+def _common_loss(sample: Sample, labels: Array) -> float:
+    """The loss in the components' means, of which L says nothing, at their best variances.
+
+    Without it, graphs with different components would be judged on different dimensions.
+    """
+    members = (labels[:, None] == np.unique(labels)).astype(float)
+    variances = members.sum(axis=0) * common_variances(sample.similarity, members)
+    return float((1 + np.log(variances)).sum())

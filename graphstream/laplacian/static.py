@@ -1,16 +1,19 @@
 """One Laplacian, from a correlation matrix or from rows."""
 
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from graphstream.core.graph import Graph
+from graphstream.core.source import Source
 from graphstream.errors import check_choice
-from graphstream.laplacian.inputs import check_fits, read_rows, read_similarity
+from graphstream.laplacian.inputs import check_fits, read_exogenous, read_rows, read_similarity
 from graphstream.laplacian.options import Degree, Mask, checked_structure
-from graphstream.laplacian.result import to_graph
-from graphstream.laplacian.solvers.similarity import (
+from graphstream.laplacian.relations import find_relations, narrowed
+from graphstream.laplacian.result import Fit, to_graph
+from graphstream.laplacian.sampling.similarity import (
     FEWEST_ROWS,
     SIMILARITIES,
     is_semidefinite,
@@ -71,7 +74,7 @@ def learn_laplacian(
         semidefinite = is_semidefinite(sample.similarity)
     solution.weights /= unit
 
-    graph = to_graph(nodes, sample, structure, solution, learner="learn_laplacian")
+    graph = to_graph(nodes, Fit(sample, None, solution), structure, learner="learn_laplacian")
     if not semidefinite:
         graph.info["notes"].append(
             "The matrix is not positive semi-definite, as happens with missing values. "
@@ -89,14 +92,16 @@ def fit_laplacian(
     components: int = 1,
     sparsity: float = 0.0,
     mask: Mask = None,
+    exogenous: Sequence[Hashable] | None = None,
 ) -> Graph:
-    """One Laplacian from all the rows of a frame.
+    """One Laplacian from all the rows of a frame or a source.
 
     Parameters
     ----------
     frame
         The rows, such as returns, with a column for each series and NaN for a missing value.
-    similarity, nu, degree, components, sparsity, mask
+        A source also gives the graph its sectors and its sampling rate.
+    similarity, nu, degree, components, sparsity, mask, exogenous
         As for `RollingLaplacian`.
 
     Returns
@@ -119,9 +124,13 @@ def fit_laplacian(
     structure = checked_structure(
         nodes, nu=nu, degree=degree, components=components, sparsity=sparsity, mask=mask
     )
+    is_exogenous = read_exogenous(exogenous, nodes)
     with cores_for(len(nodes)):
-        sample = summarise(block.values, similarity)
-        solution = solve(sample, structure)
-    graph = to_graph(nodes, sample, structure, solution, learner="fit_laplacian", rows=len(block))
+        sample = summarise(block.values, similarity, gaps=block.gaps, exogenous=is_exogenous)
+        relations = find_relations(sample) if similarity == "robust" else None
+        fit = Fit(sample, relations, solve(sample, narrowed(structure, relations)))
+    graph = to_graph(nodes, fit, structure, learner="fit_laplacian", rows=len(block))
     graph.time = block.times[-1]
+    if isinstance(frame, Source):
+        frame.mark(graph)
     return graph

@@ -14,6 +14,7 @@ _TRIAL_RESTARTS = 4  # for each number that is tried
 _ITERATIONS = 50
 _NEGLIGIBLE = 1e-12  # of the largest weight: the eigenvalues cannot tell such an edge from none
 _NULL_SHARE = 0.05  # a component's zero eigenvalue counts as this share of the first other one
+_FRAGMENT = 0.5  # of a mean community's size: a smaller component is a fragment
 _FARTHEST = 4.0  # the squared distance between opposite unit vectors
 
 
@@ -57,6 +58,16 @@ def _cluster(adjacency: Array, k: int | None) -> Array:
     nodes = len(adjacency)
     most = min(k or _MOST, nodes)
     parts, component = connected_components(adjacency > _NEGLIGIBLE * adjacency.max())
+    is_fragment = np.bincount(component)[component] < _FRAGMENT * nodes / most
+    bulk = ~is_fragment
+    if 0 < is_fragment.sum() < bulk.sum() and len(np.unique(component[bulk])) < most:
+        # Each would take a community of its own, and leave too few for the bulk of the nodes.
+        labels = np.empty(nodes, int)
+        labels[bulk] = _cluster(adjacency[np.ix_(bulk, bulk)], k - 1 if k else None)
+        first_free = labels[bulk].max() + 1
+        _, own = np.unique(component[is_fragment], return_inverse=True)
+        labels[is_fragment] = first_free if k else first_free + own
+        return labels
     if parts >= most:
         return _merge_smallest(component, k or parts)
     with cores_for(nodes):

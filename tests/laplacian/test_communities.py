@@ -47,6 +47,12 @@ def test_components_are_split_or_pooled_to_give_k():
     assert set(graph.communities(1)) == {0}
 
 
+def test_fragments_share_one_community_and_leave_the_others_to_the_bulk():
+    cliques = [(at + a, at + b) for at in (0, 10, 20) for a in range(10) for b in range(a)]
+    graph = made(36, [*cliques, (0, 10), (10, 20), (30, 31), (32, 33), (34, 35)])
+    assert adjusted_rand_score(graph.communities(4), np.arange(36) // 10) == 1
+
+
 def test_empty_and_tiny_graphs_have_labels_too():
     assert made(0, []).communities().empty
     assert made(3, []).communities(2).tolist() == [-1] * 3

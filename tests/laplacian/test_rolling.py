@@ -6,7 +6,7 @@ from river import checks, linear_model, preprocessing
 
 import graphstream as gs
 from graphstream.laplacian.features import turnover
-from graphstream.laplacian.solvers.similarity import summarise
+from graphstream.laplacian.sampling.similarity import summarise
 
 STRUCTURES = [
     {},
@@ -151,8 +151,9 @@ def test_a_correlation_matrix_with_a_constant_and_twins_names_them():
 
 def test_features_describe_the_last_scheduled_graph():
     frame = market(125)
-    before, now = (matrix(fed(frame[:stop], window=60, step=20).graph()) for stop in (100, 120))
-    model = fed(frame, window=60, step=20)
+    options = {"window": 60, "step": 20, "similarity": "pearson"}
+    before, now = (matrix(fed(frame[:stop], **options).graph()) for stop in (100, 120))
+    model = fed(frame, **options)
     names, [values] = model._transform(model._look({"s0": 0.5, "s1": 0.0, "s2": 0.0})[None])
     features = dict(zip(names, values, strict=True))  # as they are before the base bounds them
     inverse = np.linalg.pinv(now)
@@ -213,17 +214,3 @@ def test_an_empty_or_single_stream_gives_an_empty_graph_that_says_why():
         graph = fed(frame).graph()
         assert graph.edges().empty
         assert graph.info["notes"]
-
-
-def test_the_misfit_is_standard_while_calm_and_rises_with_volatility_or_new_correlations():
-    frame = market(1060, 16, 4)
-    calm = fed(frame).graph().arrays["misfit"]
-    assert len(calm) == 512
-    assert abs(calm.mean()) < 0.2
-    assert calm.std() == pytest.approx(1, abs=0.2)
-    for later in (
-        2 * frame[1000:].to_numpy(),
-        frame.iloc[1000:, np.random.default_rng(0).permutation(16)].to_numpy(),
-    ):
-        changed = pd.DataFrame(np.vstack([frame[:1000], later]))
-        assert fed(changed).graph().arrays["misfit"][-60:].mean() > 0.6

@@ -8,9 +8,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from graphstream.laplacian.sampling.similarity import Sample, second_moments
 from graphstream.laplacian.solvers import connectivity, pairs
 from graphstream.laplacian.solvers.pairs import FORBIDDEN
-from graphstream.laplacian.solvers.similarity import Sample, second_moments
 from graphstream.typing import Array
 
 _LOWEST_COST = 1e-4  # that of a correlation of 0.99995. At zero, no finite weight is optimal.

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from graphstream.laplacian.sampling.similarity import Sample
 from graphstream.laplacian.solvers import connectivity
 from graphstream.laplacian.solvers.certificate import CERTIFIED, tolerance
 from graphstream.laplacian.solvers.chain.interior import InteriorPoint
@@ -27,7 +28,6 @@ from graphstream.laplacian.solvers.iterate import Iterate
 from graphstream.laplacian.solvers.pairs import FORBIDDEN
 from graphstream.laplacian.solvers.penalty import Degrees, Penalty
 from graphstream.laplacian.solvers.problem import Solution, Structure
-from graphstream.laplacian.solvers.similarity import Sample
 from graphstream.laplacian.solvers.single.solve import solve
 from graphstream.typing import Array
 
@@ -46,18 +46,20 @@ _EVEN_SHARE = 0.6
 
 def solve_chain(
     samples: Sequence[Sample],
-    structure: Structure,
+    structures: Sequence[Structure],
     consistency: float,
     regularizer: Proximable,
     each: Map = map,
 ) -> list[Solution]:
     """A graph for each sample, tied to its neighbours by `consistency`.
 
-    The structure must be convex. `each` is a ``map`` that may share work among the cores.
+    The structures must be convex, and differ only in the pairs that they allow. `each` is a
+    ``map`` that may share work among the cores.
     """
     graphs = len(samples)
     nodes = len(samples[0].similarity)
-    costs, twins = zip(*(gaussian_costs(one, structure.allowed) for one in samples), strict=True)
+    masks = [structure.allowed for structure in structures]
+    costs, twins = zip(*map(gaussian_costs, samples, masks), strict=True)
     cost = np.array(costs)
     allowed = cost < FORBIDDEN
     linked = np.zeros(cost.shape, bool)
@@ -65,11 +67,11 @@ def solve_chain(
     sizes = np.array([sample.size for sample in samples])
     strength = min(consistency / sizes.mean(), STRONGEST)
     if strength < WEAKEST or not linked.any():
-        return list(each(lambda sample: solve(sample, structure), samples))
+        return list(each(solve, samples, structures))
 
     labels = [connectivity.label_components(marks, nodes) for marks in allowed]
     present = np.array([connectivity.not_isolated(own) for own in labels])
-    degree = None if structure.degree is None else structure.degree * present
+    degree = None if structures[0].degree is None else structures[0].degree * present
     kink = slope_at_zero(regularizer)
     remainder = regularizer
     if kink:

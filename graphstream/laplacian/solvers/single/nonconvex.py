@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.linalg import eigh
 
+from graphstream.laplacian.sampling.similarity import Sample
 from graphstream.laplacian.solvers import connectivity, pairs
 from graphstream.laplacian.solvers.certificate import CERTIFIED
 from graphstream.laplacian.solvers.costs import sparsity_costs, sparsity_value, student_costs
@@ -10,7 +11,6 @@ from graphstream.laplacian.solvers.iterate import Iterate
 from graphstream.laplacian.solvers.pairs import FORBIDDEN
 from graphstream.laplacian.solvers.penalty import Penalty
 from graphstream.laplacian.solvers.problem import Structure
-from graphstream.laplacian.solvers.similarity import Sample
 from graphstream.laplacian.solvers.single.multipliers import ROUGH, solve_convex
 from graphstream.typing import Array
 

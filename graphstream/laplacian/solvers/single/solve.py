@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from graphstream.laplacian.sampling.similarity import Sample
 from graphstream.laplacian.solvers import connectivity, pairs
 from graphstream.laplacian.solvers.certificate import CERTIFIED, tolerance
 from graphstream.laplacian.solvers.consistency import (
@@ -17,7 +18,6 @@ from graphstream.laplacian.solvers.iterate import Iterate
 from graphstream.laplacian.solvers.pairs import FORBIDDEN
 from graphstream.laplacian.solvers.penalty import FIRST_RHO, Degrees, Penalty
 from graphstream.laplacian.solvers.problem import Solution, Structure
-from graphstream.laplacian.solvers.similarity import Sample
 from graphstream.laplacian.solvers.single.multipliers import solve_convex
 from graphstream.laplacian.solvers.single.nonconvex import majorise_minimise, split_into_components
 from graphstream.typing import Array
@@ -48,7 +48,7 @@ def solve(
         weights = connectivity.first_guess(cost, nodes)
     tie = None
     if previous and regularizer:
-        tie = _tie(cost, previous, consistency / sample.size, regularizer)
+        tie = _tie(cost, previous, structure, consistency / sample.size, regularizer)
     degrees = None
     if structure.degree is not None:
         degrees = Degrees((structure.degree * present)[None])
@@ -70,14 +70,18 @@ def solve(
 
 
 def _tie(
-    cost: Array, previous: Solution, strength: float, regularizer: Proximable
+    cost: Array, previous: Solution, structure: Structure, strength: float, regularizer: Proximable
 ) -> Consistency | None:
     """The penalty on changes, in the pairs that both graphs could have."""
     if strength < WEAKEST:
         return None
     linked = cost < FORBIDDEN
-    if not previous.present.all():
+    if structure.components > 1:
         linked &= pairs.among(previous.present)
+    else:  # the graph before was in parts only where it had to be, so parts may join freely
+        parts = connectivity.label_components(previous.weights > 0, len(previous.present))
+        if parts.any():
+            linked &= pairs.condense(parts[:, None] == parts)
     differences = Differences(previous.weights, linked[None])
 
     rho = FIRST_RHO

@@ -7,7 +7,9 @@ from scipy.linalg import eigh
 from scipy.linalg.blas import dsyrk
 from scipy.linalg.lapack import dpotrf
 
-from graphstream.laplacian.solvers import scaling
+from graphstream.laplacian.sampling import scaling
+from graphstream.laplacian.sampling.adjustment import Adjustment, fit_adjustment
+from graphstream.numeric.autoregression import rows_since_gap
 from graphstream.typing import Array
 
 SIMILARITIES = ("robust", "pearson")
@@ -18,6 +20,7 @@ FEWEST_ROWS = 3
 _ENOUGH_ROWS = 30  # a node or a pair needs a quarter of the rows, but never more than this
 _RECENT_WEIGHT = 1 / 16  # a row of less weight does not count towards those
 _NO_VARIANCE = 1e-9  # of the sum of squares: what cancellation leaves of a constant
+_NOTHING_LEFT = 1e-9  # of a series' range: what rounding leaves of a copy of an exogenous one
 _NEGATIVE_EIGENVALUE = 1e-8  # one nearer to zero is rounding
 
 
@@ -29,7 +32,7 @@ def _empty() -> Array:
 class Sample:
     """What one window says. The arrays over nodes include the nodes that cannot be used.
 
-    A sample that was given as a matrix has no `centre`, `spread`, `rows` or `weights`.
+    A sample that was given as a matrix has none of the attributes from `adjustment` on.
 
     Attributes
     ----------
@@ -39,10 +42,12 @@ class Sample:
         (nodes, nodes): whether the pair was observed together often enough. None if all were.
     size
         The number of rows, or the sum of their weights.
-    scarce, constant
-        Whether each node has too few values, and whether it has one value only.
+    scarce, constant, exogenous
+        Whether each node has too few values, has one value only, or is only controlled for.
+    adjustment
+        What was taken out of the values first.
     centre, spread
-        Of each node, in its own unit.
+        Of what is left of each node, in its own unit.
     rows, weights
         The standardised rows that `similarity` comes from, NaN where missing, and their weights.
     """
@@ -52,29 +57,56 @@ class Sample:
     size: float
     scarce: Array
     constant: Array
+    exogenous: Array
+    adjustment: Adjustment = field(default_factory=lambda: Adjustment(_empty()))
     centre: Array = field(default_factory=_empty)
     spread: Array = field(default_factory=_empty)
     rows: Array = field(default_factory=_empty)
     weights: Array = field(default_factory=_empty)
 
+    @property
+    def usable(self) -> Array:
+        """Whether each node may have edges."""
+        return ~(self.scarce | self.constant | self.exogenous)
 
-def summarise(values: Array, similarity: str, weights: Array | None = None) -> Sample:
+
+def summarise(
+    values: Array,
+    similarity: str,
+    weights: Array | None = None,
+    gaps: Array | None = None,
+    exogenous: Array | None = None,
+) -> Sample:
     """Correlate the columns of (rows, nodes) values, with NaN for missing ones.
 
-    The rows' `weights`, if given, rise to 1 at the last row.
+    The rows' `weights` rise to 1 at the last row. `gaps` marks the rows that do not follow the one
+    before, and `exogenous` the nodes to control for.
     """
     if weights is None:
         weights = np.ones(len(values))
+    if gaps is None:
+        gaps = np.zeros(len(values), bool)
+    if exogenous is None:
+        exogenous = np.zeros(values.shape[1], bool)
     first_recent = weights.searchsorted(_RECENT_WEIGHT)
     recent = values[first_recent:]
     needed = min(max(len(recent) // 4, FEWEST_ROWS), _ENOUGH_ROWS)
+
+    given_count, given_ranges = scaling.count_and_range(recent)
+    controls = np.flatnonzero(exogenous & (given_count >= needed) & (given_ranges > 0))
+    depth = rows_since_gap(gaps[first_recent:])
+    robust = similarity == "robust"
+    adjustment = fit_adjustment(recent, depth, weights[first_recent:], controls, robust)
+    values = adjustment.apply(values, rows_since_gap(gaps))
+    recent = values[first_recent:]
+
     count, ranges = scaling.count_and_range(recent)
     scarce = count < needed
-    constant = ~scarce & (ranges == 0)
-    usable = ~(scarce | constant)
+    constant = ~scarce & ((given_ranges == 0) | (ranges <= _NOTHING_LEFT * given_ranges))
+    usable = ~(scarce | constant | exogenous)
     ranges[~usable] = np.nan
 
-    if similarity == "robust" and usable.any():
+    if robust and usable.any():
         centre, spread = scaling.robust_scale(recent, count, ranges)
         scores = (values - centre) / spread
         scaling.normalise_rows(scores)
@@ -88,7 +120,9 @@ def summarise(values: Array, similarity: str, weights: Array | None = None) -> S
         known = _gram(seen.astype(float)) >= needed
     size = float(weights.sum())
     matrix = second_moments(rows, weights / max(size, 1), known)
-    return Sample(matrix, known, size, scarce, constant, centre, spread, rows, weights)
+    return Sample(
+        matrix, known, size, scarce, constant, exogenous, adjustment, centre, spread, rows, weights
+    )
 
 
 def second_moments(rows: Array, weights: Array, known: Array | None) -> Array:

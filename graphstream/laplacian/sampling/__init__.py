@@ -1,0 +1,1 @@
+"""From a window of rows to a similarity matrix, on arrays."""

@@ -1,0 +1,155 @@
+"""What each series' own past predicts of it: an autoregression of its values or its changes.
+
+Two unrelated random walks are often strongly correlated. Their innovations, the values less what
+their own pasts predict, are not. Values are (rows, nodes), with NaN for a missing one, and `depth`
+says for each row how many rows before it a lag may reach.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphstream.laplacian.sampling import scaling
+from graphstream.numeric.autoregression import LONGEST_ORDER, fit_autoregressions, predict_own_past
+from graphstream.typing import Array
+
+REACH = LONGEST_ORDER + 1
+"""The earlier rows on which a prediction can depend."""
+
+_UNIT_ROOT = 20.0  # n (1 − ρ) of a random walk is lower in 99 cases of 100 (Dickey and Fuller)
+_LEAST_PERSISTENCE = 0.5  # ρ; in a short window, even white noise passes for a random walk
+_FARTHEST = 8.0  # deviations: a value further out predicts no more than one at this distance
+
+
+@dataclass
+class OwnPast:
+    """A model of each series.
+
+    Attributes
+    ----------
+    differenced
+        Whether the autoregression is of the series' changes, since its level wanders.
+    level, level_spread
+        The mean and the spread of the values, in the series' own unit. A constant has no spread.
+    mean, spread
+        The same, of the values or the changes.
+    partials, orders
+        The autoregression's partial autocorrelations, and their number.
+    """
+
+    differenced: Array
+    level: Array
+    level_spread: Array
+    mean: Array
+    spread: Array
+    partials: Array
+    orders: Array
+
+    @property
+    def has_past(self) -> Array:
+        """Whether each series' past predicts anything of it."""
+        return self.differenced | (self.orders > 0)
+
+    def innovations(self, values: Array, depth: Array) -> Array:
+        """The values less their predictions. A series without a past stays as it is."""
+        chosen = np.flatnonzero(self.has_past)
+        if not len(chosen):
+            return values
+        deviations = self._deviations(values, depth, chosen)
+        errors = deviations - self._predict(deviations, depth, chosen)
+        # With no row before it, a value says nothing of the news.
+        is_first = np.isnan(errors) | (depth == 0)[:, None]
+        errors[is_first] = 0
+        innovations = values.copy()
+        innovations[:, chosen] = np.where(np.isnan(values[:, chosen]), np.nan, errors)
+        return innovations
+
+    def forecast(self, values: Array, depth: Array, horizon: int) -> Array:
+        """The (horizon, nodes) values that follow, NaN where the model has nothing to go on.
+
+        `depth` covers the rows of `values` and the rows ahead.
+        """
+        forecasts = np.tile(self.mean, (horizon, 1))
+        chosen = np.flatnonzero(self.orders)
+        if len(chosen):
+            known = self._deviations(values, depth[: len(values)], chosen)
+            unknown = np.full((horizon, len(chosen)), np.nan)
+            predicted = self._predict(np.vstack([known, unknown]), depth, chosen)
+            forecasts[:, chosen] += predicted[-horizon:]
+        if self.differenced.any():
+            last = _last_seen(values[:, self.differenced])[-1]
+            forecasts[:, self.differenced] = last + forecasts[:, self.differenced].cumsum(axis=0)
+        return forecasts
+
+    def _deviations(self, values: Array, depth: Array, chosen: Array) -> Array:
+        """The chosen series' values or changes, less their means."""
+        return _changes(values[:, chosen], depth, self.differenced[chosen]) - self.mean[chosen]
+
+    def _predict(self, deviations: Array, depth: Array, chosen: Array) -> Array:
+        spread = np.nan_to_num(self.spread[chosen], nan=1.0)
+        series = _by_series((deviations / spread).clip(-_FARTHEST, _FARTHEST))
+        _, predicted, _ = predict_own_past(
+            series, depth, self.partials[chosen], self.orders[chosen]
+        )
+        return predicted.T * spread
+
+
+def fit_own_past(values: Array, depth: Array) -> OwnPast:
+    """Choose and fit each series' model."""
+    series, level, level_spread = _standard_series(values)
+    mean = level.copy()
+    spread = level_spread.copy()
+    differenced = _wanders(series)
+    if differenced.any():
+        changes = _changes(values, depth, differenced)[:, differenced]
+        series[differenced], mean[differenced], spread[differenced] = _standard_series(changes)
+    partials, orders = fit_autoregressions(series, depth)
+    return OwnPast(differenced, level, level_spread, mean, spread, partials, orders)
+
+
+def _standard_series(values: Array) -> tuple[Array, Array, Array]:
+    """Clipped and centred (nodes, rows) scores, and the mean and the spread behind them."""
+    count, ranges = scaling.count_and_range(values)
+    median, spread = scaling.robust_scale(values, count, np.where(ranges > 0, ranges, np.nan))
+    scores = ((values - median) / spread).clip(-_FARTHEST, _FARTHEST)
+    offset = _sum_seen(scores, axis=0) / np.maximum(count, 1)
+    mean = np.where(ranges > 0, median + offset * spread, median)
+    return _by_series(scores - offset), mean, spread
+
+
+def _wanders(series: Array) -> Array:
+    """Whether each series could be a random walk, by its first autocorrelation ρ."""
+    steps = np.square(series[:, 1:] - series[:, :-1])
+    count = np.count_nonzero(~np.isnan(series), axis=1)
+    step_count = np.count_nonzero(~np.isnan(steps), axis=1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        variance = _sum_seen(np.square(series), axis=1) / count
+        reversion = _sum_seen(steps, axis=1) / step_count / (2 * variance)  # 1 − ρ
+    return (count * reversion < _UNIT_ROOT) & (reversion < 1 - _LEAST_PERSISTENCE)
+
+
+def _changes(values: Array, depth: Array, differenced: Array) -> Array:
+    """The values, with each marked column as its change since it was last seen."""
+    if not differenced.any():
+        return values
+    levels = values[:, differenced]
+    before = np.roll(_last_seen(levels), 1, axis=0)
+    before[depth == 0] = np.nan
+    changes = values.copy()
+    changes[:, differenced] = levels - before
+    return changes
+
+
+def _last_seen(values: Array) -> Array:
+    """The values, with each missing one replaced by the latest before it."""
+    row = np.arange(len(values))[:, None]
+    latest = np.maximum.accumulate(np.where(np.isnan(values), 0, row), axis=0)
+    return np.take_along_axis(values, latest, axis=0)
+
+
+def _sum_seen(values: Array, axis: int) -> Array:
+    return np.add.reduce(values, axis, where=~np.isnan(values))
+
+
+def _by_series(scores: Array) -> Array:
+    return np.ascontiguousarray(scores.T, np.float32)

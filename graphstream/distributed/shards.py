@@ -151,14 +151,14 @@ class RayExecutor(Executor):
         replies = self._ask(self._to_all(_Call("run", ("look", *arguments))))
         return [part for reply in replies for part in reply.value]
 
-    def reindex(self, origin: Array) -> None:
+    def reindex(self, origin: Array, prior: Array | None) -> None:
         staying = [np.flatnonzero(np.isin(origin, each.targets)) for each in self.supervisors]
         arriving = np.flatnonzero(origin < 0)
         partition = _distribute(arriving, staying)
         self._nodes = len(origin)
         for supervisor, targets in zip(self.supervisors, partition, strict=True):
             supervisor.targets = targets
-        self._change([_Call("run", ("reindex", origin, targets)) for targets in partition])
+        self._change([_Call("run", ("reindex", origin, targets, prior)) for targets in partition])
 
     def gather(self) -> Ensemble:
         size = sum(reply.value for reply in self._ask(self._to_all(_Call("size"))))

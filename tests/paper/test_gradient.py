@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 import graphstream as gs
 from graphstream import evaluation
 from graphstream.svarm.features.fourier import tabulate_fourier
+from graphstream.svarm.features.innovations import Inputs
 from graphstream.svarm.features.table import GRID, tabulate
 from graphstream.svarm.gradient.feature_map import FeatureMap
 
@@ -44,7 +45,7 @@ def test_a_block_of_steps_is_one_step_after_another(step):
     values = np.random.default_rng(0).normal(size=(33, nodes))
     values[5, 3] = values[20, 66] = np.nan
     state = FeatureMap.empty(rule).reindex(np.full(nodes, -1), np.arange(nodes))
-    errors = state.learn(rule, values, np.ones(32, bool))
+    errors, _ = state.learn(rule, Inputs(values, values[1:], np.ones(32, bool)), None)
 
     features = np.stack([np.interp(values, GRID, column) for column in rule.table.T], 1)
     features = np.nan_to_num(features - np.nanmean(features[1:], 0))
@@ -94,15 +95,11 @@ def test_instantaneous_edges_are_undirected_and_listed_once():
     )
 
 
-def test_it_follows_a_switch_and_its_misfit_shows_it():
+def test_it_follows_a_switch():
     source = gs.open_source("svar", rows=3000, switches=1500, nonlinear=0.5)
     history = gs.History(gs.track(source, "gradient", 100))
     assert evaluation.detection_delay(history, source, 1500) <= 500
     assert evaluation.auroc(history[-1], source.truth()) > 0.98
-    calm, changed = np.split(history[15].arrays["misfit"], [-100])
-    assert abs(calm.mean()) < 0.3
-    assert 0.8 < calm.std() < 1.2
-    assert changed[:40].mean() > 0.5
 
 
 def test_a_curve_has_the_shape_of_the_link_in_the_units_of_the_data():

@@ -113,13 +113,23 @@ def _carry_nodes(learner: Learner, old: Fields) -> None:
 
 
 def _carry_gradient(learner: Learner, old: Fields) -> None:
-    """GradientSVARM's weights sum up rows that are gone. Its records kept their field names."""
+    """GradientSVARM's weights sum up rows that are gone. Its records kept most field names.
+
+    Those weights act on the series' values, so the learner goes on without autoregressions.
+    """
     new = objects.learner_state(learner).declared
-    pairs = zip(new["bank"].expansions, old["_bank"]["expansions"], strict=True)
-    expansions = [dataclasses.replace(expansion, **fields) for expansion, fields in pairs]
+    expansions = []
+    for expansion, fields in zip(new["bank"].expansions, old["_bank"]["expansions"], strict=True):
+        if "mean" in fields:  # a feature map had one mean for all lags
+            fields = fields | {"present_mean": fields["mean"].copy()}
+        expansions.append(dataclasses.replace(expansion, **fields))
+    feed = dict(old["_feed"])
+    # Of a row's depth since a gap, all that still matters is whether it has its lags.
+    has_lags = np.concatenate([np.ones(len(feed["past"]), bool), feed.pop("usable")])
+    depth = np.where(has_lags, feed["lags"], 0)
     carried = {
         "bank": dataclasses.replace(new["bank"], expansions=expansions),
-        "input": dataclasses.replace(new["input"], **old["_feed"]),
+        "input": dataclasses.replace(new["input"], own_past=None, depth=depth, **feed),
     }
     objects.restore_declared(learner, carried)
 

@@ -10,8 +10,10 @@ from graphstream.core.regularizer import Regularizer
 from graphstream.core.source import Block
 from graphstream.errors import GraphstreamError
 from graphstream.numeric import limits
+from graphstream.numeric.autoregression import rows_since_gap
 from graphstream.svarm.batch.proximal import TINY, Problem, Solution, group_norms
 from graphstream.svarm.features.factor import factorize
+from graphstream.svarm.features.innovations import Inputs, OwnPast
 from graphstream.svarm.features.scaling import fit_scale, observed_mean, standardize
 from graphstream.svarm.features.table import REACH, tabulate
 from graphstream.svarm.norms import Axes, EdgeFunctions
@@ -36,6 +38,8 @@ class Design:
         The (rows, targets) values to fit.
     on_grid
         The (groups, points, features) centred features, at the points of the curves.
+    series
+        What the features were made of.
     """
 
     lags: Array
@@ -43,12 +47,15 @@ class Design:
     wanted: Array
     on_grid: Array
     axes: Axes
+    series: Inputs
 
-    def problem(self, regularizer: Regularizer) -> Problem:
-        """The problem in which any group may enter, but for a target's own present value."""
-        others = ~np.eye(self.wanted.shape[1], dtype=bool)
-        allowed = np.vstack([others | (lag > 0) for lag in self.lags])
-        return Problem(self.inputs, self.wanted, allowed, regularizer)
+    def problem(self, regularizer: Regularizer, prior: Array | None = None) -> Problem:
+        """The problem under these (source, target) weights. No target is its own input at lag 0."""
+        nodes = self.wanted.shape[1]
+        by_group = np.tile(np.ones((nodes, nodes)) if prior is None else prior, (len(self.lags), 1))
+        if self.lags[0] == 0:
+            np.fill_diagonal(by_group[:nodes], 0)
+        return Problem(self.inputs, self.wanted, by_group, regularizer)
 
     def functions(self, problem: Problem, solution: Solution) -> EdgeFunctions:
         """The functions that are not zero, and the score of every pair."""
@@ -63,55 +70,64 @@ class Design:
         nearness = np.minimum(pull / np.maximum(solution.penalties, TINY), 1)
         by_pair = (-1, nodes, nodes)
         scores = np.linalg.norm(norms.reshape(by_pair), axis=0)
+        nearness[problem.prior == 0] = 0
         scores += _TIE_BREAK * nearness.reshape(by_pair).max(0)
         lag = self.lags[term]
         targets = np.arange(nodes)
         return EdgeFunctions(source, target, lag, norms[group, target], curves, targets, scores.T)
 
 
-def make_design(block: Block, lags: Array, kernel: Kernel, rank: int, scale: bool) -> Design:
+def prepare(block: Block, lags: int, *, scale: bool, own_past: bool) -> tuple[Inputs, Axes]:
+    """The rows as a regression takes them: raw, in deviations, or less their own past too."""
+    gaps = np.zeros(len(block), bool) if block.gaps is None else block.gaps
+    depth = rows_since_gap(gaps)
+    usable = depth[lags:] >= lags
+    if np.count_nonzero(usable) < _LEAST_ROWS or not block.nodes:
+        raise GraphstreamError(
+            f"Fewer than {_LEAST_ROWS} rows have values and {lags} lags. Give more rows."
+        )
+    centre, spread = fit_scale(block.values)
+    if not scale:
+        return Inputs(block.values, block.values[lags:], usable), Axes(centre, spread, False)
+    values = standardize(block.values, centre, spread)
+    if not own_past:
+        values = np.clip(values, -REACH, REACH)
+        return Inputs(values, values[lags:], usable), Axes(centre, spread, True)
+    fit = OwnPast.fit(values, depth)
+    parts = fit.split(values, depth, slow_parts=True)
+    axes = Axes(centre, spread * fit.spread, True, fit.stretch())
+    return Inputs(parts.moves, parts.innovations[lags:], usable), axes
+
+
+def make_design(series: Inputs, axes: Axes, lags: Array, kernel: Kernel, rank: int) -> Design:
     """The design with at most `rank` features for each series. Missing inputs are at the mean."""
     tabulate(kernel)  # refuses a function that is no kernel
-    nodes = len(block.nodes)
-    rows = _usable_rows(block, lags[-1])
-    if len(rows) < _LEAST_ROWS or not nodes:
-        raise GraphstreamError(
-            f"Fewer than {_LEAST_ROWS} rows have values and {lags[-1]} lags. Give more rows."
-        )
-    rank = min(rank, len(block))
+    length, nodes = series.lagged.shape
+    rows = np.flatnonzero(series.usable)
+    rank = min(rank, length)
     _check_size(len(rows), len(lags) * nodes * rank, nodes)
 
-    values = block.values
-    axes = Axes(*fit_scale(values), scale)
-    if scale:
-        values = np.clip(standardize(values, axes.centre, axes.spread), -REACH, REACH)
-    factors = [factorize(kernel, series, rank) for series in values.T]
+    factors = [factorize(kernel, values, rank) for values in series.lagged.T]
     most_pivots = max(len(factor.pivots) for factor in factors)
     rank = max(min(most_pivots, rank), 1)
 
-    lagged_rows = rows[:, None] - lags
+    lagged_rows = rows[:, None] + lags[-1] - lags
     inputs = np.empty((len(rows), len(lags), nodes, rank))
     on_grid = np.empty((len(lags), nodes, len(CURVE_GRID), rank))
     for source, (factor, grid) in enumerate(zip(factors, axes.grids(), strict=True)):
-        features = factor(values[:, source])[lagged_rows, :rank]
+        features = factor(series.lagged[:, source])[lagged_rows, :rank]
+        if lags[0] == 0:  # innovations have the scale of the moves, so one factor serves both
+            features[:, 0] = factor(series.present[rows, source])[:, :rank]
         mean = observed_mean(features)
         features = np.where(np.isnan(features), mean, features)
-        inputs[:, :, source] = features - mean if scale else features
+        inputs[:, :, source] = features - mean if axes.scaled else features
         on_grid[:, source] = factor(grid)[:, :rank] - mean[:, None]
 
-    wanted = values[rows]
-    if scale:  # centring both sides fits an intercept
+    wanted = series.present[rows]
+    if axes.scaled:  # centring both sides fits an intercept
         wanted -= observed_mean(wanted)
-    return Design(lags, inputs.reshape(len(rows), -1, rank), wanted, np.concatenate(on_grid), axes)
-
-
-def _usable_rows(block: Block, longest_lag: int) -> Array:
-    """The rows whose lags reach neither across a gap nor before the start."""
-    rows = np.arange(len(block))
-    if block.gaps is None:
-        return rows[longest_lag:]
-    last_gap = np.maximum.accumulate(np.where(block.gaps, rows, 0))
-    return rows[rows - last_gap >= longest_lag]
+    inputs = inputs.reshape(len(rows), -1, rank)
+    return Design(lags, inputs, wanted, np.concatenate(on_grid), axes, series)
 
 
 def _check_size(rows: int, columns: int, nodes: int) -> None:

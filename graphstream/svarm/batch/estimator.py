@@ -10,13 +10,14 @@ import pandas as pd
 from graphstream.core import rows
 from graphstream.core.graph import Graph
 from graphstream.core.kernel import Kernel, as_kernel
+from graphstream.core.prior import Prior, as_exogenous, as_prior, unmatched_notes
 from graphstream.core.regularizer import Regularizer, as_regularizer
 from graphstream.core.source import Block, Source
 from graphstream.errors import GraphstreamError, check_flag, check_number
-from graphstream.svarm.batch.design import Design, make_design
+from graphstream.svarm.batch.design import Design, make_design, prepare
 from graphstream.svarm.batch.proximal import Problem, group_norms
 from graphstream.svarm.constraints import constrain
-from graphstream.svarm.norms import assemble
+from graphstream.svarm.norms import assemble, edge_prior
 from graphstream.typing import Array
 
 _MOST_LAGS = 100
@@ -40,6 +41,8 @@ def fit_svarm(
     scale: bool = True,
     features: int | None = None,
     max_lags: int = 8,
+    prior: Prior | None = None,
+    exogenous: Sequence[Hashable] | None = None,
 ) -> Graph:
     """One network from all the rows, by the paper's batch estimator (7).
 
@@ -60,10 +63,15 @@ def fit_svarm(
     instantaneous
         Whether the model has terms at lag 0. Their edges are undirected.
     scale
-        Whether to standardise the series and fit an intercept. Without, the objective is (7) to
-        the letter.
+        Whether to standardise the series, take out what the own past of each predicts, and fit an
+        intercept. Without, the objective is (7) to the letter.
     features
         The most features that stand for each kernel matrix: by default 8, or 32 without `scale`.
+    prior
+        A source × target DataFrame of weights, or a function of two names. 1 is neutral, more
+        lowers a function's penalty, and 0 keeps it at zero.
+    exogenous
+        The names of series that may drive, and are not driven.
 
     Returns
     -------
@@ -86,6 +94,8 @@ def fit_svarm(
         features = _SCALED_FEATURES if scale else _RAW_FEATURES
     check_number("features", features, 1, whole=True)
     regularizer = as_regularizer(regularizer)
+    prior = as_prior(prior)
+    exogenous = as_exogenous(exogenous)
 
     with _reading(frame) as block:
         info: dict[str, Any] = {"learner": "fit_svarm", "rows": len(block), "notes": []}
@@ -97,8 +107,11 @@ def fit_svarm(
         info["lags"] = int(lags)
 
         terms = np.arange(0 if instantaneous else 1, int(lags) + 1)
-        design = make_design(block, terms, as_kernel(kernel), features, scale)
-        graph = _fit(block.nodes, design, regularizer, penalty)
+        series, axes = prepare(block, int(lags), scale=scale, own_past=scale)
+        design = make_design(series, axes, terms, as_kernel(kernel), features)
+        weights = edge_prior(prior, exogenous, block.nodes)
+        graph = _fit(block.nodes, design, regularizer, penalty, weights)
+        graph.info["notes"] += unmatched_notes(prior, exogenous, block.nodes)
         graph.time = block.times[-1]
         graph.info = info | graph.info
         constrain(graph, block.values)
@@ -139,19 +152,24 @@ def choose_lags(frame: Any, max_lags: int = 8, kernel: Kernel | str = "gaussian"
 
 
 def _fit(
-    nodes: Sequence[Hashable], design: Design, regularizer: Regularizer, penalty: float | None
+    nodes: Sequence[Hashable],
+    design: Design,
+    regularizer: Regularizer,
+    penalty: float | None,
+    prior: Array | None,
 ) -> Graph:
-    problem = design.problem(regularizer)
+    problem = design.problem(regularizer, prior)
     if penalty is None and design.lags[0] == 0:
         # Given the present, a node seems to follow the parents of its neighbours.
         # So a lagged edge must also hold without it.
         lagged = slice(len(nodes), None)
         inputs = design.inputs[:, lagged]
-        past = Problem(inputs, design.wanted, problem.allowed[lagged], regularizer)
-        problem.allowed[lagged] = past.support()
+        past = Problem(inputs, design.wanted, problem.prior[lagged], regularizer)
+        problem.prior[lagged] *= past.support()
     solution = problem.solve(penalty)
     norms = group_norms(solution.weights).reshape(-1, len(nodes), len(nodes))
-    graph = assemble(nodes, [design.functions(problem, solution)], design.axes)
+    functions = design.functions(problem, solution)
+    graph = assemble(nodes, [functions], design.axes, design.series, prior)
     graph.arrays["norms"] = norms
     graph.info["notes"] = _notes(norms, solution.converged)
     return graph
@@ -208,7 +226,8 @@ def _bic(block: Block, max_lags: int, kernel: Kernel | str) -> pd.Series:
     """Σ over the targets of n·log(residual variance) + coefficients·log n, for each order."""
     check_number("max_lags", max_lags, 1, _MOST_LAGS, whole=True)
     orders = np.arange(1, max_lags + 1)
-    design = make_design(block, orders, as_kernel(kernel), _BIC_FEATURES, scale=True)
+    series, axes = prepare(block, max_lags, scale=True, own_past=False)
+    design = make_design(series, axes, orders, as_kernel(kernel), _BIC_FEATURES)
     support = design.problem(as_regularizer("l1")).support()
     lag_of_group = orders.repeat(len(block.nodes))
     criterion = np.zeros(max_lags)

@@ -1,19 +1,42 @@
-"""Rows on their way into Algorithm 1: gathered in blocks, and standardised on a fixed schedule."""
+"""Rows on their way into Algorithm 1: gathered in blocks, scaled, and freed of their own past."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from graphstream.core import rows
+from graphstream.numeric.autoregression import LONGEST_ORDER
+from graphstream.numeric.compiled import compiled
 from graphstream.state.schema import record
+from graphstream.svarm.features.innovations import Inputs, OwnPast
 from graphstream.svarm.features.scaling import fit_scale, standardize
 from graphstream.svarm.features.table import REACH
 from graphstream.svarm.norms import Axes
 from graphstream.typing import Array
 
-WINDOW = 512  # the rows from which the scale is taken
+WINDOW = 512  # the rows from which the scale and the autoregressions are taken
 _EARLY_REFITS = (0, 1, 3, 7)  # in blocks since a node joined: each time that its rows double
 _REFIT_EVERY = 16  # blocks, from then on: once a window
+_CONTEXT = LONGEST_ORDER + 2  # the rows behind a recent move, which sums three innovations
+_STALE = 2.8  # standard errors: white innovations get there in about one block of 200
+
+
+class Span(NamedTuple):
+    """Some rows, as the network takes them and, for forecasts, with the rows before them.
+
+    Attributes
+    ----------
+    values, depth
+        In deviations, and the rows since a gap. They start before the rows of `inputs`.
+    predicted
+        What each series' own past predicts for the rows of `inputs`, if that is modelled.
+    """
+
+    inputs: Inputs
+    values: Array
+    depth: Array
+    predicted: Array | None
 
 
 @record("gradient.input")
@@ -25,10 +48,12 @@ class RowBuffer:
     ----------
     lags, scale
         The longest lag, and whether rows are standardised.
+    own_past
+        The autoregression of each series, or None where the network takes the values themselves.
     past, pending
         The rows of whole blocks, and those that wait for their block to fill.
-    usable
-        Which of the pending rows have all their lags.
+    depth
+        For each of those rows, how many came before it since a gap.
     centre, spread
         The scale of each series. Its spread is 0 until it has moved.
     run, blocks
@@ -37,13 +62,20 @@ class RowBuffer:
 
     lags: int
     scale: bool
+    own_past: OwnPast | None
     past: Array
+    depth: Array
     pending: Array = field(default_factory=lambda: np.zeros((0, 0)))
-    usable: Array = field(default_factory=lambda: np.zeros(0, bool))
     centre: Array = field(default_factory=lambda: np.zeros(0))
     spread: Array = field(default_factory=lambda: np.zeros(0))
     run: int = 0
     blocks: int = 0
+
+    @classmethod
+    def empty(cls, lags: int, scale: bool) -> "RowBuffer":
+        """That of no nodes. It starts with missing rows, for the first lags to reach."""
+        own_past = OwnPast.empty() if scale else None
+        return cls(lags, scale, own_past, np.zeros((lags, 0)), np.zeros(lags, np.int64))
 
     def reindex(self, origin: Array) -> None:
         """Follow a change in the set of nodes."""
@@ -51,54 +83,110 @@ class RowBuffer:
         self.pending = rows.carry(self.pending, origin, 1, np.nan)
         self.centre = rows.carry(self.centre, origin)
         self.spread = rows.carry(self.spread, origin, fill=0 if self.scale else 1)
+        if self.own_past is not None:
+            self.own_past = self.own_past.reindex(origin)
         if (origin < 0).any():
             self.blocks = 0
 
     def push(self, values: Array) -> None:
         """Let rows wait."""
-        since_gap = np.arange(self.run, self.run + len(values))
         self.pending = np.concatenate([self.pending, values])
-        self.usable = np.concatenate([self.usable, since_gap >= self.lags])
+        self.depth = np.concatenate([self.depth, self.run + np.arange(len(values))])
         self.run += len(values)
 
-    def pop(self, count: int) -> tuple[Array, Array]:
-        """The next block, standardised and led by the rows that its lags reach, and `usable`."""
-        past = np.concatenate([self.past, self.pending[:count]])
-        usable = self.usable[:count]
-        self.past = past[-WINDOW:]
-        self.pending = self.pending[count:]
-        self.usable = self.usable[count:]
-        due = self.blocks in _EARLY_REFITS or (self.blocks + 1) % _REFIT_EVERY == 0
-        if self.scale and count and due:
-            self._refit()
-        self.blocks += 1
-        return self._standardized(past[-count - self.lags :]), usable
+    def pop(self, count: int) -> Span:
+        """The next block.
 
-    def recent(self, coming: Array) -> Array:
-        """The last `lags` rows, missing before a gap, and then these; all standardised."""
-        values = np.concatenate([self.past[-self.lags :], self.pending, coming])
-        values = values[-self.lags - len(coming) :]
-        before_gap = max(self.lags - self.run, 0)
-        values[:before_gap] = np.nan
-        return self._standardized(values)
+        A series is fitted anew on a schedule, and at once where its innovations are no longer
+        white, as after a shift in its level.
+        """
+        self.past = np.concatenate([self.past, self.pending[:count]])[-WINDOW:]
+        self.pending = self.pending[count:]
+        self.depth = self.depth[-len(self.past) - len(self.pending) :]
+        due = self.blocks in _EARLY_REFITS or (self.blocks + 1) % _REFIT_EVERY == 0
+        self.blocks += 1
+        if self.scale and count and due:
+            self._refit(np.ones(len(self.centre), bool))
+        block = self.learned(count)
+        if self.own_past is not None and not due:
+            stale = _is_stale(block.inputs.present)
+            if stale.any():
+                self._refit(stale)
+                block = self.learned(count)
+        return block
+
+    def learned(self, count: int = WINDOW) -> Span:
+        """The last rows of whole blocks."""
+        count = min(count, len(self.past) - self.lags)
+        return self._prepare(self.past, self.depth[: len(self.past)], count)
+
+    def ahead(self, coming: Array, count: int) -> Span:
+        """The last `count` rows, if these came next and were followed by a missing one."""
+        unknown = np.full((1, len(self.centre)), np.nan)
+        reach = count + self.lags + _CONTEXT
+        values = np.concatenate([self.past[-reach:], self.pending, coming[-reach:], unknown])
+        coming_depth = self.run + np.arange(len(coming) + 1)
+        depth = np.concatenate([self.depth[-reach:], coming_depth[-reach:]])
+        return self._prepare(values, depth, count)
+
+    def unit(self) -> Array:
+        """The size of 1 in the network's targets, in each series' own unit."""
+        return self.spread if self.own_past is None else self.spread * self.own_past.spread
 
     def axes(self) -> Axes:
         """Where the series lie."""
-        if self.scale:
-            return Axes(self.centre, self.spread, scaled=True)
-        return Axes(*fit_scale(self.past), scaled=False)
+        if not self.scale:
+            return Axes(*fit_scale(self.past), scaled=False)
+        stretch = None if self.own_past is None else self.own_past.stretch()
+        return Axes(self.centre, self.unit(), scaled=True, stretch=stretch)
 
-    def _refit(self) -> None:
-        """Take the scale anew. A series that has stopped moving keeps the one that it had."""
-        centre, spread = fit_scale(self.past)
+    def _prepare(self, values: Array, depth: Array, count: int) -> Span:
+        reach = count + self.lags + _CONTEXT
+        values = values[-reach:]
+        depth = depth[-len(values) :]
+        if self.scale:
+            values = standardize(values, self.centre, self.spread)
+        first = len(values) - count
+        usable = depth[first:] >= self.lags
+        if self.own_past is None:
+            bounded = values.clip(-REACH, REACH) if self.scale else values
+            inputs = Inputs(bounded[first - self.lags :], bounded[first:], usable)
+            return Span(inputs, values, depth, None)
+        parts = self.own_past.split(values, depth)
+        inputs = Inputs(parts.moves[first - self.lags :], parts.innovations[first:], usable)
+        return Span(inputs, values, depth, parts.predicted[first:])
+
+    def _refit(self, chosen: Array) -> None:
+        """Fit these series anew. One that has stopped moving keeps the scale that it had."""
+        centre = self.centre.copy()
+        spread = self.spread.copy()
+        centre[chosen], spread[chosen] = fit_scale(self.past[:, chosen])
         stopped = (spread == 0) & (self.spread > 0)
         self.centre = np.where(stopped, self.centre, centre)
-        self.spread = np.where(spread > 0, spread, self.spread)
+        self.spread = np.where(stopped, self.spread, spread)
+        if self.own_past is not None:
+            values = standardize(self.past, self.centre, self.spread)
+            self.own_past = self.own_past.refit(chosen, values, self.depth[: len(values)])
 
-    def _standardized(self, values: Array) -> Array:
-        """Values in deviations, no further out than the features reach."""
-        if not self.scale:
-            return values
-        values = standardize(values, self.centre, self.spread)
-        np.maximum(values, -REACH, out=values)  # np.clip costs more on a single row
-        return np.minimum(values, REACH, out=values)
+
+@compiled
+def _is_stale(innovations: Array) -> Array:
+    """Whether each column has a mean or an autocorrelation, by self-normalised sums."""
+    stale = np.zeros(innovations.shape[1], np.bool_)
+    for i in range(len(stale)):
+        total = 0.0
+        squares = 0.0
+        products = 0.0
+        product_squares = 0.0
+        last = 0.0
+        for t in range(len(innovations)):
+            value = innovations[t, i]
+            if not np.isnan(value):
+                total += value
+                squares += value**2
+                products += value * last
+                product_squares += (value * last) ** 2
+                last = value
+        has_mean = total**2 > _STALE**2 * squares
+        stale[i] = has_mean or products**2 > _STALE**2 * product_squares
+    return stale

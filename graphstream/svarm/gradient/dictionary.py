@@ -6,7 +6,9 @@ from typing import ClassVar, Self
 import numpy as np
 
 from graphstream.state.schema import record
-from graphstream.svarm.gradient.expansion import Expansion, Places, Rule, add_noise
+from graphstream.svarm.features.innovations import Inputs
+from graphstream.svarm.features.scaling import observed_mean
+from graphstream.svarm.gradient.expansion import Expansion, Outcome, Places, Rule, add_noise
 from graphstream.typing import Array
 
 _MEAN_SAMPLES = 32  # the latest samples, over which a function's mean is taken; each costs a pass
@@ -51,16 +53,21 @@ class Dictionary(Expansion):
             known=np.zeros((terms, 0, rule.budget), bool),
         )
 
-    def learn(self, rule: Rule, values: Array, usable: Array) -> Array:
-        errors = np.full((len(usable), len(self.targets)), np.nan)
-        steps = np.zeros(len(usable))
-        for t in np.flatnonzero(usable):
-            row = t + rule.lags[-1]
-            inputs = values[row - rule.lags]
-            errors[t], steps[t] = self._step(rule, inputs, values[row, self.targets])
-        power = np.tile(rule.spectrum, (len(usable), 1))
+    def learn(self, rule: Rule, inputs: Inputs, allowed: Array | None) -> Outcome:
+        count = len(inputs.usable)
+        effects = np.full((count, len(self.targets), len(rule.lags)), np.nan)
+        steps = np.zeros(count)
+        for t in np.flatnonzero(inputs.usable):
+            row = inputs.lagged[t + rule.lags[-1] - rule.lags]
+            if rule.instantaneous:
+                row[0] = inputs.present[t]
+            effects[t], steps[t] = self._step(rule, row, inputs.present[t, self.targets], allowed)
+        errors = inputs.present.take(self.targets, axis=1) - effects.sum(2)
+        power = np.tile(rule.spectrum, (count, 1))
         add_noise(self.noise, errors, steps, power, 1 / rule.budget)
-        return errors
+        if rule.instantaneous:  # these functions are not centred, so their mean is no surprise
+            effects[..., 0] = observed_mean(effects[..., 0])
+        return Outcome(errors, effects.sum(2))
 
     def predict(self, rule: Rule, inputs: Array) -> Array:
         effects = (self._evaluate(self._similarities(rule, row)) for row in inputs)
@@ -79,14 +86,17 @@ class Dictionary(Expansion):
             curves[chosen] = np.einsum("eb,bp->ep", alpha, centred)
         return curves
 
-    def _step(self, rule: Rule, inputs: Array, wanted: Array) -> tuple[Array, float]:
-        """Learn one row of (lags, sources) inputs. Give each target's error, and the step η."""
+    def _step(
+        self, rule: Rule, inputs: Array, wanted: Array, allowed: Array | None
+    ) -> tuple[Array, float]:
+        """Learn one row of (lags, sources) inputs. Give the (targets, lags) effects, and η."""
         slot = self.count % rule.budget
         known = ~np.isnan(inputs)
         x = np.where(known, inputs, 0)
         f_x = self._evaluate(self._similarities(rule, inputs))
         k_xx = rule.kernel(x, x) * known
-        error = wanted - f_x.sum((1, 2))
+        effects = f_x.sum(2)
+        error = wanted - effects.sum(1)
         step = float(rule.steps(k_xx.sum().reshape(1))[0])
 
         if self.count >= rule.budget:
@@ -107,6 +117,8 @@ class Dictionary(Expansion):
         added = coefficient[:, None, None] * known
         if rule.instantaneous:
             added[np.arange(len(added)), 0, self.targets] = 0
+        if allowed is not None:
+            added *= allowed[:, None]
         self.alpha[..., slot] = added
         self.samples[..., slot] = x
         self.known[..., slot] = known
@@ -115,7 +127,7 @@ class Dictionary(Expansion):
         if decay is None:  # (17) shrinks each function by its norm
             self._scale(rule.shrinkage(self.norms(), step))
         self.count += 1
-        return error, step
+        return effects, step
 
     def _scale(self, factors: Array) -> None:
         self.alpha[..., : self.count + 1] *= factors[..., None]

@@ -11,6 +11,7 @@ from graphstream.core import rows
 from graphstream.core.kernel import Kernel
 from graphstream.core.regularizer import Regularizer
 from graphstream.numeric.compiled import compiled
+from graphstream.svarm.features.innovations import Inputs
 from graphstream.typing import Array
 
 _MOST_CORRECTION = 0.5  # the share of a row's error that a default step may remove; 2 diverges
@@ -71,6 +72,13 @@ class Places(NamedTuple):
     source: Array
 
 
+class Outcome(NamedTuple):
+    """The (rows, targets) errors of the steps, and the forecasts from the lagged terms alone."""
+
+    errors: Array
+    forecasts: Array
+
+
 @dataclass
 class Expansion(abc.ABC):
     """The functions from every source, at every lag, into some of the targets.
@@ -100,10 +108,10 @@ class Expansion(abc.ABC):
         """The state for no nodes."""
 
     @abc.abstractmethod
-    def learn(self, rule: Rule, values: Array, usable: Array) -> Array:
-        """Step on each usable row, and give the (rows, targets) errors, NaN where there is none.
+    def learn(self, rule: Rule, inputs: Inputs, allowed: Array | None) -> Outcome:
+        """Step on each usable row. An error is NaN where there is no step.
 
-        `values` holds the standardised rows, after as many earlier ones as the longest lag.
+        Functions outside the (targets, sources) mask `allowed` stay at zero.
         """
 
     @abc.abstractmethod

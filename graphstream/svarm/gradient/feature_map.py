@@ -16,8 +16,9 @@ import numpy as np
 from graphstream.numeric.compiled import compiled
 from graphstream.numeric.cores import share, spread
 from graphstream.state.schema import record
+from graphstream.svarm.features.innovations import Inputs
 from graphstream.svarm.features.table import look_up
-from graphstream.svarm.gradient.expansion import Expansion, Places, Rule, add_noise
+from graphstream.svarm.gradient.expansion import Expansion, Outcome, Places, Rule, add_noise
 from graphstream.typing import Array
 
 # Targets updated at once. Their weights stay in the cache, and any split into tiles rounds alike.
@@ -36,19 +37,22 @@ class FeatureMap(Expansion):
     ----------
     weights
         (targets, lags, features, sources), in single precision.
-    mean, level
-        The running means of each source's features, (features, sources), and of its values.
+    mean, present_mean
+        The (features, sources) running means of the features, at later lags and at lag 0.
+    level
+        The running mean of each series as a target.
     seen
         The rows that each source's means cover.
     """
 
     weights: Array
     mean: Array
+    present_mean: Array
     level: Array
     seen: Array
 
     BY_TARGET: ClassVar = (*Expansion.BY_TARGET, "weights")
-    BY_SOURCE: ClassVar = {"weights": 3, "mean": 1, "level": 0, "seen": 0}
+    BY_SOURCE: ClassVar = {"weights": 3, "mean": 1, "present_mean": 1, "level": 0, "seen": 0}
 
     @classmethod
     def empty(cls, rule: Rule) -> Self:
@@ -59,38 +63,49 @@ class FeatureMap(Expansion):
             loss=np.zeros(0),
             weights=np.zeros((0, len(rule.lags), features, 0), np.float32),
             mean=np.zeros((features, 0)),
+            present_mean=np.zeros((features, 0)),
             level=np.zeros(0),
             seen=np.zeros(0),
         )
 
-    def learn(self, rule: Rule, values: Array, usable: Array) -> Array:
-        work = len(usable) * self.weights.size
+    def learn(self, rule: Rule, inputs: Inputs, allowed: Array | None) -> Outcome:
+        work = len(inputs.usable) * self.weights.size
         with spread(work, shared_from=_SHARED):
-            return self._learn(rule, values, usable)
+            return self._learn(rule, inputs, allowed)
 
-    def _learn(self, rule: Rule, values: Array, usable: Array) -> Array:
+    def _learn(self, rule: Rule, inputs: Inputs, allowed: Array | None) -> Outcome:
+        usable = inputs.usable
         count = len(usable)
-        design, power = self._design(rule, values, count)
+        earlier_level = self.level[self.targets]
+        design, power = self._design(rule, inputs)
         flat = design.reshape(count, -1)
         gram = flat @ flat.T
         steps = rule.steps(gram.diagonal()) * usable
-        wanted = values[-count:] - self.level
+        wanted = inputs.present - self.level
         total_step = float(steps.sum())
         decay = rule.regularizer.decay(total_step * rule.penalty)
         kept = 1.0 if decay is None else float(decay)
         present = rule.instantaneous
         errors = np.empty((count, len(self.targets)))
+        forecasts = np.empty_like(errors)
+        first_lagged = self.mean.size if present else 0  # among the columns of the design
 
         @np.errstate(over="ignore", invalid="ignore")  # the learner names a step that diverges
         def update(first_tile: int, last_tile: int) -> None:
             for start in range(first_tile * TILE, last_tile * TILE, TILE):
                 weights = self.weights[start : start + TILE]
                 targets = self.targets[start : start + TILE]
-                moves = flat @ weights.reshape(len(weights), -1).T
+                matrix = weights.reshape(len(weights), -1).T
+                moves = flat[:, first_lagged:] @ matrix[first_lagged:]
+                forecasts[:, start : start + TILE] = moves
+                if present:
+                    moves += flat[:, :first_lagged] @ matrix[:first_lagged]
                 _descend(
                     moves, wanted, design, gram, steps, usable, targets, present, errors, start
                 )
                 change = (moves.T @ flat).reshape(weights.shape)
+                if allowed is not None:
+                    change *= allowed[start : start + TILE, None, None]
                 norms = np.empty((len(weights), len(rule.lags), len(self.level)), np.float32)
                 _move(weights, kept, change, targets, present, norms)
                 if decay is None:
@@ -98,15 +113,19 @@ class FeatureMap(Expansion):
 
         share(update, math.ceil(len(self.targets) / TILE))
         add_noise(self.noise, errors, steps, power, 0.0)
-        return errors
+        return Outcome(errors, forecasts + earlier_level)
 
-    def _design(self, rule: Rule, values: Array, count: int) -> tuple[Array, Array]:
-        """Take the last `count` rows into the means. Give their design and its mean squares."""
-        features = np.empty((len(values), *self.mean.shape))
-        _observe(rule.table, values, count, self.mean, self.level, self.seen, features)
+    def _design(self, rule: Rule, inputs: Inputs) -> tuple[Array, Array]:
+        """Take the rows into the means. Give their design and its mean squares."""
+        count = len(inputs.usable)
+        rates = _follow_level(inputs.present, self.level, self.seen)
         design = np.empty((count, *self.weights.shape[1:]), np.float32)
         power = np.zeros((count, len(self.mean)))
-        _lay_out(features, values, self.mean, rule.lags, design, power)
+        lagged = _centred_features(rule.table, inputs.lagged, rates, self.mean)
+        present = lagged  # without a term at lag 0, it is not read
+        if rule.instantaneous:
+            present = _centred_features(rule.table, inputs.present, rates, self.present_mean)
+        _lay_out(lagged, present, rule.lags, design, power)
         return design, power
 
     def predict(self, rule: Rule, inputs: Array) -> Array:
@@ -121,44 +140,61 @@ class FeatureMap(Expansion):
     def curves(self, rule: Rule, places: Places, grids: Array) -> Array:
         features = np.empty((len(self.mean), grids.size))
         look_up(rule.table, grids.ravel(), features)
-        centred = features.reshape(-1, *grids.shape) - self.mean[..., None]
+        on_grids = features.reshape(-1, *grids.shape)[:, places.source]
+        is_present = rule.lags[places.term] == 0
+        present_mean = self.present_mean[:, places.source]
+        mean = np.where(is_present, present_mean, self.mean[:, places.source])
         weights = self.weights[places.target, places.term, :, places.source]
-        return np.einsum("ed,dep->ep", weights, centred[:, places.source])
+        return np.einsum("ed,dep->ep", weights, on_grids - mean[..., None])
 
 
 @compiled
-def _observe(
-    table: Array, values: Array, new: int, mean: Array, level: Array, seen: Array, features: Array
-) -> None:
-    """Look up the features of all the rows, and take the last `new` into the running means."""
+def _follow_level(values: Array, level: Array, seen: Array) -> Array:
+    """Take the rows into the running means. Give each value's rate in them, or 0 if missing."""
+    rates = np.zeros(values.shape)
     for t in range(len(values)):
-        look_up(table, values[t], features[t])
-        if t < len(values) - new:
-            continue
         for i in range(len(level)):
             if not np.isnan(values[t, i]):
                 seen[i] = min(seen[i] + 1, _MEMORY)
-                rate = 1 / seen[i]
-                level[i] += (values[t, i] - level[i]) * rate
-                for d in range(len(mean)):
-                    mean[d, i] += (features[t, d, i] - mean[d, i]) * rate
+                rates[t, i] = 1 / seen[i]
+                level[i] += (values[t, i] - level[i]) * rates[t, i]
+    return rates
 
 
 @compiled
-def _lay_out(
-    features: Array, values: Array, mean: Array, lags: Array, design: Array, power: Array
-) -> None:
+def _centred_features(table: Array, values: Array, rates: Array, mean: Array) -> Array:
+    """The (rows, features, sources) features less their means, which first take in the last rows.
+
+    Those are the rows that `rates` covers. A missing value stands at the mean.
+    """
+    features = np.empty((len(values), *mean.shape))
+    lead = len(values) - len(rates)
+    for t in range(len(values)):
+        look_up(table, values[t], features[t])
+    for t in range(len(rates)):
+        for d in range(len(mean)):
+            for i in range(values.shape[1]):
+                mean[d, i] += (features[lead + t, d, i] - mean[d, i]) * rates[t, i]
+    for t in range(len(values)):
+        for d in range(len(mean)):
+            for i in range(values.shape[1]):
+                missing = np.isnan(values[t, i])
+                features[t, d, i] = 0.0 if missing else features[t, d, i] - mean[d, i]
+    return features
+
+
+@compiled
+def _lay_out(lagged: Array, present: Array, lags: Array, design: Array, power: Array) -> None:
     """Fill the (rows, lags, features, sources) design, and its (rows, features) mean squares."""
-    sources = values.shape[1]
+    sources = design.shape[3]
     for t in range(len(design)):
         for k in range(len(lags)):
-            row = t + lags[-1] - lags[k]
-            for d in range(len(mean)):
+            features = lagged[t + lags[-1] - lags[k]] if lags[k] else present[t]
+            for d in range(len(features)):
                 squares = 0.0
                 for i in range(sources):
-                    centred = 0.0 if np.isnan(values[row, i]) else features[row, d, i] - mean[d, i]
-                    design[t, k, d, i] = centred
-                    squares += centred * centred
+                    design[t, k, d, i] = features[d, i]
+                    squares += features[d, i] * features[d, i]
                 power[t, d] += squares / (len(lags) * sources)
 
 

@@ -3,34 +3,36 @@
 import contextlib
 import copy
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 
+from graphstream.core import rows
 from graphstream.core.graph import Graph, edge_table
 from graphstream.core.kernel import Kernel, as_kernel
 from graphstream.core.learner import Learner
+from graphstream.core.prior import Prior, as_exogenous, as_prior, unmatched_notes
 from graphstream.core.regularizer import Regularizer, as_regularizer
 from graphstream.errors import GraphstreamError, check_choice, check_flag, check_number
 from graphstream.svarm.constraints import constrain
 from graphstream.svarm.features.fourier import tabulate_fourier
 from graphstream.svarm.features.names import feature_names
-from graphstream.svarm.features.scaling import fit_scale, standardize
-from graphstream.svarm.features.table import GRID, REACH, eigenfunctions, tabulate
-from graphstream.svarm.gradient.buffer import WINDOW, RowBuffer
+from graphstream.svarm.features.scaling import observed_mean
+from graphstream.svarm.features.table import REACH, centred_eigenfunctions, tabulate
+from graphstream.svarm.gradient.blend import RIVALS, blend, charge
+from graphstream.svarm.gradient.buffer import WINDOW, RowBuffer, Span
 from graphstream.svarm.gradient.dictionary import Dictionary
 from graphstream.svarm.gradient.ensemble import COPIED, DENSE_NODES, Ensemble, Executor
 from graphstream.svarm.gradient.expansion import Rule
 from graphstream.svarm.gradient.feature_map import FeatureMap
-from graphstream.svarm.gradient.losses import LOSSES, row_losses, standardized_losses
-from graphstream.svarm.norms import assemble
+from graphstream.svarm.norms import assemble, edge_prior
 from graphstream.typing import Array
 
 _BLOCK = 32  # rows learned at once: enough for matrix products, few enough for forecasts to keep up
 _EIGENFUNCTIONS = 6  # by default; the default kernel's later ones carry little variance
 _FOURIER_FEATURES = 40  # by default; being random, they take more for the same fit
-_DIVERGED = 1e12  # a mean error that no stable run reaches
+_LEAST_EVIDENCE = 2.5  # standard errors on the latest rows, which six coincidences cannot reach
 _LARGEST_ERROR = 1e300  # keeps the surprise finite where standardising overflows
 
 
@@ -39,7 +41,7 @@ class GradientSVARM(Learner):
 
     This is Algorithm 1 of the paper. An edge's weight is the norm of its function in the kernel's
     space. It is asserted when that norm passes `threshold` times the most that the steps' own noise
-    would give it. This is no test, so there are no p-values.
+    would give it, and the latest rows bear it out. This is no test, so there are no p-values.
 
     Parameters
     ----------
@@ -58,7 +60,8 @@ class GradientSVARM(Learner):
     budget
         The samples that a dictionary keeps.
     scale
-        Whether to standardise each series, from its past alone.
+        Whether to standardise each series, and take out what its own past predicts. Without, the
+        updates see the values as they are.
     instantaneous
         Whether the model has terms at lag 0. Their edges are undirected.
     features, seed
@@ -68,6 +71,11 @@ class GradientSVARM(Learner):
         Above 1 asserts fewer edges, and 0 asserts every function that is not zero.
     patience
         A node is dropped once it has been missing for this many rows on end.
+    prior
+        A source × target DataFrame of weights, or a function of two names. 1 is neutral, more
+        lowers the norm that an edge must reach, and 0 keeps its function at zero.
+    exogenous
+        The names of series that may drive, and are not driven.
 
     Examples
     --------
@@ -89,8 +97,10 @@ class GradientSVARM(Learner):
     _saved: ClassVar[dict[str, str]] = {
         "bank": "_ensemble",
         "input": "_buffer",
-        "losses": "_losses",
+        "forecast_losses": "_forecast_losses",
     }
+
+    _mutable: ClassVar[tuple[str, ...]] = ("threshold",)
 
     def __init__(
         self,
@@ -107,6 +117,8 @@ class GradientSVARM(Learner):
         threshold: float = 1.0,
         seed: int = 0,
         patience: int = 250,
+        prior: Prior | None = None,
+        exogenous: Sequence[Hashable] | None = None,
     ):
         super().__init__(patience)
         check_number("lags", lags, 1, 100, whole=True)
@@ -133,11 +145,13 @@ class GradientSVARM(Learner):
         self.features = features
         self.threshold = threshold
         self.seed = seed
+        self.prior = as_prior(prior)
+        self.exogenous = as_exogenous(exogenous)
 
         kind = Dictionary if expansion == "dictionary" else FeatureMap
         self._ensemble: Ensemble | None = Ensemble([kind.empty(rule) for rule in self._rules])
-        self._buffer = RowBuffer(int(lags), bool(scale), past=np.zeros((lags, 0)))
-        self._losses = np.zeros(0)
+        self._buffer = RowBuffer.empty(int(lags), bool(scale))
+        self._forecast_losses = np.zeros((0, RIVALS))
 
     @property
     def min_rows(self) -> int:
@@ -199,6 +213,10 @@ class GradientSVARM(Learner):
         return feature_names(self._nodes)
 
     @functools.cached_property
+    def _edge_prior(self) -> Array | None:
+        return edge_prior(self.prior, self.exogenous, self._nodes)
+
+    @functools.cached_property
     def _rules(self) -> list[Rule]:
         kernels = self.kernel if isinstance(self.kernel, list | tuple) else [self.kernel]
         if not kernels:
@@ -212,12 +230,7 @@ class GradientSVARM(Learner):
         if self.expansion == "fourier":
             count = self.features or _FOURIER_FEATURES
             table = tabulate_fourier(kernel, count, self.seed)
-        constant = np.ones((len(GRID), 1))
-        spectrum, functions = eigenfunctions(table, count, without=constant)
-        if not len(spectrum):
-            raise GraphstreamError(
-                f"The kernel {type(kernel).__name__} is all but constant. Make it narrower."
-            )
+        spectrum, functions = centred_eigenfunctions(table, count, type(kernel).__name__)
         return Rule(
             kernel=kernel,
             table=np.ascontiguousarray(functions * np.sqrt(spectrum)),
@@ -237,15 +250,19 @@ class GradientSVARM(Learner):
         targets = self._executor.share(nodes) + min(nodes, COPIED)
         functions = 2 * targets * (self.lags + 1) * nodes  # twice, while the set of nodes changes
         scores = 2 * 8 * min(nodes, DENSE_NODES) ** 2  # in parts, and assembled
-        rows = 6 * 8 * WINDOW * nodes  # with the copies that a refit of the scale makes
-        return function * functions + scores + rows
+        window = 8 * 8 * WINDOW * nodes  # with the copies that a refit or a graph makes
+        is_neutral = self.prior is None and not self.exogenous
+        prior = 0 if is_neutral else 2 * 8 * nodes**2  # here, and beside the functions
+        return function * functions + scores + window + prior
 
     # Learning.
 
     def _reindex(self, origin: Array) -> None:
-        self._executor.reindex(origin)
-        self._buffer.reindex(origin)
         self._forget("_names")
+        self._forget("_edge_prior")
+        self._executor.reindex(origin, self._edge_prior)
+        self._buffer.reindex(origin)
+        self._forecast_losses = rows.carry(self._forecast_losses, origin)
 
     def _gap(self) -> None:
         self._buffer.run = 0
@@ -254,41 +271,46 @@ class GradientSVARM(Learner):
         self._buffer.push(values)
         # A dictionary steps row by row, so without a scale to fit it has nothing to wait for.
         size = 1 if self.expansion == "dictionary" and not self.scale else _BLOCK
-        losses = []
         while len(self._buffer.pending) >= size:
-            block, usable = self._buffer.pop(size)
-            if self._nodes:
-                errors = self._executor.by_target("learn", block, usable)
-            else:
-                errors = np.zeros((size, 0))
-            losses.append(_checked_losses(errors))
-        if losses:
-            self._losses = np.concatenate([self._losses, *losses])[-LOSSES:]
+            block = self._buffer.pop(size)
+            if not self._nodes:
+                continue
+            forecasts = self._executor.by_target("learn", block.inputs)
+            own_past = self._buffer.own_past
+            if own_past is not None:
+                self._forecast_losses = charge(self._forecast_losses, own_past, block, forecasts)
 
     # The graph.
 
     def _graph(self) -> Graph:
         if not self._nodes:
-            return Graph([], edge_table(*np.zeros((5, 0))), True)
+            return Graph([], edge_table(*np.zeros((5, 0)), sign=np.zeros(0, np.int8)), True)
         # Copies learn the rows that still wait, so a look at the graph changes nothing.
         buffer = copy.copy(self._buffer)
-        block, usable = buffer.pop(len(buffer.pending))
+        block = buffer.pop(len(buffer.pending))
         axes = buffer.axes()
-        parts = self._executor.look(block, usable, axes.grids(), self.threshold)
-        graph = assemble(self._nodes, [part.functions for part in parts], axes)
+        parts = self._executor.look(block.inputs, axes.grids(), self.threshold)
+        functions = [part.functions for part in parts]
+        # Only innovations are near enough to independent for their evidence to mean anything.
+        is_checked = buffer.own_past is not None and self.threshold > 0
+        least_evidence = _LEAST_EVIDENCE * min(self.threshold, 1) if is_checked else -np.inf
+        latest = buffer.learned().inputs
+        graph = assemble(self._nodes, functions, axes, latest, self._edge_prior, least_evidence)
 
-        by_node = np.argsort(np.concatenate([part.functions.targets for part in parts]))
-        errors = np.hstack([part.errors for part in parts]).take(by_node, axis=1)
-        losses = np.concatenate([self._losses, _checked_losses(errors)])
-        graph.arrays["misfit"] = standardized_losses(losses)
         if len(self._rules) > 1:
+            by_node = np.argsort(np.concatenate([part.targets for part in functions]))
             graph.arrays["kernel_weights"] = np.hstack([part.shares for part in parts])[:, by_node]
         graph.info["notes"] = self._notes(buffer.past)
         constrain(graph, buffer.past)
         return graph
 
     def _notes(self, recent: Array) -> list[str]:
-        notes = []
+        notes = unmatched_notes(self.prior, self.exogenous, self._nodes)
+        if self.scale and self._buffer.own_past is None:
+            notes.append(
+                "This learner was started by an earlier release, so it does not take out each "
+                "series' own past. Start a new one for series that wander, cycle or trend."
+            )
         if self._n_rows < self.min_rows:
             notes.append(f"Only {self._n_rows} rows so far; edges need at least {self.min_rows}.")
         if not self.scale and self.expansion != "dictionary" and (np.abs(recent) > REACH).any():
@@ -301,49 +323,43 @@ class GradientSVARM(Learner):
 
     # Forecasts and features.
 
-    def _predict(self, values: Array) -> Array:
-        """The forecasts of these rows and the one after, in deviations, each from its past."""
-        unknown = np.full((1, len(self._nodes)), np.nan)
-        recent = self._buffer.recent(np.concatenate([values, unknown]))
+    def _predict(self, span: Span) -> Array:
+        """The forecasts of these rows, in deviations, each from its past."""
+        count = len(span.inputs.usable)
         lags = self._rules[0].lags
-        forecasts = []
-        for start in range(self.lags, len(recent), _BLOCK):
-            rows = np.arange(start, min(start + _BLOCK, len(recent)))
-            inputs = recent[rows[:, None] - lags]
-            if self.instantaneous:
-                inputs[:, 0] = np.nan  # the present is not known yet
-            forecasts.append(self._executor.by_target("predict", inputs))
-        return np.concatenate(forecasts)
+        depth = span.depth[-count:]
+        parts = []
+        for start in range(0, count, _BLOCK):
+            at = np.arange(start, min(start + _BLOCK, count))[:, None]
+            inputs = span.inputs.lagged[at + self.lags - lags]
+            inputs[(lags == 0) | (lags > depth[at])] = np.nan  # not known yet, or before a gap
+            parts.append(self._executor.by_target("predict", inputs))
+        network = np.concatenate(parts, dtype=float)
+        if self._buffer.own_past is None:
+            return network
+        return blend(self._forecast_losses, self._buffer.own_past, span, network)
 
     def _forecast(self) -> Array:
+        return self._forecast_ahead(1)[0]
+
+    def _forecast_ahead(self, horizon: int) -> Array:
         buffer = self._buffer
-        centre = buffer.centre
-        if len(buffer.pending) and not buffer.spread.all():
-            # A series without a scale yet stands at its mean so far.
-            unscaled = (buffer.spread == 0) & np.isfinite(buffer.pending).any(0)
-            mean, _ = fit_scale(buffer.pending)
-            centre = np.where(unscaled, mean, centre)
-        no_rows = np.empty((0, len(self._nodes)))
-        return centre + buffer.spread * self._predict(no_rows)[0]
+        spread = np.where(buffer.spread > 0, buffer.spread, np.nan)  # no scale yet, so no forecast
+        forecasts = np.empty((horizon, len(self._nodes)))
+        for row in range(horizon):
+            [deviations] = self._predict(buffer.ahead(forecasts[:row], 1))
+            forecasts[row] = buffer.centre + spread * deviations
+        return forecasts
 
     def _score(self, values: Array) -> float:
         _, features = self._transform(values[None])
         return float(features[0, -1])  # the surprise
 
     def _transform(self, values: Array) -> tuple[list[str], Array]:
-        forecasts = self._predict(values)
-        errors = standardize(values, self._buffer.centre, self._buffer.spread) - forecasts[:-1]
-        surprise = row_losses(np.log1p(np.minimum(np.abs(errors), _LARGEST_ERROR)))
+        span = self._buffer.ahead(values, len(values) + 1)
+        forecasts = self._predict(span)
+        errors = span.values[-len(values) - 1 : -1] - forecasts[:-1]
+        surprise = observed_mean(np.log1p(np.minimum(np.abs(errors), _LARGEST_ERROR)).T)
         columns = [forecasts[1:], errors.clip(-REACH, REACH), surprise[:, None]]
         features = np.concatenate(columns, axis=1)
         return self._names, np.where(np.isnan(features), 0, features)
-
-
-def _checked_losses(errors: Array) -> Array:
-    """The loss of each row, unless the updates have diverged."""
-    losses = row_losses(errors)
-    if (losses > _DIVERGED).any():
-        raise GraphstreamError(
-            "The updates have diverged. Lower the step or leave it out, and keep scale on."
-        )
-    return losses

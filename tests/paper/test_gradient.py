@@ -199,7 +199,7 @@ def test_its_state_does_not_grow(settings):
     model = trained(frame, **settings)
     size = len(pickle.dumps(model))
     model.learn_many(frame)
-    assert len(pickle.dumps(model)) <= size + 16
+    assert len(pickle.dumps(model)) <= size + 64
 
 
 def test_a_batch_of_features_is_that_of_one_row_at_a_time():

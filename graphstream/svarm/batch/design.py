@@ -126,8 +126,8 @@ def make_design(series: Inputs, axes: Axes, lags: Array, kernel: Kernel, rank: i
     wanted = series.present[rows]
     if axes.scaled:  # centring both sides fits an intercept
         wanted -= observed_mean(wanted)
-    inputs = inputs.reshape(len(rows), -1, rank)
-    return Design(lags, inputs, wanted, np.concatenate(on_grid), axes, series)
+    by_group = inputs.reshape(len(rows), -1, rank)
+    return Design(lags, by_group, wanted, np.concatenate(on_grid), axes, series)
 
 
 def _check_size(rows: int, columns: int, nodes: int) -> None:

@@ -30,13 +30,13 @@ class Span(NamedTuple):
     values, depth
         In deviations, and the rows since a gap. They start before the rows of `inputs`.
     predicted
-        What each series' own past predicts for the rows of `inputs`, if that is modelled.
+        What each series' own past predicts for the rows of `inputs`; 0 if it is not modelled.
     """
 
     inputs: Inputs
     values: Array
     depth: Array
-    predicted: Array | None
+    predicted: Array
 
 
 @record("gradient.input")
@@ -151,7 +151,7 @@ class RowBuffer:
         if self.own_past is None:
             bounded = values.clip(-REACH, REACH) if self.scale else values
             inputs = Inputs(bounded[first - self.lags :], bounded[first:], usable)
-            return Span(inputs, values, depth, None)
+            return Span(inputs, values, depth, np.zeros(inputs.present.shape))
         parts = self.own_past.split(values, depth)
         inputs = Inputs(parts.moves[first - self.lags :], parts.innovations[first:], usable)
         return Span(inputs, values, depth, parts.predicted[first:])

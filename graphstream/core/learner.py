@@ -289,6 +289,29 @@ class Learner(SafeTransformer):
         [forecasts] = self._forecasts(1).tolist()
         return dict(zip(self._nodes, forecasts, strict=True))
 
+    def covariance(self) -> pd.DataFrame:
+        """The forecast covariance of the next row, around what each series' own past predicts.
+
+        It is positive definite and in the series' own units. It comes from the latest rows, so it
+        is the same for every learner.
+
+        Examples
+        --------
+        >>> import graphstream as gs
+        >>> model = gs.RollingVAR()
+        >>> model.learn_many(gs.open_source("market", nodes=8, rows=300))
+        >>> model.covariance().shape
+        (8, 8)
+        """
+        from graphstream.monitor import covariance  # slow to import, and most runs never ask
+
+        self._flush()
+        covariance.check_room(len(self._nodes))
+        values = self._monitor.recent.values.last(covariance.ROWS)
+        matrix = covariance.forecast_covariance(values, self._monitor.recent.last_gaps(len(values)))
+        labels = pd.Index(self._nodes, tupleize_cols=False)
+        return pd.DataFrame(matrix, labels, labels)
+
     def _forecasts(self, horizon: int) -> Array:
         check_number("horizon", horizon, 1, _LONGEST_HORIZON, whole=True)
         self._flush()

@@ -6,7 +6,7 @@ It is a function of the latest rows alone, so it costs nothing until it is asked
 import numpy as np
 from scipy.signal import lfilter
 
-from graphstream.numeric import autoregression
+from graphstream.numeric import autoregression, limits
 from graphstream.numeric.correlation import cleaned_correlation
 from graphstream.typing import Array
 
@@ -25,6 +25,12 @@ _PRIOR_ROWS = 20  # the first variances lean on the whole sample's, as on this m
 _NEAR_LAGS = 2  # an error is used only if so many of the values that predict it are known
 _STILL = 1e-8  # a constant's variance, as a share of the others', to keep the matrix definite
 _LARGEST = 1e150  # the square of a larger value would overflow
+_BYTES_A_PAIR = 40  # five dense matrices at the peak
+
+
+def check_room(nodes: int) -> None:
+    """Refuse a covariance that would not fit in memory."""
+    limits.check_size(nodes, _BYTES_A_PAIR * nodes**2, "Ask for the covariance of fewer series.")
 
 
 def forecast_covariance(values: Array, gaps: Array) -> Array:

@@ -94,9 +94,10 @@ def _filled(rows: Array, missing: Array, roots: Array) -> tuple[Array, Array]:
     filled = rows
     for _ in range(_FILLING_ROUNDS):
         variances, axes = _components(filled * roots)
-        count = np.count_nonzero(variances > noise_edge * np.square(filled * roots).sum() / len(axes))
+        mean_variance = variances.sum() / len(axes)
+        count = np.count_nonzero(variances > noise_edge * mean_variance)
         factors = filled @ axes[:, :count]
-        prior = variances[:count, None] / effective_rows  # one more row, in which nothing is related
+        prior = variances[:count, None] / effective_rows  # one more row, without any relation
         loadings = (factors * weights).T @ rows / (np.square(factors).T @ known + prior)
         predicted = factors @ loadings
         filled = np.where(missing, predicted, rows)

@@ -1,4 +1,4 @@
-"""Edges as CSV."""
+"""Edges or measures as CSV."""
 
 import re
 from collections.abc import Hashable
@@ -7,6 +7,7 @@ from datetime import datetime
 import pyarrow as pa
 import pyarrow.csv
 
+from graphstream_plugins.sinks.names import writable
 from graphstream_plugins.sinks.tabular import TableSink
 
 _MIDNIGHT = " 00:00:00"
@@ -14,7 +15,7 @@ _DATED_LINE = re.compile(rb'^("\d{4}-\d\d-\d\d)",', re.MULTILINE)
 
 
 class CsvSink(TableSink):
-    """One row an edge and snapshot: `time`, then the columns of ``Graph.edges()``."""
+    """One row for each edge of a snapshot or, in a file *measures.csv, for each node."""
 
     streams = True
     _headed = False
@@ -23,7 +24,7 @@ class CsvSink(TableSink):
     def name(self, node: Hashable) -> str:
         """A name that a spreadsheet would run as a formula gets an apostrophe in front."""
         formula = isinstance(node, str) and node.lstrip().startswith(("=", "+", "-", "@"))
-        return f"'{node}" if formula else str(node)
+        return f"'{writable(node)}" if formula else writable(node)
 
     def stamps(self, times: list[object]) -> pa.Array:
         if isinstance(times[0], int | float):

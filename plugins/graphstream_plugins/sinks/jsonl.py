@@ -1,6 +1,7 @@
 """Edges and events as JSON Lines."""
 
 import json
+import re
 from datetime import date
 from typing import Any
 
@@ -9,6 +10,9 @@ import numpy as np
 import graphstream as gs
 from graphstream import FileSink
 from graphstream.typing import Array
+from graphstream_plugins.sinks.names import writable
+
+_SURROGATE = re.compile("[\ud800-\udfff]")  # many parsers refuse one, even as a JSON escape
 
 
 class JsonLinesSink(FileSink):
@@ -20,8 +24,11 @@ class JsonLinesSink(FileSink):
     def write(self, graph: gs.Graph) -> None:
         lines = [_encode(_without_nan(event)) for event in graph.events or ()]
         if not self.path.name.lower().endswith("events.jsonl"):
-            lines = [*_edges(graph), *lines, *_closing_lines(graph)]
-        self.file.write("\n".join([*lines, ""]).encode())
+            lines = [*_edges(graph), *_group_edges(graph), *lines, *_closing_lines(graph)]
+        text = "\n".join([*lines, ""])
+        if not text.isascii():
+            text = _SURROGATE.sub(lambda found: "\\" + writable(found[0]), text)
+        self.file.write(text.encode())
         if self.live:
             self.file.flush()
 
@@ -32,6 +39,13 @@ def _closing_lines(graph: gs.Graph) -> list[str]:
     notes = graph.info.get("notes", [])
     snapshot = {"type": "snapshot", "time": graph.time, "nodes": graph.nodes, "notes": notes}
     return [_encode(record) for record in [*marks, snapshot]]
+
+
+def _group_edges(graph: gs.Graph) -> list[str]:
+    if not len(graph.arrays.get("group_target", ())):  # most graphs have none, and a frame is slow
+        return []
+    head = {"type": "group_edge", "time": graph.time}
+    return [_encode(head | _without_nan(edge)) for edge in graph.group_edges().to_dict("records")]
 
 
 def _edges(graph: gs.Graph) -> list[str]:

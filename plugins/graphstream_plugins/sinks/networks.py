@@ -1,8 +1,8 @@
 """Files for network tools such as Gephi."""
 
+import dataclasses
 import math
 import os
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from datetime import datetime, timedelta
@@ -15,8 +15,9 @@ import pandas as pd
 
 import graphstream as gs
 from graphstream import FileSink
+from graphstream.typing import Array
+from graphstream_plugins.sinks.names import Names, writable
 
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _GEXF_HEAD = (
     '<?xml version="1.0" encoding="UTF-8"?>\n'
     '<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">\n'
@@ -24,7 +25,8 @@ _GEXF_HEAD = (
     '<attributes class="node" mode="static">'
     '<attribute id="sector" title="sector" type="string"/></attributes>\n'
     '<attributes class="edge" mode="dynamic">'
-    '<attribute id="weight" title="Weight" type="double"/></attributes>\n'
+    '<attribute id="weight" title="Weight" type="double"/>'
+    '<attribute id="sign" title="sign" type="integer"/></attributes>\n'
     "<nodes>"
 )
 
@@ -47,8 +49,14 @@ class GraphmlSink(FileSink):
     def finish(self) -> None:
         network = networkx.Graph()
         if self._last:
-            network = networkx.relabel_nodes(self._last.to_networkx(), _name)
-            network.graph["time"] = str(self._last.time)
+            names = Names().of(self._last.nodes)
+            named = dict(zip(self._last.nodes, names, strict=True))
+            known = self._last.sectors.keys() & named.keys()
+            sectors: dict[Hashable, str] = {
+                named[node]: writable(self._last.sectors[node]) for node in known
+            }
+            network = dataclasses.replace(self._last, nodes=names, sectors=sectors).to_networkx()
+            network.graph["time"] = writable(self._last.time)
         networkx.write_graphml(network, self.file, named_key_ids=True)
 
 
@@ -84,6 +92,7 @@ class GexfSink(FileSink):
             "source": numbers[source],
             "target": numbers[target],
             "weight": weights[source, target],
+            "sign": _signs(graph)[source, target],
             "at": np.int32(at),
         }
         self._edges.append(pd.DataFrame(edges))
@@ -95,9 +104,9 @@ class GexfSink(FileSink):
         spans = _spans(self._times)
         form = "date" if spans and isinstance(spans[0].start, str) else "double"
         yield _GEXF_HEAD.format(form=form, kind="directed" if self._directed else "undirected")
-        names = [quoteattr(_name(node)) for node in self._nodes]
+        names = [quoteattr(name) for name in Names().of(self._nodes)]
         for name, (node, present) in zip(names, self._nodes.items(), strict=True):
-            sector = quoteattr(_name(self._sectors.get(node, "")))
+            sector = quoteattr(writable(self._sectors.get(node, "")))
             values = f'<attvalues><attvalue for="sector" value={sector}/></attvalues>'
             yield f"<node id={name} label={name}>{values}"
             yield f"{_spells(present, spans)}</node>"
@@ -110,6 +119,7 @@ class GexfSink(FileSink):
         edges = pd.concat(self._edges)
         snapshots = edges["at"].to_numpy()
         weights = edges["weight"].to_numpy()
+        signs = edges["sign"].to_numpy()
         during = [f'start="{start}" end="{end}"' for start, end in spans]
         rows_by_pair = edges.groupby(["source", "target"]).indices
         for number, ((source, target), rows) in enumerate(rows_by_pair.items()):
@@ -119,11 +129,23 @@ class GexfSink(FileSink):
                 f'<attvalue for="weight" value="{weight:.6g}" {during[at]}/>'
                 for weight, at in zip(weights[rows].tolist(), present, strict=True)
             )
+            for sign in np.unique(signs[rows][~np.isnan(signs[rows])]).tolist():
+                for start, end in _runs(snapshots[rows][signs[rows] == sign].tolist(), spans):
+                    yield f'<attvalue for="sign" value="{sign:.0f}" start="{start}" end="{end}"/>'
             yield f"</attvalues>{_spells(present, spans)}</edge>"
 
 
-def _name(node: Hashable) -> str:
-    return _NOT_XML.sub(" ", str(node))
+def _signs(graph: gs.Graph) -> Array:
+    """The (source, target) sign of each pair's strongest edge, or NaN where there is none."""
+    signs = np.full((len(graph.nodes), len(graph.nodes)), np.nan, np.float32)
+    if "sign" not in graph.table:
+        return signs
+    rows = graph.edge_rows()[::-1]  # the strongest comes last, and so prevails
+    ends = np.column_stack([graph.table["source"][rows], graph.table["target"][rows]])
+    reverse = np.where(graph.table["directed"][rows, None], ends, ends[:, ::-1])
+    source, target = np.hstack([ends, reverse]).reshape(-1, 2).T
+    signs[source, target] = np.repeat(graph.table["sign"][rows], 2)
+    return signs
 
 
 def _spans(times: list[Any]) -> list[_Span]:
@@ -143,11 +165,15 @@ def _spans(times: list[Any]) -> list[_Span]:
     return list(map(_Span, starts, [*just_before, starts[-1]]))
 
 
-def _spells(present: list[int], spans: list[_Span]) -> str:
+def _runs(present: list[int], spans: list[_Span]) -> Iterator[_Span]:
     """The spans of these snapshots, with neighbours joined."""
     known = set(present)
     starts = (spans[at].start for at in present if at - 1 not in known)
     ends = (spans[at].end for at in present if at + 1 not in known)
-    runs = zip(starts, ends, strict=True)
+    return map(_Span, starts, ends)
+
+
+def _spells(present: list[int], spans: list[_Span]) -> str:
+    runs = _runs(present, spans)
     spells = "".join(f'<spell start="{start}" end="{end}"/>' for start, end in runs)
     return f"<spells>{spells}</spells>"

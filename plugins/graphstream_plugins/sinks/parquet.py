@@ -1,11 +1,11 @@
-"""Edges as Parquet."""
+"""Edges or measures as Parquet."""
 
 import contextlib
 
 import pyarrow as pa
 import pyarrow.parquet
 
-from graphstream_plugins.sinks.tabular import TableSink
+from graphstream_plugins.sinks.tabular import NODE_COLUMNS, TableSink
 
 
 class ParquetSink(TableSink):
@@ -16,7 +16,7 @@ class ParquetSink(TableSink):
     def put(self, table: pa.Table) -> None:
         if self._writer is None:
             self._writer = pyarrow.parquet.ParquetWriter(
-                self.file, table.schema, use_dictionary=["time", "source", "target"]
+                self.file, table.schema, use_dictionary=["time", *NODE_COLUMNS]
             )
         self._writer.write_table(table.cast(self._writer.schema))
 

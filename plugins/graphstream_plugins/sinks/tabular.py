@@ -1,4 +1,4 @@
-"""What the sinks that write one row an edge share: snapshots gathered into Arrow tables."""
+"""What the sinks that write tables share: snapshots gathered into Arrow tables."""
 
 import abc
 import os
@@ -9,23 +9,36 @@ import pyarrow as pa
 
 import graphstream as gs
 from graphstream import FileSink, edge_table
+from graphstream.typing import Array
+from graphstream_plugins.sinks.measures import measure_columns
+from graphstream_plugins.sinks.names import Names, writable
 
-_NO_EDGES = edge_table(np.empty(0), np.empty(0), 0, np.empty(0), True)
-_SNAPSHOT_COST = 10  # in edges, so that snapshots without any fill a batch too
+Columns = dict[str, Array]
+
+NODE_COLUMNS = ("source", "target", "node")
+"""The columns that hold positions among the nodes, and are written as names."""
+
+_SNAPSHOT_COST = 10  # in rows, so that snapshots without any fill a batch too
 
 
 class TableSink(FileSink):
-    """Writes `time` and the columns of ``Graph.edges()``, in batches unless the run is live."""
+    """Writes `time` and the columns of ``Graph.edges()``, in batches unless the run is live.
 
-    batch = 50_000  # edges to gather before a write
+    A file whose name ends in "measures", before its ending, gets the measures in their place.
+    """
+
+    batch = 50_000  # rows to gather before a write
 
     def __init__(self, path: str | os.PathLike[str]):
         super().__init__(path)
+        wants_measures = self.path.stem.lower().endswith("measures")
+        self._columns_of = measure_columns if wants_measures else _edge_columns
+        self._names = Names(self.name)
+        self._header: list[str] = []
         self._times: list[object] = []
-        self._tables: list[gs.Edges] = []
+        self._tables: list[Columns] = []
         self._nodes: Sequence[Hashable] = []
         self._waiting = 0
-        self._started = False
 
     @abc.abstractmethod
     def put(self, table: pa.Table) -> None:
@@ -33,28 +46,28 @@ class TableSink(FileSink):
 
     def stamps(self, times: list[object]) -> pa.Array:
         """The snapshots' times, as the format holds them."""
-        return pa.array(times)
+        return pa.array([writable(time) if isinstance(time, str) else time for time in times])
 
     def name(self, node: Hashable) -> str:
         """A node's name, as the format holds it."""
-        return str(node)
+        return writable(node)
 
     def write(self, graph: gs.Graph) -> None:
         if self._tables and graph.nodes != self._nodes:
             self._flush()
         self._nodes = graph.nodes
         self._times.append(graph.time)
-        rows = graph.edge_rows()
-        self._tables.append({name: column[rows] for name, column in graph.table.items()})
-        self._waiting += len(rows) + _SNAPSHOT_COST
+        columns = self._columns_of(graph)
+        self._tables.append(columns)
+        self._waiting += _length(columns) + _SNAPSHOT_COST
         if self.live or self._waiting >= self.batch:
             self._flush()
 
     def finish(self) -> None:
-        if not self._started and not self._tables:
+        if not self._header and not self._tables:
             # A file without snapshots still gets its columns.
-            self._times = [None]
-            self._tables = [_NO_EDGES]
+            no_edges = edge_table(np.empty(0), np.empty(0), 0, np.empty(0), True)
+            self.write(gs.Graph([], no_edges, directed=True))
         if self._tables:
             self._flush()
 
@@ -64,10 +77,29 @@ class TableSink(FileSink):
         self._tables = []
         self._times = []
         self._waiting = 0
-        self._started = True
-        rows = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
-        snapshot = np.repeat(np.arange(len(tables)), [len(table["source"]) for table in tables])
-        names = pa.array([self.name(node) for node in self._nodes], pa.string())
-        rows |= {end: names.take(rows[end]) for end in ("source", "target")}
-        self.put(pa.table({"time": self.stamps(times).take(snapshot), **rows}))
+        if not self._header:
+            self._header = list(dict.fromkeys(name for table in tables for name in table))
+        snapshot = np.repeat(np.arange(len(tables)), [_length(table) for table in tables])
+        columns = {"time": self.stamps(times).take(snapshot)}
+        names = pa.array(self._names.of(self._nodes), pa.string())
+        for name in self._header:
+            column = _joined(tables, name)
+            columns[name] = names.take(column) if name in NODE_COLUMNS else column
+        self.put(pa.table(columns))
         self.file.flush()
+
+
+def _edge_columns(graph: gs.Graph) -> Columns:
+    rows = graph.edge_rows()
+    return {name: column[rows] for name, column in graph.table.items()}
+
+
+def _length(table: Columns) -> int:
+    return len(next(iter(table.values())))
+
+
+def _joined(tables: list[Columns], name: str) -> pa.Array:
+    """One column of all the tables. It is empty where one lacks it, as an older store's may."""
+    parts = [table.get(name, np.zeros(_length(table), bool)) for table in tables]
+    lacking = np.repeat([name not in table for table in tables], [len(part) for part in parts])
+    return pa.array(np.concatenate(parts), mask=lacking, from_pandas=True)

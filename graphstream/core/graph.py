@@ -274,7 +274,10 @@ class Graph:
 
 
 def _labels(nodes: Sequence[Hashable]) -> pd.Index:
-    return pd.Index(nodes, tupleize_cols=False)  # a tuple is one name, not several levels
+    try:
+        return pd.Index(nodes, tupleize_cols=False)  # a tuple is one name, not several levels
+    except UnicodeEncodeError:  # Arrow, which holds pandas' text, takes no surrogates
+        return pd.Index(nodes, dtype=object)
 
 
 def _edge_frame(nodes: Sequence[Hashable], table: Edges) -> pd.DataFrame:

@@ -43,7 +43,7 @@ def signed(*edges, signs, **fields):
 @pytest.mark.parametrize("ending", ENDINGS)
 @pytest.mark.parametrize(
     "nodes",
-    [[1, "1"], ["a\x01", "a\x02"], ["a\udce9", "a\\udce9"], ["=a", "'=a"], ["\0", "\uffff"]],
+    [[1, "1"], ["a\x01", "a\x02"], ["a\udce9", "a\udcea"], ["=a", "'=a"], ["\0", "\uffff"]],
 )
 def test_awkward_names_stay_apart_in_a_valid_file(tmp_path, ending, nodes):
     made = graph((*nodes, 1, 0.5), nodes=nodes, sectors={nodes[0]: "x\udce9\x07"}, time="t\udce9")

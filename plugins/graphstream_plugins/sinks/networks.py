@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import numbers
 import os
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
@@ -82,15 +83,15 @@ class GexfSink(FileSink):
         for node in graph.nodes:
             self._nodes[node].append(at)
         place = {node: number for number, node in enumerate(self._nodes)}
-        numbers = np.array([place[node] for node in graph.nodes], np.int32)
+        places = np.array([place[node] for node in graph.nodes], np.int32)
         weights = graph.adjacency().to_numpy()
         written = weights != 0
         if not graph.directed:
-            written &= numbers[:, None] < numbers  # each edge once, the same way in every snapshot
+            written &= places[:, None] < places  # each edge once, the same way in every snapshot
         source, target = np.nonzero(written)
         edges = {
-            "source": numbers[source],
-            "target": numbers[target],
+            "source": places[source],
+            "target": places[target],
             "weight": weights[source, target],
             "sign": _signs(graph)[source, target],
             "at": np.int32(at),
@@ -159,7 +160,7 @@ def _spans(times: list[Any]) -> list[_Span]:
             ends = [*(day - timedelta(1) for day in days[1:]), days[-1]]
             return [_Span(str(day), str(end)) for day, end in zip(days, ends, strict=True)]
         times = [stamp.timestamp() for stamp in stamps]
-    numeric = pd.Index(times).dtype.kind in "iuf"
+    numeric = all(isinstance(time, numbers.Real) for time in times)
     starts = [float(time) for time in (times if numeric else range(len(times)))]
     just_before = [math.nextafter(start, -math.inf) for start in starts[1:]]
     return list(map(_Span, starts, [*just_before, starts[-1]]))

@@ -7,17 +7,17 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
 from graphstream.core.graph import Graph
 from graphstream.errors import listing
-from graphstream.svarm.features.scaling import standardize
 from graphstream.svarm.features.table import REACH
 from graphstream.typing import Array
 
 _EXACT = 1e-6  # the share of variance under which a series is a combination of the others
 _ROUNDED = 1e-3  # the same, for values that were rounded afterwards
 _TWIN_ROWS = 200  # enough to find twins; a wider constraint takes two more for each node
-_MOST_NODES = 300  # past this, `constrain` looks for twins alone: the rest takes cubic time
+_MOST_NODES = 1000  # past this, only twins are looked for: the rest takes cubic time
 
 # Short or sparse series coincide by chance.
 _LEAST_STEPS = 16  # complete rows of changes
@@ -36,6 +36,11 @@ _ROUNDED_CHANNELS = 3
 _LOOSE_CHANNELS = 5
 _NEGATIVE_SHARE = 0.9  # of the partial correlations; sampling noise hides a few
 
+# The screen that spares most data a full eigendecomposition. It errs towards doing one.
+_SCREENED_FROM = 32  # nodes: fewer cost little anyway
+_INVERSE_ITERATIONS = 12
+_SAME_SIGN = 0.7  # the share of the members of the weakest combination; a reference has nearly 1
+
 
 class Constraints(NamedTuple):
     """The (pairs, 2) positions of twins, and whether each node is bound by a wider constraint."""
@@ -53,17 +58,20 @@ def find_constraints(values: Array, centre: Array, spread: Array) -> Constraints
     >>> find_constraints(np.column_stack([a, b, -a]), np.zeros(3), np.ones(3)).twins
     array([[0, 2]])
     """
-    recent = values[-(_TWIN_ROWS + 2 * len(centre)) :]
-    nodes, steps = _steps(standardize(recent, centre, spread))
+    rows = _TWIN_ROWS + 2 * len(centre) if len(centre) <= _MOST_NODES else _TWIN_ROWS
+    nodes, steps = _steps(values[-rows:], spread)
     bound = np.zeros(len(centre), bool)
     if len(nodes) < 2 or len(steps) < _LEAST_STEPS:
         return Constraints(np.zeros((0, 2), int), bound)
-    series = np.ascontiguousarray((steps / np.linalg.norm(steps, axis=0)).T)
-    twins = _twins(series)
+    steps /= np.sqrt(np.einsum("ti,ti->i", steps, steps))
+    twins = _twins(steps.T)
     distinct = np.setdiff1d(np.arange(len(nodes)), twins[:, 1])
     if 2 < len(distinct) < len(steps) - _SPARE_STEPS:
-        series = series[distinct]
-        bound[nodes[distinct]] = _bound(series @ series.T, len(steps))
+        if len(twins):
+            steps = steps[:, distinct]
+        similarity = steps.T @ steps
+        if len(distinct) < _SCREENED_FROM or _may_be_bound(similarity):
+            bound[nodes[distinct]] = _bound(similarity, len(steps))
     return Constraints(nodes[twins], bound)
 
 
@@ -75,8 +83,6 @@ def constrain(graph: Graph, values: Array) -> None:
     if (source == target).all():
         return
     count = len(graph.nodes)
-    if count > _MOST_NODES:
-        values = values[-_TWIN_ROWS:]  # too few rows to show a wider constraint
     twins, bound = find_constraints(values, graph.arrays["centre"], graph.arrays["spread"])
 
     original = np.arange(count)  # the first of each node's twins, or itself
@@ -106,19 +112,24 @@ def constraint_notes(nodes: Sequence[Hashable], twins: Array, bound: Array) -> l
     return notes
 
 
-def _steps(values: Array) -> tuple[Array, Array]:
+def _steps(values: Array, spread: Array) -> tuple[Array, Array]:
     """The nodes that are nearly always known and that move, and their changes on complete rows."""
-    steps = np.diff(values, axis=0)
+    with np.errstate(over="ignore", invalid="ignore"):
+        steps = np.diff(values, axis=0)
+        steps /= np.where(spread > 0, spread, np.nan)
     known = np.isfinite(steps)
-    needed = max(_COVERAGE * known.any(1).sum(), _LEAST_MOVES)
-    nodes = np.flatnonzero(known.sum(0) >= needed)
-    complete = known[:, nodes].all(1)
-    steps = steps[complete][:, nodes]
+    nodes = np.arange(len(spread))
+    if not known.all():
+        needed = max(_COVERAGE * known.any(1).sum(), _LEAST_MOVES)
+        nodes = np.flatnonzero(known.sum(0) >= needed)
+        complete = known[:, nodes].all(1)
+        steps = steps[complete].take(nodes, axis=1)
     # One wild row would make all the series look alike, so it is scaled down.
-    largest = np.abs(steps).max(1, keepdims=True, initial=0)
-    steps /= np.maximum(largest / REACH, 1)
+    largest = np.maximum(steps.max(1, initial=0), -steps.min(1, initial=0))
+    wild = largest > REACH
+    steps[wild] *= REACH / largest[wild, None]
     moving = np.count_nonzero(steps, axis=0) >= _LEAST_MOVES
-    return nodes[moving], steps[:, moving]
+    return nodes[moving], steps if moving.all() else steps[:, moving]
 
 
 def _twins(series: Array) -> Array:
@@ -140,6 +151,27 @@ def _twins(series: Array) -> Array:
         found.append(pairs[np.abs(cosine) > 1 - _EXACT / 2])
     twins = np.sort(np.concatenate(found), axis=1)
     return twins[np.lexsort((twins[:, 1], twins[:, 0]))]
+
+
+def _may_be_bound(similarity: Array) -> bool:
+    """Whether `_bound` may find something, for the price of a Cholesky factor.
+
+    The factor fails if an eigenvalue is all but null. Otherwise inverse iteration finds the
+    combination of least variance, whose members have one sign under a common reference.
+    """
+    nodes = len(similarity)
+    shifted = similarity.copy()
+    shifted[np.diag_indices(nodes)] -= _EXACT
+    factor, failed = lapack.dpotrf(shifted.T, clean=False, overwrite_a=True)
+    if failed:
+        return True
+    weakest = 1 + np.random.default_rng(0).standard_normal(nodes)
+    for _ in range(_INVERSE_ITERATIONS):
+        weakest, _ = lapack.dpotrs(factor, weakest)
+        weakest /= np.linalg.norm(weakest)
+    loadings = weakest[np.square(weakest) > _REFERENCE_LOADING / nodes]
+    positive = np.mean(loadings > 0)
+    return len(loadings) >= _ROUNDED_CHANNELS and max(positive, 1 - positive) > _SAME_SIGN
 
 
 def _bound(similarity: Array, rows: int) -> Array:

@@ -4,7 +4,7 @@ import pytest
 from scipy.signal import lfilter
 
 import graphstream as gs
-from graphstream.svarm.constraints import _twins
+from graphstream.svarm.constraints import _may_be_bound, _twins, find_constraints
 
 
 def online(frame):
@@ -51,3 +51,18 @@ def test_the_search_for_twins_finds_what_comparing_every_pair_does():
     expected = np.argwhere(np.triu(np.abs(series @ series.T) > 1 - 5e-7, 1))
     assert len(expected) > 100
     np.testing.assert_array_equal(_twins(series), expected)
+
+
+@pytest.mark.parametrize("channels", [3, 8, 60])
+@pytest.mark.parametrize("rounding", [0, 0.01])
+def test_the_screen_passes_a_reference_among_many_series_on(channels, rounding):
+    values = noise(60)
+    values[:, :channels] -= values[:, :channels].mean(1, keepdims=True)
+    values += rounding * np.random.default_rng(0).normal(size=values.shape)
+    _, bound = find_constraints(values, np.zeros(60), np.ones(60))
+    assert np.flatnonzero(bound).tolist() == list(range(channels))
+
+
+def test_the_screen_spares_a_market_the_full_search():
+    values = noise(61)
+    assert not _may_be_bound(np.corrcoef((values[:, 1:] + values[:, :1]).T))

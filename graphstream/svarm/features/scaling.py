@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from graphstream.numeric.compiled import compiled
 from graphstream.typing import Array
 
 _UNIT_QUANTILE = 0.9  # of the distances from the median; a tenth of the values may be wild
@@ -19,29 +20,57 @@ def fit_scale(values: Array) -> tuple[Array, Array]:
     >>> fit_scale(np.array([[1.0, 5.0], [3.0, 5.0], [np.nan, 5.0]]))
     (array([2., 5.]), array([1., 0.]))
     """
-    # One sort serves all the columns, whatever their holes; nanmedian would loop over them.
-    series = np.sort(values.T, axis=1)  # NaN goes last
-    count = np.count_nonzero(~np.isnan(series), axis=1)
-    column = np.arange(len(series))
-    last = np.maximum(count - 1, 0)
-    median = series[column, last // 2] / 2 + series[column, (last + 1) // 2] / 2
-    series -= median[:, None]
-
-    distance = np.sort(np.abs(series), axis=1)
-    unit = distance[column, (_UNIT_QUANTILE * last).astype(int)]
-    # A series that nearly always stands still takes its unit from the rows on which it moves.
-    moves = np.count_nonzero(distance > 0, axis=1)
-    unit = np.where(unit > 0, unit, distance[column, last - moves // 2])
-    varies = unit > _ROUNDING * np.abs(median)
-
-    with np.errstate(all="ignore"):  # constant and empty columns divide by zero
-        fenced = np.clip(series / unit[:, None], -_FENCE, _FENCE)
-        np.nan_to_num(fenced, copy=False)
-        mean = fenced.sum(1) / count
-        mean_square = np.einsum("ij,ij->i", fenced, fenced) / count
-        centre = np.nan_to_num(median + unit * mean)
-        spread = np.where(varies, unit * np.sqrt(mean_square - mean**2), 0.0)
+    series = np.array(values.T, float, order="C")
+    series.sort(axis=1)  # NumPy's sort is vectorised, and puts NaN last
+    centre = np.zeros(len(series))
+    spread = np.zeros(len(series))
+    _fit_sorted(series, centre, spread)
     return centre, spread
+
+
+@compiled
+def _fit_sorted(series: Array, centre: Array, spread: Array) -> None:
+    for i in range(len(series)):
+        count = series.shape[1]
+        while count and np.isnan(series[i, count - 1]):
+            count -= 1
+        if not count:
+            continue
+        values = series[i, :count]
+        last = count - 1
+        median = values[last // 2] / 2 + values[count // 2] / 2
+        unit = _distance(values, median, last - int(_UNIT_QUANTILE * last))
+        if unit == 0:
+            # A series that nearly always stands still takes its unit from the rows that move.
+            moves = 0
+            for t in range(count):
+                moves += values[t] != median
+            unit = _distance(values, median, moves // 2)
+        centre[i] = median
+        if not _ROUNDING * abs(median) < unit < np.inf:
+            continue
+        total = 0.0
+        squares = 0.0
+        for t in range(count):
+            fenced = min(max((values[t] - median) / unit, -_FENCE), _FENCE)
+            total += fenced
+            squares += fenced * fenced
+        mean = total / count
+        centre[i] += unit * mean
+        spread[i] = unit * np.sqrt(squares / count - mean**2)
+
+
+@compiled
+def _distance(values: Array, median: float, skipped: int) -> float:
+    """The largest distance of sorted values from their median, but for the `skipped` furthest."""
+    low = 0
+    high = len(values) - 1
+    for _ in range(skipped):
+        if median - values[low] > values[high] - median:
+            low += 1
+        else:
+            high -= 1
+    return max(median - values[low], values[high] - median)
 
 
 def observed_mean(values: Array) -> Array:

@@ -1,6 +1,7 @@
 """A kernel means what its author wrote."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import graphstream as gs
@@ -41,3 +42,21 @@ def test_the_line_comes_first_only_where_the_space_holds_it(kernel, straight, fu
 def test_a_constant_kernel_is_refused():
     with pytest.raises(gs.GraphstreamError, match="all but constant"):
         make_basis("gaussian:width=1e9")
+
+
+def online(frame, kernel):
+    model = gs.GradientSVARM(kernel=kernel)
+    model.learn_many(frame)
+    return model.graph()
+
+
+@pytest.mark.parametrize("fit", [online, gs.fit_svarm])
+def test_under_the_downside_kernel_falls_lead_and_rises_are_flat(fit):
+    a, falls, rises = np.random.default_rng(0).normal(size=(3, 1500))
+    falls[1:] += np.minimum(a[:-1], 0)
+    rises[1:] += np.maximum(a[:-1], 0)
+    graph = fit(pd.DataFrame({"a": a, "falls": falls, "rises": rises}), kernel="downside")
+    assert graph.edges().target[0] == "falls"
+    curve = graph.response("a", "falls")[1]
+    assert np.ptp(curve.loc[0.2:]) < 1e-6
+    assert curve.iloc[0] < -2

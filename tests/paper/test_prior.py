@@ -96,3 +96,67 @@ def test_a_file_may_list_edges_or_hold_a_matrix(tmp_path, text):
     (tmp_path / "prior.csv").write_bytes(text.encode())
     prior = as_prior(read_prior(str(tmp_path / "prior.csv")))
     assert prior_weights(prior, ["NA", "0700"]).tolist() == [[1, 2], [0, 1]]
+
+
+def online(frame, **settings):
+    model = gs.GradientSVARM(**settings)
+    model.learn_many(frame)
+    return model.graph()
+
+
+def dictionary(frame, **settings):
+    return online(frame, expansion="dictionary", budget=300, kernel="linear", **settings)
+
+
+def links(graph):
+    edges = graph.edges()[["source", "target", "lag", "directed"]]
+    return set(edges.itertuples(index=False, name=None))
+
+
+def noise(names, rows=800):
+    return pd.DataFrame(np.random.default_rng(2).normal(size=(rows, len(names))), columns=[*names])
+
+
+@pytest.mark.parametrize("fit", [online, dictionary, gs.fit_svarm])
+def test_a_weight_of_zero_forbids_an_edge_and_no_other(fit):
+    frame = noise("abc")
+    frame[["b", "c"]] += frame[["a"]].shift(fill_value=0).to_numpy()
+    graph = fit(frame, instantaneous=False, prior=pd.DataFrame({"b": [0]}, ["a"]))
+    assert links(graph) == {("a", "c", 1, True)}
+    assert graph.scores().loc["a", "b"] == 0
+
+
+@pytest.mark.parametrize("fit", [online, gs.fit_svarm])
+def test_a_likelier_edge_needs_less_evidence(fit):
+    frame = noise("abcdefghijklmnopqrst")
+    frame.iloc[1:, 10:] += 0.17 * frame.iloc[:-1, :10].to_numpy()
+    planted = set(zip(frame.columns[:10], frame.columns[10:], strict=True))
+
+    def found(weight):
+        graph = fit(frame, prior=lambda *pair: weight if pair in planted else 1)
+        return len(planted & {link[:2] for link in links(graph)})
+
+    assert found(1e-4) <= found(1) < found(100)
+
+
+@pytest.mark.parametrize("fit", [online, gs.fit_svarm])
+def test_an_exogenous_series_drives_and_is_not_driven(fit):
+    frame = noise("abmz")
+    frame["m"] += frame["z"].shift(fill_value=0)
+    frame[["a", "b"]] += frame[["m"]].to_numpy()
+    graph = fit(frame, exogenous=["m", "typo"])
+    assert {("m", "a", 0, True), ("m", "b", 0, True)} <= links(graph)
+    assert not graph.scores()["m"].any()
+    assert "typo" in graph.info["notes"][0]
+
+
+def test_a_prior_follows_the_nodes_and_survives_saving(tmp_path):
+    frame = noise("abc")
+    frame["c"] += frame["b"].shift(fill_value=0)
+    frame.loc[:100, "a"] = np.nan  # it joins late, and moves the others
+    model = gs.GradientSVARM(prior=pd.DataFrame({"c": [0]}, ["b"]))
+    model.learn_many(frame[:400])
+    model.save(tmp_path / "model")
+    model = gs.load(tmp_path / "model")
+    model.learn_many(frame[400:])
+    assert model.graph().scores().loc["b", "c"] == 0

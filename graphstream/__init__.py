@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from graphstream.drafts import atomic_write as atomic_write
     from graphstream.errors import GraphstreamError as GraphstreamError
     from graphstream.errors import listing as listing
+    from graphstream.forecaster import Forecaster as Forecaster
     from graphstream.laplacian.joint import smooth_laplacians as smooth_laplacians
     from graphstream.laplacian.rolling import RollingLaplacian as RollingLaplacian
     from graphstream.laplacian.selection import choose_consistency as choose_consistency
@@ -54,6 +55,7 @@ _HOMES = {
     "CURVE_GRID": "core.curves",
     "Edges": "typing",
     "FileSink": "core.sink",
+    "Forecaster": "forecaster",
     "GradientSVARM": "svarm.gradient.learner",
     "Graph": "core.graph",
     "GraphstreamError": "errors",

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from graphstream.conformance import check_learner as check_learner
 from graphstream.core.kernel import as_kernel
 from graphstream.core.regularizer import as_regularizer, check_prox
 from graphstream.core.source import Block, Source, open_source

@@ -17,6 +17,7 @@ class Draft:
 
     def __init__(self, path: Path, in_place: bool = False):
         self.path = path
+        self._is_finished = False
         beside = path.with_name(f"{path.name}.{secrets.token_hex(3)}.partial")
         self.location = path if in_place else beside
         self.file: BinaryIO = self.location.open("x+b")
@@ -29,9 +30,17 @@ class Draft:
             raise
 
     def commit(self) -> None:
-        """Put the draft in its place."""
+        """Put the draft in its place. If that is refused, the finished draft stays where it is."""
         self.file.close()
-        self.location.replace(self.path)
+        self._is_finished = True
+        try:
+            self.location.replace(self.path)
+        except OSError as error:
+            cause = (
+                f"{error.strerror}, as when another program holds it open. "
+                f"The finished file is kept as {self.location.name}"
+            )
+            raise OSError(error.errno, cause) from error
 
     def abandon(self) -> None:
         """Stop writing, and leave the draft where it is."""
@@ -39,9 +48,10 @@ class Draft:
             self.file.close()
 
     def discard(self) -> None:
-        """Stop writing, and remove the draft."""
+        """Stop writing, and remove the draft unless it is finished."""
         self.abandon()
-        self.location.unlink(missing_ok=True)
+        if not self._is_finished:
+            self.location.unlink(missing_ok=True)
 
 
 @contextlib.contextmanager

@@ -1,5 +1,6 @@
 """``graphstream show``."""
 
+from collections import Counter
 from typing import Any
 
 from graphstream.cli import console, serving, summary
@@ -50,12 +51,12 @@ def _describe(store: str, snapshots: reader.Snapshots) -> str:
     first = snapshots[0]
     last = snapshots[-1]
     span = f"from {summary.time_of(first)} to {summary.time_of(last)}"
-    if last.info["rows"] == position["provisional"]:
-        span += " (the last is provisional)"
     extent = f"{summary.count(len(snapshots), 'snapshot')}, {span}"
     paragraphs = ["\n".join([heading, extent, *provenance]), summary.describe(last)]
     if len(snapshots) > 1:
-        paragraphs.append(summary.changes(snapshots[-2], last, regimes=[]))
+        events = last.events or []
+        tally = summary.changes(snapshots[-2], last, Counter(event["type"] for event in events))
+        paragraphs.append("\n".join([tally, *summary.dated(events, last)]))
     return "\n\n".join(paragraphs)
 
 

@@ -1,5 +1,6 @@
 """Graphs, and changes between them, as text for a terminal."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -70,16 +71,21 @@ def update(graph: Graph) -> str:
     return "\n".join([headline(graph), *_first(happenings)])
 
 
-def changes(before: Graph, after: Graph, regimes: list[Any]) -> str:
-    """The edges that came and went between two graphs, and the times when the regime changed."""
-    moved = after.diff(before)
-    moved = moved[moved["change"].isin(["appeared", "vanished"])]
-    appeared = int((moved["change"] == "appeared").sum())
-    tally = f"{count(appeared, 'edge')} appeared, {len(moved) - appeared:,} vanished"
-    rows = count(after.info["rows"] - before.info["rows"], "new row")
-    lines = [f"The regime changed at {format_time(time, _is_sampled(after))}" for time in regimes]
-    lines += [f"{_arrow(edge)} {edge.change}" for edge in moved.itertuples()]
-    return "\n".join([f"Since {time_of(before)} ({rows}): {tally}", *_first(lines)])
+def changes(before: Graph, after: Graph, kinds: Counter[str]) -> str:
+    """The count of the events between two graphs, from the count of each type."""
+    appeared = count(kinds["edge_appeared"], "edge")
+    tally = f"{appeared} appeared, {kinds['edge_vanished']:,} vanished"
+    new_rows = after.info["rows"] - before.info["rows"]
+    rows = count(new_rows, "new row") if new_rows > 0 else "revised"
+    return f"Since {time_of(before)} ({rows}): {tally}"
+
+
+def dated(happenings: Sequence[events.Event], graph: Graph) -> list[str]:
+    """A line for each of the first few events of a graph's stream, with alerts before edges."""
+    ordered = sorted(happenings, key=lambda event: event["type"].startswith("edge_"))
+    times = [format_time(event["time"], _is_sampled(graph)) for event in ordered]
+    words = map(events.describe, ordered)
+    return _first([f"{time}: {text}" for time, text in zip(times, words, strict=True)])
 
 
 def _is_sampled(graph: Graph) -> bool:

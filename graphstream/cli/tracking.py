@@ -2,6 +2,7 @@
 
 import inspect
 import os
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -37,7 +38,8 @@ class _Listener:
 
     live: bool
     last: Graph | None = None
-    regime_changes: list[Any] = field(default_factory=list)
+    tally: Counter[str] = field(default_factory=Counter)
+    untold: list[Event] = field(default_factory=list)
 
     def on_graph(self, graph: Graph) -> None:
         self.last = graph
@@ -45,8 +47,9 @@ class _Listener:
             console.result(summary.update(graph))
 
     def on_event(self, event: Event) -> None:
-        if event["type"] == "regime_changed":
-            self.regime_changes.append(event["time"])
+        self.tally[event["type"]] += 1
+        if not self.live:  # a live run tells them as they come
+            self.untold.append(event)
 
 
 def track(
@@ -115,7 +118,8 @@ def _run_online(source: Source, learner: Any, run: _RunOptions) -> None:
 def _news_since(earlier: Graph, listener: _Listener) -> str:
     if listener.last is None:
         return f"No new rows since {summary.time_of(earlier)}."
-    return summary.changes(earlier, listener.last, listener.regime_changes)
+    heading = summary.changes(earlier, listener.last, listener.tally)
+    return "\n".join([heading, *summary.dated(listener.untold, listener.last)])
 
 
 def _check_joint(learner: str | None, parameters: dict[str, Any], run: _RunOptions) -> None:

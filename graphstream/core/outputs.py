@@ -2,23 +2,29 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from graphstream import registry
 from graphstream.core.graph import Graph
 from graphstream.core.sink import Sink
 from graphstream.core.source import Block, Source
 from graphstream.errors import Forced, GraphstreamError
+from graphstream.exports import EarlierExport, Extent
 
 Target: TypeAlias = Sink | str | os.PathLike[str]
 
 
-class _Output(NamedTuple):
+@dataclass
+class _Output:
     sink: Sink
     path: Path | None  # None for a sink that was given as an instance
+    existed: bool = False  # before the sink was opened
+    earlier: EarlierExport | None = None  # where a store cannot write it again
+    first: int = 0  # the number of the first snapshot that the sink gets
 
 
 class Outputs:
@@ -40,6 +46,11 @@ class Outputs:
     all_or_nothing
         Complete the outputs exactly when the block ends without an error. Otherwise a run without
         snapshots leaves no file, and one that is stopped keeps what replaces no earlier file.
+
+    Attributes
+    ----------
+    extents
+        What each file holds that this or an earlier run has completed, by its path.
     """
 
     def __init__(
@@ -49,7 +60,8 @@ class Outputs:
         all_or_nothing: bool = False,
     ):
         self._outputs: list[_Output] = []
-        self._written = False
+        self._count = 0  # the number of the next snapshot
+        self.extents: dict[str, Extent] = {}
         self._all_or_nothing = all_or_nothing
         taken = list(taken)
         targets = [out] if isinstance(out, Sink | str | os.PathLike) else out
@@ -72,10 +84,27 @@ class Outputs:
 
     def write(self, graph: Graph) -> None:
         """Give a snapshot to every sink."""
-        for sink, path in self._outputs:
-            with _naming(path):
-                sink.write(graph)
-        self._written = True
+        for output in self._outputs:
+            if self._count >= output.first:
+                with _naming(output.path):
+                    output.sink.write(graph)
+        self._count += 1
+
+    def resume(self, retained: Sequence[Graph], first: int, extents: dict[str, Extent]) -> None:
+        """Write a store's snapshots, which start at the number `first`, with no loss of older ones.
+
+        `extents` are those of the store's last run.
+        """
+        self.extents = dict(extents)
+        self._count = first
+        for output in self._outputs:
+            output.first = first
+            if first and output.path and output.existed:
+                known = extents.get(str(output.path.resolve()))
+                output.earlier = EarlierExport(output.path, known, output.sink.header_lines)
+                output.first = output.earlier.first_wanted(first)
+        for graph in retained if self._outputs else ():
+            self.write(graph)
 
     @contextmanager
     def opened(self, source: Source | None = None) -> Iterator[None]:
@@ -85,16 +114,17 @@ class Outputs:
         """
         if source is None:
             source = _NoRows()
-        for _, path in self._outputs:
+        for path in (output.path for output in self._outputs):
             if path and source.would_read(path):
                 raise GraphstreamError(
                     f"{path} would be read as an input on the next run. Write it to another folder."
                 )
         error = None
         try:
-            for sink, path in self._outputs:
-                with _naming(path):
-                    sink.open(source)
+            for output in self._outputs:
+                output.existed = output.path is not None and output.path.exists()
+                with _naming(output.path):
+                    output.sink.open(source)
             yield
         except BaseException as raised:
             error = raised
@@ -108,20 +138,37 @@ class Outputs:
         interrupted = isinstance(error, KeyboardInterrupt | GeneratorExit)
         stopped = interrupted and not isinstance(error, Forced)
         replaces = output.path is not None and output.path.exists()
+        written = self._count > (output.earlier.count if output.earlier else output.first)
         if self._all_or_nothing:
             complete = error is None
         elif replaces:
             # Only a finished run replaces a file, and a live run finishes by being stopped.
-            complete = self._written and (error is None or (stopped and live))
+            complete = written and (error is None or (stopped and live))
         else:
-            complete = self._written and (error is None or stopped or live)
+            complete = written and (error is None or stopped or live)
         if complete:
-            _close(output)
+            self._complete(output)
             return
         if stopped and replaces:
             note = "The run was cut short, so %s is left as it was."
             logging.getLogger("graphstream").warning(note, output.path)
         output.sink.abort()
+
+    def _complete(self, output: _Output) -> None:
+        path = output.path
+        first = output.first
+        try:
+            with _naming(path):
+                if output.earlier:
+                    first = output.earlier.carry_over(output.sink.close, first)
+                else:
+                    output.sink.close()
+        except BaseException:
+            output.sink.abort()
+            raise
+        if path and path.exists():
+            extent = Extent(first=first, count=self._count, size=path.stat().st_size)
+            self.extents[str(path.resolve())] = extent
 
 
 class _NoRows(Source):
@@ -160,15 +207,6 @@ def _sink_for(path: Path) -> Sink:
         raise GraphstreamError(f"No sink writes {path}. End its name with one of: {endings}.")
     sink: Sink = registry.create("sink", name, path)
     return sink
-
-
-def _close(output: _Output) -> None:
-    try:
-        with _naming(output.path):
-            output.sink.close()
-    except BaseException:
-        output.sink.abort()
-        raise
 
 
 @contextmanager

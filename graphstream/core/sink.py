@@ -21,6 +21,9 @@ class Sink(abc.ABC):
     ----------
     wants_events
         Whether `write` reads ``graph.events``. The loop watches for them only when something does.
+    header_lines
+        For a file of lines that may be added to, how many come before the first snapshot's. It
+        then keeps the snapshots that a store no longer retains.
 
     Examples
     --------
@@ -33,6 +36,7 @@ class Sink(abc.ABC):
     """
 
     wants_events: bool = False
+    header_lines: int | None = None
 
     def open(self, source: Source) -> None:  # noqa: B027
         """Get ready, or refuse, before the work starts.

@@ -5,7 +5,7 @@ import functools
 import itertools
 import math
 import time
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -82,8 +82,12 @@ class Source(abc.ABC):
         The suggested number of rows between snapshots.
     live
         Whether the source waits for rows that do not exist yet.
-    names_its_series
-        Whether `identity` lists the series. A store then resumes though one fails for a run.
+    series
+        The names of the series, if the source asks a vendor for them by name. A store then takes
+        any revision of their values, and keeps the past of one that fails for a run.
+    memory
+        What the source carries from one run of a store to the next, such as its last prices. It is
+        None without a store, and empty on the first run. To change it, assign a new dict.
     length
         The number of rows, where it is known beforehand or by the first block.
     rate
@@ -110,7 +114,8 @@ class Source(abc.ABC):
 
     every: int = 21
     live: bool = False
-    names_its_series: bool = False
+    series: Collection[Hashable] | None = None
+    memory: dict[str, Any] | None = None
     length: int | None = None
     rate: float | None = None
 

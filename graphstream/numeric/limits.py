@@ -53,6 +53,21 @@ def memory_room() -> tuple[int, str]:
     return min(bounds)
 
 
+def _spare_address_space() -> None:
+    """Under ``ulimit -v``, have Arrow use the system's allocator.
+
+    Its own reserves 1 GB of address space wherever that fits, so a higher limit left less room.
+    """
+    process = psutil.Process()
+    if hasattr(process, "rlimit") and process.rlimit(psutil.RLIMIT_AS)[0] != psutil.RLIM_INFINITY:
+        import pyarrow  # slow to import, and most runs have no such limit
+
+        pyarrow.set_memory_pool(pyarrow.system_memory_pool())
+
+
+_spare_address_space()
+
+
 @functools.cache
 def _fixed_caps() -> list[tuple[int, str]]:
     """The machine's memory, and the caps of this process's control group and those above it."""

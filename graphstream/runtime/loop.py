@@ -1,6 +1,5 @@
 """The one event loop, for files, simulators and live feeds alike."""
 
-import copy
 import itertools
 import os
 from collections import deque
@@ -130,7 +129,7 @@ class _Loop:
     callbacks: Callbacks
     pool: Pool | None
     watcher: Watcher | None = None
-    resumed_after: Any = None  # the time of the last scheduled snapshot of an earlier run
+    resumed_after: Any = None  # the time of the last snapshot of an earlier run
     annotations_passed: int = 0
     unsolved: deque[Step] = field(default_factory=deque)  # workers may be a few snapshots behind
 
@@ -142,20 +141,13 @@ class _Loop:
         with ExitStack() as stack:
             if self.store:
                 stack.enter_context(self.store.opened(source, learner, self.schedule.every))
+                stack.callback(self._note_exports, self.store)
             stack.enter_context(self.outputs.opened(source))
+            stack.enter_context(self.schedule.opened())
             if self.store:
                 self._resume(self.store)
-
-            due = stack.enter_context(closing(self._learn_until_due()))
-            if self.pool:
-                solved = stack.enter_context(self.pool).graphs(learner, due, live=source.live)
-            else:
-                solved = ((learner.graph(), learner) for _ in due)
-            for graph, learner_then in stack.enter_context(closing(solved)):
-                is_new = self._deliver(graph, learner_then)
-                if is_new:
-                    yield graph
-
+            if not self.schedule.interrupt:
+                yield from self._new_graphs()
             if self.store:
                 self.store.finish(learner)
             source.report.announce()
@@ -163,15 +155,32 @@ class _Loop:
             if self.schedule.interrupt and not source.live:
                 raise self.schedule.interrupt
 
+    def _new_graphs(self) -> Generator[Graph, None, None]:
+        learner = self.schedule.learner
+        with ExitStack() as stack:
+            due = stack.enter_context(closing(self._learn_until_due()))
+            if self.pool:
+                live = self.schedule.source.live
+                solved = stack.enter_context(self.pool).graphs(learner, due, live=live)
+            else:
+                solved = ((learner.graph(), learner) for _ in due)
+            for graph, learner_then in stack.enter_context(closing(solved)):
+                self._deliver(graph, learner_then)
+                yield graph
+
     def _resume(self, store: "Store") -> None:
         """Go on from where the store ends, and give the sinks the history that it holds."""
-        self.schedule.last_snapshot_rows = store.position["shown"]
-        self.schedule.select = store.unseen
+        schedule = self.schedule
+        schedule.wait_for(lambda: store.read_past(schedule.blocks))
+        if not schedule.interrupt:
+            schedule.blocks = store.catch_up(schedule.learner, schedule.blocks)
+        schedule.last_snapshot_rows = store.position["shown"]
         self.resumed_after = store.position["since"]
         self.watcher = store.watcher
-        if self.outputs:
-            for graph in store.scheduled():
-                self.outputs.write(graph)
+        self.outputs.resume(store.snapshots(), store.position["first"], store.exports)
+
+    def _note_exports(self, store: "Store") -> None:
+        store.note_exports(self.outputs.extents)
 
     def _learn_until_due(self) -> Generator[None, None, None]:
         """Learn, and yield each time that a snapshot is due."""
@@ -191,23 +200,17 @@ class _Loop:
                     self.store.add(unstored, None, learner)
                     unstored = []
 
-    def _deliver(self, graph: Graph, learner: Learner) -> bool:
-        """Hand a snapshot on. False for a closing one that an earlier run has delivered already."""
+    def _deliver(self, graph: Graph, learner: Learner) -> None:
+        """Hand a snapshot on: to the store first, so that no later run tells its events again."""
         step = self.unsolved.popleft()
         self.schedule.source.mark(graph)
         graph.annotations = self._annotations_until(graph.time)
         if self.watcher:
-            # A later run may replace the closing snapshot, so that leaves no trace in the watcher.
-            watcher = copy.deepcopy(self.watcher) if step.closing else self.watcher
-            graph.events = watcher.watch(graph)
-
-        is_new = not self.store or graph.info["rows"] != self.store.position["provisional"]
-        if self.store and is_new:
-            self.store.add(step.blocks, graph, learner, provisional=step.closing)
+            graph.events = self.watcher.watch(graph)
+        if self.store:
+            self.store.add(step.blocks, graph, learner)
         self.outputs.write(graph)
-        if is_new:
-            self._call_back(graph)
-        return is_new
+        self._call_back(graph)
 
     def _annotations_until(self, time: Any) -> list[tuple[Any, str]]:
         """The source's annotations up to a time, but for those that a snapshot carries already."""

@@ -2,8 +2,10 @@
 
 import logging
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing
-from typing import NamedTuple
+from contextlib import closing, contextmanager
+from typing import NamedTuple, TypeVar
+
+import numpy as np
 
 from graphstream.core.learner import Learner
 from graphstream.core.source import Block, Source
@@ -11,6 +13,8 @@ from graphstream.errors import Forced, GraphstreamError
 from graphstream.runtime.interrupts import DeferredInterrupts
 
 _MOST_ROWS_A_STEP = 4096  # Ctrl-C waits for the end of a step, so a step must not be long
+
+Result = TypeVar("Result")
 
 
 class Step(NamedTuple):
@@ -22,13 +26,10 @@ class Step(NamedTuple):
         The rows.
     due
         Whether a snapshot is due after them.
-    closing
-        Whether that snapshot is off the schedule, and due only because the rows have ended.
     """
 
     blocks: list[Block]
     due: bool
-    closing: bool = False
 
 
 class SnapshotSchedule:
@@ -40,8 +41,8 @@ class SnapshotSchedule:
         The rows that had been learned at the last snapshot.
     learn
         Trains the learner on a block, perhaps through a pipeline.
-    select
-        Picks the blocks to learn out of the source's.
+    blocks
+        The blocks to learn, while the schedule is `opened`.
     interrupts
         Lets Ctrl-C through only while the next rows are awaited.
     interrupt
@@ -54,24 +55,49 @@ class SnapshotSchedule:
         self.every = every
         self.last_snapshot_rows = learner.n_rows
         self.learn: Callable[[Block], None] = learner.learn_block
-        self.select: Callable[[Iterator[Block]], Iterator[Block]] = iter
+        self.blocks: Iterator[Block] = iter(())
         self.interrupts = DeferredInterrupts()
         self.interrupt: KeyboardInterrupt | None = None
+
+    @contextmanager
+    def opened(self) -> Iterator[None]:
+        """Make one pass over the source."""
+        blocks = self.blocks = self.source.blocks()
+        try:
+            yield
+        finally:
+            if isinstance(blocks, Generator):
+                blocks.close()
+
+    def wait_for(self, reading: Callable[[], Result]) -> Result | None:
+        """The result of a function that reads the source, or None after Ctrl-C."""
+        try:
+            with self.interrupts.allowed():
+                return reading()
+        except Forced:
+            raise
+        except KeyboardInterrupt as interrupt:
+            self.interrupt = interrupt
+            return None
 
     def steps(self) -> Generator[Step, None, None]:
         """Learn every row. While a live source has rows waiting, snapshots are skipped."""
         learner = self.learner
+        has_values = learner.n_rows > 0
         with closing(self._aligned_blocks()) as blocks:
-            while (block := self._next(blocks)) is not None:
+            while (block := self.wait_for(lambda: next(blocks, None))) is not None:
                 self.learn(block)
+                has_values = has_values or bool(np.isfinite(block.values).any())
                 due = self._is_due()
                 if due:
                     self.last_snapshot_rows = learner.n_rows
                 yield Step([block], due)
+        if learner.n_rows and not has_values and not self.interrupt:
+            raise GraphstreamError(f"No row of the source has a usable value.{self._causes()}")
         if learner.n_rows < learner.min_rows:
             self._report_too_few_rows()
         elif learner.n_rows > self.last_snapshot_rows:
-            yield Step([], due=True, closing=True)
+            yield Step([], due=True)
 
     def _is_due(self) -> bool:
         rows = self.learner.n_rows
@@ -79,33 +105,17 @@ class SnapshotSchedule:
         is_new = rows > self.last_snapshot_rows  # a pipeline's filter may hold rows back
         return scheduled and is_new and not self.source.behind()
 
-    def _next(self, blocks: Iterator[Block]) -> Block | None:
-        """The next block, or None after the last one or after Ctrl-C."""
-        try:
-            with self.interrupts.allowed():
-                return next(blocks, None)
-        except Forced:
-            raise
-        except KeyboardInterrupt as interrupt:
-            self.interrupt = interrupt
-            return None
-
     def _aligned_blocks(self) -> Generator[Block, None, None]:
         """The rows to learn, cut so that each snapshot falls at the end of a block."""
-        blocks = self.source.blocks()
-        try:
-            for block in self.select(blocks):
-                start = 0
-                while start < len(block):
-                    rows_to_snapshot = self.every - self.learner.n_rows % self.every
-                    stop = start + min(rows_to_snapshot, _MOST_ROWS_A_STEP)
-                    yield block[start:stop]
-                    start = stop
-                if self.source.live:  # it has no end at which to report
-                    self.source.report.announce()
-        finally:
-            if isinstance(blocks, Generator):
-                blocks.close()
+        for block in self.blocks:
+            start = 0
+            while start < len(block):
+                rows_to_snapshot = self.every - self.learner.n_rows % self.every
+                stop = start + min(rows_to_snapshot, _MOST_ROWS_A_STEP)
+                yield block[start:stop]
+                start = stop
+            if self.source.live:  # it has no end at which to report
+                self.source.report.announce()
 
     def _report_too_few_rows(self) -> None:
         learner = self.learner
@@ -118,4 +128,9 @@ class SnapshotSchedule:
             return
         needs_a_window = getattr(learner, "window", None) == learner.min_rows
         mend = "Give more rows, or a shorter window." if needs_a_window else "Give more rows."
-        raise GraphstreamError(f"Too few rows: the source gave {shortfall}. {mend}")
+        raise GraphstreamError(f"Too few rows: the source gave {shortfall}. {mend}{self._causes()}")
+
+    def _causes(self) -> str:
+        """The source's report, which says where rows or values were lost."""
+        lines = self.source.report.lines()
+        return f" The clean-up reported: {' '.join(lines)}" if lines else ""

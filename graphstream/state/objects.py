@@ -4,10 +4,12 @@ Nothing here imports by a name from a file: a record is found by its tag, and a 
 registry or among the classes that are already defined.
 """
 
+import contextlib
 import dataclasses
 import functools
 import logging
 from collections.abc import Collection, Iterator
+from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from graphstream import registry
@@ -18,6 +20,7 @@ Fields = dict[str, Any]
 
 _UNREGISTERED = "class "  # comes before the name of a class that the registry does not know
 _MEND = "Open it with the code that saved it, or start anew."
+_at_hand: ContextVar[tuple[type, ...]] = ContextVar("classes at hand", default=())
 
 
 class LearnerState(NamedTuple):
@@ -70,13 +73,36 @@ def plugin_class(kind: str, name: str) -> Any:
     """The class that `plugin_name` gave this name."""
     if name in registry.entries(kind):
         return registry.entries(kind)[name].load()
-    defined = _subclasses(PLUGIN_BASES[kind]) if kind in PLUGIN_BASES else ()
+    defined = list(_subclasses(PLUGIN_BASES[kind])) if kind in PLUGIN_BASES else []
     matches = [cls for cls in defined if name == _UNREGISTERED + cls.__qualname__]
     if not matches:
         raise GraphstreamError(
             f"It needs the {kind} {name!r:.60}. Define it or load its plugin first."
         )
-    return matches[-1]  # a notebook may have defined it several times
+    at_hand = [cls for cls in matches if cls in _at_hand.get()]
+    return (at_hand or matches)[-1]  # a notebook may have defined it several times
+
+
+def plugins_in(value: Any) -> Iterator[Any]:
+    """A plugin, and those among its parameters at any depth."""
+    if isinstance(value, tuple(PLUGIN_BASES.values())):
+        yield value
+        value = parameters(value)
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        for item in value:
+            yield from plugins_in(item)
+
+
+@contextlib.contextmanager
+def preferring(learner: Any) -> Iterator[None]:
+    """Within the block, a name that several classes share stands for the one this learner uses."""
+    token = _at_hand.set(tuple(map(type, plugins_in(learner))))
+    try:
+        yield
+    finally:
+        _at_hand.reset(token)
 
 
 def construct(cls: Any, given: Fields) -> Any:

@@ -43,18 +43,19 @@ def _array_bytes(learner: Learner) -> int:
     return sum(array.nbytes for array in arrays)
 
 
-def write(tables: sqlite3.Connection, pieces: list[Any]) -> None:
-    """Replace the checkpoint with a packed learner."""
-    tables.execute("DELETE FROM checkpoint")
+def write(tables: sqlite3.Connection, n_rows: int, pieces: list[Any]) -> None:
+    """Keep a packed learner, which has learned this many rows."""
+    tables.execute("DELETE FROM checkpoint WHERE rows = ?", [n_rows])
     for piece in pieces:
         for start in range(0, len(piece), _PIECE_BYTES):
             cell = piece[start : start + _PIECE_BYTES]
-            tables.execute("INSERT INTO checkpoint (bytes) VALUES (?)", [cell])
+            tables.execute("INSERT INTO checkpoint (rows, bytes) VALUES (?, ?)", [n_rows, cell])
 
 
-def read(tables: sqlite3.Connection, path: Path) -> Learner:
-    """The learner as it was at the checkpoint."""
-    cells = tables.execute("SELECT CAST(bytes AS BLOB) FROM checkpoint ORDER BY piece")
+def read(tables: sqlite3.Connection, path: Path, n_rows: int) -> Learner:
+    """The learner as it was after this many rows."""
+    query = "SELECT CAST(bytes AS BLOB) FROM checkpoint WHERE rows = ? ORDER BY piece"
+    cells = tables.execute(query, [n_rows])
     data = b"".join(piece or b"" for (piece,) in cells)  # a damaged cell may be NULL
     learner: Learner = database.unpacked(data, path, Learner)
     return learner

@@ -4,8 +4,9 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import quote
 
 from graphstream.errors import GraphstreamError
 from graphstream.state import container
@@ -24,7 +25,7 @@ SCHEMA = (  # made by the first commit, so that tables with nothing in them are 
     "CREATE TABLE facts (name TEXT UNIQUE, value BLOB)",
     "CREATE TABLE snapshots (number INTEGER PRIMARY KEY, time BLOB, graph BLOB)",
     "CREATE TABLE rows (last INTEGER PRIMARY KEY, blocks BLOB)",
-    "CREATE TABLE checkpoint (piece INTEGER PRIMARY KEY, bytes BLOB)",
+    "CREATE TABLE checkpoint (piece INTEGER PRIMARY KEY, rows INTEGER, bytes BLOB)",
 )
 
 _FREE_SPACE = (
@@ -38,6 +39,7 @@ _MENDS = {
     sqlite3.SQLITE_READONLY: _CHECK_PERMISSIONS,
     sqlite3.SQLITE_PERM: _CHECK_PERMISSIONS,
     sqlite3.SQLITE_BUSY: "Close the other program that holds it.",
+    sqlite3.SQLITE_PROTOCOL: "Its disk does not keep locks. Put the store on a local one.",
     sqlite3.SQLITE_TOOBIG: "One snapshot may take 1 GB at the most: track fewer series.",
 }
 
@@ -65,10 +67,16 @@ def translated(path: Path) -> Iterator[None]:
 
 def connect(path: Path, mode: str) -> sqlite3.Connection:
     """A connection that commits only when told to. A generator may carry it between threads."""
-    uri = f"{path.resolve().as_uri()}?{mode}"
+    uri = f"{_address(path.resolve())}?{mode}"
     return sqlite3.connect(
         uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
     )
+
+
+def _address(path: PurePath) -> str:
+    """The path as a URI. SQLite refuses a host there, so a Windows share goes into the path."""
+    rooted = path.as_posix() if path.as_posix().startswith("/") else f"/{path.as_posix()}"
+    return f"file://{quote(os.fsencode(rooted), safe='/:')}"
 
 
 def version(tables: sqlite3.Connection) -> int:
@@ -124,10 +132,18 @@ def unpacked(cell: Any, path: Path, kind: type) -> Any:
 
 
 def fact(tables: sqlite3.Connection, path: Path, name: str) -> dict[str, Any]:
-    """The `settings`, the `position`, the `report` or what was `watched`."""
+    """A record by its name, such as the `settings`, the `position` or the `report`."""
     (cell,) = tables.execute("SELECT (SELECT value FROM facts WHERE name = ?)", [name]).fetchone()
     value: dict[str, Any] = unpacked(cell, path, dict)
     return value
+
+
+def put_fact(tables: sqlite3.Connection, name: str, value: object) -> None:
+    """Write the record with this name."""
+    tables.execute(
+        "INSERT INTO facts VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value",
+        [name, container.to_bytes(value)],
+    )
 
 
 def damaged(path: Path, cause: str) -> GraphstreamError:

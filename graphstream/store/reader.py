@@ -25,9 +25,9 @@ class Snapshots(Sequence[Graph]):
             position = database.fact(tables, self.path, "position")
             files = database.fact(tables, self.path, "settings")["files"]
         self._lineage: dict[Any, Any] = {"files": {str(self.path), *files}}
-        self.numbers = range(position["first"], position["count"])
+        self.numbers: Sequence[int] = range(position["first"], position["count"])
         if self.numbers and (start is not None or end is not None):
-            self.numbers = self.numbers[_between(self.times, start, end)]
+            self.numbers = [self.numbers[at] for at in _between(self.times, start, end)]
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -57,7 +57,7 @@ class Snapshots(Sequence[Graph]):
         cells = self._cells("time", self.numbers)
         return pd.Index([database.unpacked(cell, self.path, list)[0] for cell in cells])
 
-    def _cells(self, column: str, numbers: range) -> Iterator[Any]:
+    def _cells(self, column: str, numbers: Sequence[int]) -> Iterator[Any]:
         """One column of these snapshots, but for those that retention has dropped since."""
         query = f"SELECT (SELECT {column} FROM snapshots WHERE number = ?)"  # NULL if it is lost
         with database.reading(self.path) as tables:
@@ -71,13 +71,15 @@ class Snapshots(Sequence[Graph]):
         return Graph(**database.unpacked(cell, self.path, dict), lineage=self._lineage)
 
 
-def _between(times: pd.Index, start: Any, end: Any) -> slice:
-    """The places of the times from `start` to `end` inclusive."""
+def _between(times: pd.Index, start: Any, end: Any) -> list[int]:
+    """The places of the times from `start` to `end` inclusive. A revision may have put one back."""
     if isinstance(times, pd.DatetimeIndex):
         check_date("start", start)
         check_date("end", end)
+    order = times.argsort(kind="stable")
     try:
-        return times.slice_indexer(_bound(start, times), _bound(end, times))
+        within = times[order].slice_indexer(_bound(start, times), _bound(end, times))
+        return sorted(order[within].tolist())
     except (TypeError, ValueError, KeyError):
         raise GraphstreamError(
             f"The range {start!r} to {end!r} does not suit this store. "

@@ -1,5 +1,6 @@
 """Sends a store's snapshots to sinks."""
 
+import bisect
 import contextlib
 import os
 import time
@@ -62,16 +63,12 @@ def _followed(
     snapshots: reader.Snapshots, source: _Stored, start: Any, end: Any
 ) -> Iterator[Graph]:
     """These snapshots, and then each that a run adds, without end."""
-    rows_shown = -1
-    unread = snapshots
+    next_number = 0
     while True:
-        for graph in unread:
-            if graph.info["rows"] > rows_shown:
-                rows_shown = graph.info["rows"]
-                yield graph
-        # The last is read again, since a later snapshot takes the number of a provisional one.
-        last_number = snapshots.numbers.stop - 1
+        n_read = bisect.bisect_left(snapshots.numbers, next_number)
+        yield from snapshots[n_read:]
+        if snapshots:
+            next_number = snapshots.numbers[-1] + 1
         time.sleep(_POLL_SECONDS)
         snapshots = reader.Snapshots(source.path, start, end)
-        unread = snapshots[max(last_number - snapshots.numbers.start, 0) :]
         source.refresh()

@@ -1,168 +1,210 @@
-"""Checks a source's past against a store's latest rows, and finds its first new row."""
+"""Finds what a source now says of a store's past.
+
+There is one rule. For the times that the source covers, its rows replace the stored ones. Before
+and after those times, the stored rows stand.
+"""
 
 import dataclasses
 import logging
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from graphstream.core.source import Block
+from graphstream.core.source import Block, Source
 from graphstream.errors import GraphstreamError
-
-OVERLAP = 2048  # the latest rows that are compared with the source
-
-# Differences are measured in each series' own deviation.
-_CHANGED = 0.1  # rounding after a vendor's re-adjustment stays under this
-_REVISED = 0.5  # a value that differs by more has been revised
-_MOST_REVISIONS = 4  # of one series: two corrected prices, each of which moves two returns
-_SHARED_TIMES = 0.9  # the share of the rows that must be at the same times
-_ONE_DEVIATION = 0.68  # the share of normal values that lie within it
-_ROUNDING = 1e-9  # of its level: the deviation of a constant series
+from graphstream.store import rows
+from graphstream.store.difference import FEW_ROWS, Difference, n_same
+from graphstream.times import format_time
 
 
 @dataclass
-class Overlap:
-    """Where a source meets the rows that a store has learned.
+class Past:
+    """The rows that a store keeps, as they should be today.
 
     Attributes
     ----------
-    stored
-        The latest stored rows.
-    names_its_series
-        Whether the source's identity names its series, so that one may fail for a run.
-    other_files
-        Whether the source reads other files than before, so that only shared rows can show it
-        to be the same.
+    rows
+        They take the place of the kept rows.
+    n_same
+        How many of them, from the first on, are the stored ones to the last bit.
+    is_same
+        Whether all are, and none has gone.
+    change
+        The first change that is worth telling, in words. A re-adjustment's rounding is not.
+    start
+        The time of the source's first row, or None if the source cannot speak for older rows.
+    ahead
+        The first rows after the past.
+    is_stale
+        Whether the source ends before the past does.
     """
 
-    path: Path
-    stored: pd.DataFrame
-    names_its_series: bool
-    other_files: bool
+    rows: Block
+    n_same: int
+    is_same: bool = True
+    change: str | None = None
+    start: Any = None
+    ahead: Block | None = None
+    is_stale: bool = False
 
-    def unseen(self, blocks: Iterator[Block]) -> Iterator[Block]:
-        """The rows after the stored ones, once those before have been found to agree."""
-        repeated: list[pd.DataFrame] = []
-        source_start = None
+
+class Comparison:
+    """Reads a source up to the end of the `stored` rows, and sets `older` rows aside."""
+
+    def __init__(self, path: Path, source: Source, stored: Block, older: rows.Spool):
+        self._path = path
+        self._source = source
+        self._stored = stored
+        self._older = older
+        self._repeated: list[Block] = []
+        self._columns: set[Hashable] = set()
+        self._start: Any = None
+        self._ahead: Block | None = None
+
+    def read(self, blocks: Iterator[Block], not_before: Any = None) -> None:
+        """Take the source's blocks as far as they concern the past."""
+        times = self._stored.times
+        reaches_the_last_few = False
         for block in blocks:
             if not len(block):
-                yield block
+                if reaches_the_last_few and self._source.live:
+                    return  # it has caught up, and the last stored rows may never come
                 continue
-            if source_start is None:
-                source_start = block.times[0]
-            first_repeated, first_new = self._locate(block.times)
+            if not_before is not None:
+                block = block[self._count(block.times, not_before, "left") :]
+                if not len(block):
+                    continue
+            if self._start is None:
+                self._start = block.times[0]
+            self._columns.update(block.nodes)
+            first_repeated = self._count(block.times, times[0], "left")
+            first_new = self._count(block.times, times[-1], "right")
+            self._older.add(block[:first_repeated])
             if first_repeated < first_new:
-                repeated.append(block[first_repeated:first_new].to_frame())
-            if first_new == len(block):
-                continue
-            if source_start > self.stored.index[-1]:
-                yield self._after_gap(block)
-            else:
-                self._compare(repeated)
-                yield block[first_new:]
-            yield from blocks
-            return
-        if source_start is not None:
-            self._compare(repeated)
+                self._repeated.append(rows.compact(block[first_repeated:first_new]))
+            if first_new < len(block):
+                self._ahead = block[first_new:]
+                return
+            reaches_the_last_few = block.times[-1] >= times[-FEW_ROWS - 1 :][0]
 
-    def _locate(self, times: pd.Index) -> tuple[int, int]:
-        """Where the stored span starts among these times, and where it has ended."""
-        start = self.stored.index[0]
-        end = self.stored.index[-1]
-        try:
-            return int((times < start).sum()), int((times <= end).sum())
-        except TypeError:
-            raise self._refusal(f"its times are like {times[0]}, not like {end}") from None
-
-    def _after_gap(self, block: Block) -> Block:
-        """The first block of a source that starts after the store has ended."""
-        end = self.stored.index[-1]
-        start = block.times[0]
-        same_series = self.names_its_series or not set(block.nodes).isdisjoint(self.stored.columns)
-        if self.other_files or not same_series:
-            raise self._refusal(
-                f"it starts at {start}, and shares no row with the stored ones, which end at {end}"
-            )
-        note = "The store ends at %s and the source starts at %s. No lag reaches across the gap."
-        logging.getLogger("graphstream").warning(note, end, start)
-        gaps = np.arange(len(block)) == 0
-        if block.gaps is not None:
-            gaps = gaps | block.gaps
-        return dataclasses.replace(block, gaps=gaps)
-
-    def _compare(self, repeated: list[pd.DataFrame]) -> None:
-        """Refuse a source whose rows in the stored span are not the stored ones."""
-        if not repeated:
-            span = f"from {self.stored.index[0]} to {self.stored.index[-1]}"
+    def past(self) -> Past:
+        """The outcome. A source that is another one is refused."""
+        stored = self._stored
+        if self._start is None:
+            return Past(stored, len(stored), is_stale=True)
+        self._check_series()
+        if self._start > stored.times[-1]:
+            return Past(stored, len(stored), ahead=self._after_the_end())
+        if not self._repeated:
+            span = f"from {format_time(stored.times[0])} to {format_time(stored.times[-1])}"
             raise self._refusal(f"it has no row {span}")
-        given = _observed(pd.concat(repeated))
-        stored = _observed(self.stored)
-        deviation = _deviation(stored)
-        stored = _observed(stored.loc[repeated[0].index[0] : repeated[-1].index[-1]])
-        if not self.names_its_series:
-            self._check_series(given, stored)
-        self._check_times(given, stored)
-        self._check_values(given.sub(stored).abs(), deviation)
 
-    def _check_series(self, given: pd.DataFrame, stored: pd.DataFrame) -> None:
-        for one, other, verb in ((given, stored, "adds"), (stored, given, "lacks")):
-            for node in one:
-                if node not in other and one[node].count() > _MOST_REVISIONS:
-                    raise self._refusal(f"it {verb} the series {node!r}")
+        given = rows.join(self._repeated)
+        first = self._count(stored.times, self._start, "left")
+        stop = len(stored)
+        if self._ahead is None:
+            stop = self._count(stored.times, given.times[-1], "right")
+        covered = rows.compact(stored[first:stop])
+        after = stored[stop:]
+        is_stale = len(after) > 0 and not self._withdraws(after, given, covered)
+        self._check_values(covered, given, is_stale)
 
-    def _check_times(self, given: pd.DataFrame, stored: pd.DataFrame) -> None:
-        shared = len(stored.index.intersection(given.index))
-        needed = _SHARED_TIMES * max(len(stored), len(given)) - _MOST_REVISIONS
-        if not shared or shared < needed:
-            raise self._refusal(f"its rows up to {self.stored.index[-1]} are at other times")
+        failed = [node for node in covered.nodes if self._has_failed(node, given)]
+        given = _with_series(given, covered, failed)
+        if len(covered) and given.times[0] == covered.times[0] and not self._older:
+            # A source cannot know whether a gap came before its first row.
+            given = _with_first_gap(given, rows.gaps_of(covered)[0])
+        ahead = self._ahead
+        if not is_stale and len(after):
+            # What follows the last shared row is new, and earns its snapshots.
+            shared = np.flatnonzero(given.times.isin(stored.times))
+            n_old = shared[-1] + 1 if len(shared) else 0
+            ahead = given[n_old:]
+            given = given[:n_old]
 
-    def _check_values(self, difference: pd.DataFrame, deviation: pd.Series) -> None:
-        deviation = deviation.reindex(difference.columns)
-        changed = difference.gt(_CHANGED * deviation)
-        revised = difference.gt(_REVISED * deviation)
-        n_compared = difference.count()
-        n_changed = changed.sum()
-        n_revised = revised.sum()
-        if not n_compared.sum():
-            raise self._refusal("it shares no value with the stored rows")
+        before = stored[:first]
+        if first <= FEW_ROWS and np.isnan(before.values).all():
+            before = before[:0]  # as left by a row that a mistyped year had put first
+        revised = rows.join([before, given, after if is_stale else after[:0]])
+        revised = rows.compact(self._without_removed(revised, covered, failed))
+        same = n_same(stored, revised)
+        is_same = same == len(stored) == len(revised)
+        change = None if is_same else Difference(stored, revised).first_change()
+        start = None if failed else self._start
+        return Past(revised, same, is_same, change, start, ahead, is_stale)
 
-        mostly_changed = (n_changed > n_compared / 2) & (n_changed > _MOST_REVISIONS)
-        differs = mostly_changed | (n_revised > _MOST_REVISIONS)
-        if not differs.any() and n_changed.sum() > n_compared.sum() / 2:
-            differs = n_changed > 0  # too few rows to judge one series, but not all together
-        if differs.any():
-            node = differs.idxmax()
-            time = changed[node].idxmax()
-            raise self._refusal(
-                f"its values of {node!r} differ from the stored ones, first at {time}"
-            )
-        if n_revised.any():
-            node = next(node for node, count in n_revised.items() if count)
-            logging.getLogger("graphstream").warning(
-                "The source has revised %d past values, such as %r at %s. "
-                "The store keeps what it learned.",
-                n_revised.sum(),
-                node,
-                revised[node].idxmax(),
-            )
+    def _count(self, times: pd.Index, time: Any, side: str) -> int:
+        """How many of the times come before this one, or with "right" up to it."""
+        try:
+            return int(np.sum(times < time if side == "left" else times <= time))
+        except TypeError:
+            raise self._refusal(f"its times are like {times[0]}, not like {time}") from None
+
+    def _withdraws(self, after: Block, given: Block, covered: Block) -> bool:
+        """Whether the stored rows after the source's last are wrong, and not just newer than it."""
+        has_gone_another_way = given.times[-1] not in self._stored.times
+        if len(after) > FEW_ROWS:
+            return has_gone_another_way and len(covered) > FEW_ROWS
+        return has_gone_another_way or len(covered) > FEW_ROWS
+
+    def _has_failed(self, node: Hashable, given: Block) -> bool:
+        """Whether the source was asked for a series, and has nothing of it this time."""
+        return node in (self._source.series or ()) and node not in given.nodes
+
+    def _without_removed(self, block: Block, covered: Block, failed: list[Hashable]) -> Block:
+        """Take a series that the source no longer has out of the older rows too."""
+        if self._source.series is None and len(covered) <= FEW_ROWS:
+            return block
+        removed = set(covered.nodes) - self._columns - set(failed)
+        return rows.join([block], [node for node in block.nodes if node not in removed])
+
+    def _after_the_end(self) -> Block | None:
+        """The first rows of a source that starts after the past, with a gap if they leave one."""
+        if self._ahead is None:
+            return None
+        times = rows.join([self._stored, self._ahead[:1]], nodes=()).times
+        steps = np.diff(getattr(times, "asi8", times))
+        follows_on = steps[:-1][~rows.gaps_of(self._stored)[1:]]
+        if steps[-1] <= follows_on.max(initial=0):
+            return self._ahead
+        note = "The store ends at %s and the source starts at %s. No lag reaches across the gap."
+        logging.getLogger("graphstream").warning(note, *map(format_time, times[-2:]))
+        return _with_first_gap(self._ahead, True)
+
+    def _check_series(self) -> None:
+        names = self._columns.union(self._source.series or ())
+        if self._stored.nodes and names.isdisjoint(self._stored.nodes):
+            raise self._refusal(f"it has none of the series, such as {self._stored.nodes[0]!r}")
+
+    def _check_values(self, covered: Block, given: Block, is_stale: bool) -> None:
+        """A source that names its series is the same whatever its values, and so are a few rows."""
+        if self._source.series is not None or (len(covered) <= FEW_ROWS and not is_stale):
+            return
+        cause = Difference(covered, given, scale=self._stored).why_unrelated()
+        if cause:
+            raise self._refusal(cause)
 
     def _refusal(self, cause: str) -> GraphstreamError:
         return GraphstreamError(
-            f"The store {self.path} was made with a different source: {cause}. "
+            f"The store {self._path} was made with a different source: {cause}. "
             "Give the same source, or a new store."
         )
 
 
-def _observed(frame: pd.DataFrame) -> pd.DataFrame:
-    """The series that have a finite value, with each time once."""
-    finite = frame.where(np.isfinite(frame)).dropna(axis=1, how="all")
-    return finite.loc[~frame.index.duplicated()]
+def _with_series(block: Block, stored: Block, nodes: list[Hashable]) -> Block:
+    """The block with some more series, which take their stored values."""
+    if not nodes:
+        return block
+    frame = rows.join([stored], nodes).to_frame()
+    added = frame[~frame.index.duplicated()].reindex(block.times).to_numpy()
+    return Block(block.times, (*block.nodes, *nodes), np.hstack([block.values, added]), block.gaps)
 
 
-def _deviation(frame: pd.DataFrame) -> pd.Series:
-    """Each series' standard deviation, estimated so that outliers do not count."""
-    spread = (frame - frame.median()).abs().quantile(_ONE_DEVIATION)
-    return spread + _ROUNDING * frame.abs().median()
+def _with_first_gap(block: Block, is_gap: bool) -> Block:
+    gaps = rows.gaps_of(block)
+    gaps[0] |= is_gap
+    return dataclasses.replace(block, gaps=gaps)

@@ -140,7 +140,24 @@ def test_a_daily_job_reports_what_changed_and_its_output_is_whole(command, price
     command(f"{LAPLACIAN} --out whole.csv")
     whole = pd.read_csv("whole.csv")
     for name in ("resumed.csv", "shown.csv"):
-        pd.testing.assert_frame_equal(pd.read_csv(name), whole, rtol=1e-6)
+        edges = pd.read_csv(name)
+        is_first_close = edges["time"] == str(prices.index[499].date())
+        assert is_first_close.any()
+        scheduled = edges[~is_first_close].reset_index(drop=True)
+        pd.testing.assert_frame_equal(scheduled, whole, rtol=1e-6)
+
+
+def test_the_terminal_tells_the_events_that_the_store_holds(command, prices):
+    printed = ""
+    for end in range(500, 701, 25):
+        prices[:end].to_csv("prices.csv")
+        printed += command(f"{LAPLACIAN} --store run.db").out
+    tallies = re.findall(r"(\d+) edges? appeared, (\d+) vanished", printed)
+    events = gs.History.open("run.db", start=prices.index[500]).events()["type"].value_counts()
+    assert sum(int(appeared) for appeared, _ in tallies) == events["edge_appeared"]
+    assert sum(int(vanished) for _, vanished in tallies) == events.get("edge_vanished", 0)
+    day = prices.index[524].date()
+    assert f"1 snapshot, from {day}" in command(f"show run.db --start {day} --end {day}").out
 
 
 def test_show_summarises_a_range_of_a_store_that_is_being_written(command):

@@ -168,3 +168,11 @@ def test_a_refused_row_leaves_the_learner_as_it_was():
     with pytest.raises(gs.GraphstreamError, match="past the limit"):
         model.learn_block(gs.Block(pd.RangeIndex(1), tuple(range(100_001)), np.ones((1, 100_001))))
     assert_same([model.graph()], [twin.graph()])
+
+
+@pytest.mark.parametrize("rows", [3, 40])
+def test_a_source_whose_values_were_all_lost_gives_the_cause(rows):
+    source = Rows(noise(rows) * float("nan"))
+    source.report.add("No return reaches across a pause", rows)
+    with pytest.raises(gs.GraphstreamError, match=r"usable value.*across a pause"):
+        list(gs.track(source, Products()))

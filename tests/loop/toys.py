@@ -95,6 +95,12 @@ def noise(rows=95, seed=0, nodes="abcd"):
     return pd.DataFrame(values, pd.bdate_range("2020-01-01", periods=rows), list(nodes))
 
 
+def on_schedule(graphs, every=10):
+    """A store's snapshots, without those with which its earlier runs closed."""
+    *earlier, last = graphs
+    return [graph for graph in earlier if graph.info["rows"] % every == 0] + [last]
+
+
 def assert_same(graphs, expected, tolerance=1e-9):
     """The default allows for rounding, which differs between machines and between processes."""
     graphs, expected = list(graphs), list(expected)

@@ -28,3 +28,8 @@ def test_a_hostile_stream_wears_no_learner_out():
 
 def test_a_damaged_file_gives_the_right_result_or_a_clear_error():
     assert [int(errors) > 0 for _, _, errors, *_ in run("fuzz_store.py", "60")] == [True] * 5
+
+
+def test_daily_jobs_on_untidy_data_end_as_a_clean_run():
+    rows = run("daily_jobs.py", "16", "0", "laplacian")
+    assert [int(faults) > 3 for _, _, faults, *_ in rows] == [True] * 3

@@ -10,7 +10,7 @@ from graphstream.store import database
 
 @pytest.fixture
 def path(tmp_path):
-    list(gs.track(Rows(noise()[:55]), Products(), store=tmp_path / "run.db"))
+    list(gs.track(Rows(noise()[:50]), Products(), store=tmp_path / "run.db"))
     return tmp_path / "run.db"
 
 
@@ -81,7 +81,7 @@ def test_a_full_disk_keeps_what_was_committed_and_the_run_resumes(path, monkeypa
         with pytest.raises(gs.GraphstreamError, match=r"disk is full.*committed is kept"):
             resume(path, 3000)
     whole, kept = list(gs.track(Rows(noise(3000)), Products())), len(gs.History(path))
-    assert 6 < kept < 300
+    assert 5 < kept < 300
     assert_same(resume(path, 3000), whole[kept:])
 
 
@@ -98,4 +98,4 @@ def test_a_snapshot_that_retention_has_dropped_is_not_mistaken_for_damage(path):
     list(gs.track(Rows(noise()[:60]), Products(), store=path, keep=3))
     with pytest.raises(gs.GraphstreamError, match="no longer retains"):
         history[0]
-    assert [graph.info["rows"] for graph in history] == [40, 50, 60]
+    assert [graph.info["rows"] for graph in history] == [40, 50]

@@ -20,6 +20,14 @@ for learner in learners:
         print(learner.n_rows, error)
 """
 
+READING = """
+import resource, sys
+resource.setrlimit(resource.RLIMIT_AS, (16 << 30,) * 2)
+import graphstream as gs, pyarrow
+gs.open_source(sys.argv[1]).to_frame()
+print(pyarrow.default_memory_pool().backend_name)
+"""
+
 
 @pytest.fixture
 def cgroups(tmp_path, monkeypatch):
@@ -63,3 +71,10 @@ def test_every_learner_refuses_at_once_under_a_cap_on_address_space():
     assert [
         line.startswith("0 8,000 nodes need") and "ulimit -v" in line for line in lines.splitlines()
     ] == [True] * 3
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the cap.")
+def test_under_a_cap_on_address_space_a_table_is_read_without_arrows_reserve(tmp_path):
+    (tmp_path / "rows.csv").write_text("a,b\n1,-2\n-3,4\n")
+    command = [sys.executable, "-c", READING, tmp_path / "rows.csv"]
+    assert subprocess.run(command, capture_output=True, text=True).stdout == "system\n"

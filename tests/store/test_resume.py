@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from loop.toys import Products, Recorder, Rows, assert_same, noise
+from loop.toys import Products, Recorder, Rows, assert_same, noise, on_schedule
 
 import graphstream as gs
 from graphstream import distributed
-from graphstream.store import checkpoint, reader, replay, resume
+from graphstream.store import checkpoint, journal, reader, replay
 
 
 @pytest.fixture
@@ -33,7 +33,9 @@ def marked(frame):
 
 
 @given(st.lists(st.integers(5, 200), max_size=4), st.booleans())
-def test_a_growing_source_gives_the_history_of_one_run(tmp_path_factory, ends, checkpoints):
+def test_a_growing_source_gives_the_snapshots_of_one_run_and_the_last_of_each(
+    tmp_path_factory, ends, checkpoints
+):
     path, frame = tmp_path_factory.mktemp("store") / "run.db", noise(200)
     frame.iloc[:70, 3] = np.nan
     with pytest.MonkeyPatch.context() as patch:
@@ -41,8 +43,11 @@ def test_a_growing_source_gives_the_history_of_one_run(tmp_path_factory, ends, c
         for end in [*sorted(ends), 200]:
             run(marked(frame[:end]), path)
     whole = list(gs.track(marked(frame), Products(), on_event=len))
-    assert_same(gs.History(path), whole)
-    assert [graph.events for graph in gs.History(path)] == [graph.events for graph in whole]
+    history = gs.History(path)
+    assert [graph.info["rows"] for graph in history] == sorted({*ends, *range(10, 201, 10)})
+    assert history.annotations == gs.History(whole).annotations
+    for graph, other in zip(on_schedule(history), whole, strict=True):
+        np.testing.assert_allclose(graph.scores(), other.scores())
     assert os.listdir(path.parent) == ["run.db"]
 
 
@@ -53,7 +58,7 @@ def test_every_learner_resumes_as_if_never_stopped(path, learner, checkpoints, m
     frame = gs.open_source("market", nodes=8, rows=520).to_frame()
     for end in (301, 400, 520):
         run(frame[:end], path, learner, every=50)
-    assert_same(gs.History(path), gs.track(Rows(frame), learner, 50), 1e-6)
+    assert_same(on_schedule(gs.History(path), 50), gs.track(Rows(frame), learner, 50), 1e-6)
 
 
 class Ahead(contextlib.nullcontext):
@@ -102,7 +107,7 @@ def test_only_new_snapshots_are_yielded_and_sinks_get_them_all(path):
     frame, sink, model = noise(), Recorder(), Products()
     run(frame[:35], path)
     assert [graph.info["rows"] for graph in run(frame[:52], path, model, out=sink)] == [40, 50, 52]
-    assert_same(sink.graphs, gs.track(Rows(frame[:52]), Products()))
+    assert [graph.info["rows"] for graph in sink.graphs] == [10, 20, 30, 35, 40, 50, 52]
     assert model.n_rows == 52
 
 
@@ -162,7 +167,7 @@ def test_any_kind_of_time_and_of_name_resumes(path, index):
         .set_axis(index)
         .set_axis(pd.Index([1, ("a", 2), "$", 2.5], tupleize_cols=False), axis=1)
     )
-    run(frame[:44], path)
+    run(frame[:40], path)
     run(frame, path)
     whole = gs.History(gs.track(Rows(frame), Products()))
     assert_same(gs.History(path), whole)
@@ -180,39 +185,20 @@ def test_a_vendors_readjustment_is_no_obstacle(path, caplog):
     assert not caplog.text
 
 
-def test_a_corrected_price_is_named_and_the_run_goes_on(path, caplog):
-    frame = noise()
-    run(frame[:60], path)
-    frame.iloc[57:59, 1] += [4, -4]
-    assert run(frame, path)
-    assert f"revised 2 past values, such as 'b' at {frame.index[57]}" in caplog.text
-
-
-def test_a_series_that_the_source_names_may_fail_for_one_run(path, monkeypatch):
-    monkeypatch.setattr(Rows, "names_its_series", True)
-    frame = noise()
-    run(frame[:40].drop(columns="d"), path)
-    run(frame[:60].drop(columns="a"), path)
-    assert run(frame, path)[-1].nodes == list("abcd")
-
-
 @pytest.mark.parametrize(
     ("source", "options", "cause"),
     [
-        (noise(), {"every": 5}, "other settings: every was 10, and is now 5"),
         (noise(), {"learner": Products(patience=9)}, "patience was 250, and is now 9"),
         (noise(), {"learner": "laplacian"}, "learner was 'Products'"),
         (Rows(noise(), identity={"interval": "1h"}), {}, "different source: interval was None"),
         (noise(seed=1), {}, "different source: its values of 'a' differ"),
         (noise(30, seed=1), {}, "its values of 'a' differ"),
-        (noise().assign(c=noise(seed=1)["c"]), {}, "its values of 'c' differ"),
+        (noise(6, seed=1), {}, "its values of 'a' differ"),
         (noise() * 100, {}, "values of 'a' differ"),
-        (noise().assign(e=1.0), {}, "adds the series 'e'"),
-        (noise().drop(columns="b"), {}, "lacks the series 'b'"),
         (noise()[::2], {}, "at other times"),
         (noise().reset_index(drop=True), {}, "its times are like 0"),
         (noise().shift(-1000, "D"), {}, "has no row from"),
-        (noise(nodes="wxyz").shift(1000, "D"), {}, "shares no row"),
+        (noise(nodes="wxyz").shift(1000, "D"), {}, "none of the series"),
     ],
 )
 def test_other_settings_and_other_sources_are_refused_and_change_nothing(
@@ -223,15 +209,6 @@ def test_other_settings_and_other_sources_are_refused_and_change_nothing(
     with pytest.raises(gs.GraphstreamError, match=cause):
         run(source, path, **options)
     assert path.read_bytes() == before
-
-
-def test_another_file_must_share_rows_with_the_store(path, tmp_path):
-    for name, part in {"first": noise()[:40], "later": noise()[60:], "renamed": noise()}.items():
-        part.rename_axis("date").to_csv(tmp_path / f"{name}.csv")
-    run(gs.open_source(tmp_path / "first.csv"), path)
-    with pytest.raises(gs.GraphstreamError, match="shares no row"):
-        run(gs.open_source(tmp_path / "later.csv"), path)
-    assert run(gs.open_source(tmp_path / "renamed.csv"), path)[-1].info["rows"] == 95
 
 
 def test_a_second_writer_is_refused_and_the_first_goes_on(path):
@@ -253,18 +230,21 @@ def test_a_first_run_that_fails_leaves_no_store_to_refuse_the_next(path):
 
 @pytest.mark.parametrize("keep", [1, 3])
 def test_retention_keeps_the_latest_snapshots_and_still_resumes(path, keep):
+    issued = []
     for end in (35, 38, 95):
-        run(marked(noise()[:end]), path, keep=keep)
-        latest = list(gs.track(marked(noise()[:end]), Products(), on_event=len))[-keep:]
-        assert_same(gs.History(path), latest)
-        assert [graph.events for graph in gs.History(path)] == [graph.events for graph in latest]
+        issued += run(marked(noise()[:end]), path, keep=keep)
+        assert_same(gs.History(path), issued[-keep:])
+    whole = path.with_name("whole.db")
+    for end in (35, 38, 95):
+        run(marked(noise()[:end]), whole)
+    assert [graph.events for graph in issued] == [graph.events for graph in gs.History(whole)]
 
 
 def test_a_store_with_retention_stops_growing(path, monkeypatch):
-    monkeypatch.setattr(checkpoint, "SECONDS", 0)
-    monkeypatch.setattr(resume, "OVERLAP", 100)
-    frame, sizes = noise(6000), []
-    for end in (1000, 6000):
+    monkeypatch.setattr(checkpoint.Timer, "due", lambda *_: False)
+    monkeypatch.setattr(journal, "KEPT_ROWS", 100)
+    frame, sizes = noise(12000), []
+    for end in (4000, 12000):
         run(Rows(frame[:end], 1000), path, keep=5, every=50)
         sizes.append(path.stat().st_size)
     assert sizes[1] <= 1.3 * sizes[0]

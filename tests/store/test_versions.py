@@ -4,6 +4,7 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -163,7 +164,9 @@ def test_a_store_opens_and_resumes(folder, tmp_path):
     assert finds_planted_edge("svarm", gs.History(path)[-1])
     resumed = list(gs.track(rows(), learners()["svarm"], EVERY, store=path))
     assert [graph.info["rows"] for graph in resumed] == [400, 500, 600]
-    assert [graph.info["rows"] for graph in gs.History(path)] == [100, 200, 300, 400, 500, 600]
+    assert [graph.info["rows"] for graph in gs.History(path)] == sorted(
+        [SAVED, *range(100, 601, 100)]
+    )
     assert all(finds_planted_edge("svarm", graph) for graph in resumed)
 
 
@@ -180,8 +183,10 @@ def test_snapshots_and_events_come_back_unchanged_and_reading_writes_nothing(
     resume(path, name, stop=450)
     resume(path, name)
     history = gs.History(path)
-    assert made.summary(history[:3]) == written[:3]  # the fourth was provisional
-    assert [graph.info["rows"] for graph in history] == list(range(280, 601, ROUGH_EVERY))
+    assert made.summary(history[:4]) == written
+    assert [graph.info["rows"] for graph in history] == sorted(
+        [SAVED, 450, *range(280, 601, ROUGH_EVERY)]
+    )
     assert finds_planted_edge(name, history[-1])
     assert version(path) == container.VERSION
 
@@ -231,6 +236,34 @@ def test_a_refused_run_and_a_failed_upgrade_leave_the_store_as_it_was(tmp_path, 
     with pytest.raises(ZeroDivisionError):
         list(gs.track(rows(), learners()["svarm"], EVERY, store=path))
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_a_store_of_version_1_learns_a_revised_past_again(name, tmp_path):
+    def revised():
+        source = Rough()
+        blocks = list(source.blocks())
+        blocks[0] = replace(blocks[0], values=blocks[0].values.copy())
+        blocks[0].values[3] += 1
+        source.blocks = lambda: iter(blocks)
+        return source
+
+    path = copy(VERSION_1 / f"rough_{name}.db", tmp_path)
+    *_, last = gs.track(revised(), rough_learners()[name], ROUGH_EVERY, store=path)
+    *_, fresh = gs.track(revised(), rough_learners()[name], ROUGH_EVERY)
+    assert_same([last], [fresh], 1e-4)
+
+
+@pytest.mark.parametrize("first_row", [0, 100])
+def test_a_store_of_version_1_that_has_dropped_rows_goes_back_as_far_as_it_can(tmp_path, first_row):
+    path = copy(VERSION_1 / "run.db", tmp_path)
+    with closing(sqlite3.connect(path)) as tables, tables:
+        tables.execute("DELETE FROM rows WHERE last <= 100")
+    frame = rows()[first_row:].copy()
+    frame.iloc[120 - first_row, 0] += 5
+    *_, last = gs.track(frame, learners()["svarm"], EVERY, store=path)
+    *_, fresh = gs.track(frame, learners()["svarm"], EVERY)
+    assert_same([last], [fresh], 1e-4)
 
 
 def test_a_store_is_rebuilt_only_once(tmp_path, caplog):

@@ -18,6 +18,7 @@ class CsvSink(TableSink):
     """One row for each edge of a snapshot or, in a file *measures.csv, for each node."""
 
     streams = True
+    header_lines = 1
     _headed = False
     _daily = True  # every time so far has been a midnight, written as its date
 

@@ -19,6 +19,7 @@ class JsonLinesSink(FileSink):
     """One flat record a line, with its `type` and `time`. A file *events.jsonl gets only events."""
 
     streams = True
+    header_lines = 0
     wants_events = True
 
     def write(self, graph: gs.Graph) -> None:

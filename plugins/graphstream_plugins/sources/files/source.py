@@ -19,6 +19,7 @@ from graphstream_plugins.cleanup import (
     read_sectors,
 )
 from graphstream_plugins.sources.files.layout import meaning
+from graphstream_plugins.sources.files.memory import Memory
 from graphstream_plugins.sources.files.rows import checks
 from graphstream_plugins.sources.files.rows.align import merge
 from graphstream_plugins.sources.files.rows.stream import RowStream
@@ -114,18 +115,20 @@ class TableSource(Source):
         self.length = count
 
     def _cleaned(self) -> Iterator[Block]:
-        rows = self._rows.read(self.report)
+        memory = Memory(self)
+        rows = memory.around(self._rows.read(self.report), self._rows)
         head: list[Block] = []
         for block in rows:
             if block is not None:
                 head.append(block)
-            if self._is_enough(head, waiting=block is None or self._rows.piped):
+            if memory.values or self._is_enough(head, waiting=block is None or self._rows.piped):
                 break
             if block is None:
                 self.status = "waiting for the first rows"
                 yield _NO_ROWS
 
-        values = self._decide_values(head or self._rows.unfinished)
+        values = memory.values or self._decide_values(head or self._rows.unfinished)
+        memory.decided(values)
         are_prices = values == "prices"
         if are_prices and head:
             checks.refuse_ticks(self._rows.name, _deciding_rows(head))
@@ -141,7 +144,7 @@ class TableSource(Source):
                 yield _NO_ROWS
             else:
                 self.status = "reading" if self.live else ""
-                yield cleaner.clean(block)
+                yield memory.warmed_up(cleaner.clean(block))
         for block in self._rows.unfinished:
             if are_prices:
                 step = "Today's bar may be unfinished, and is left out (unfinished=keep learns it)"

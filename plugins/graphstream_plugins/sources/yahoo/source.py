@@ -64,8 +64,6 @@ class Yahoo(gs.Source):
     ['AAPL', 'MSFT']
     """
 
-    names_its_series = True
-
     def __init__(
         self,
         tickers: Any,
@@ -104,6 +102,7 @@ class Yahoo(gs.Source):
 
         listed = read_tickers(tickers)
         self.tickers = listed.symbols
+        self.series = self.tickers
         self.files = listed.files
         if isinstance(sectors, str | os.PathLike):
             self.files.append(Path(sectors))
@@ -159,7 +158,6 @@ class Yahoo(gs.Source):
     def identity(self) -> dict[str, Any]:
         return {
             "source": "yahoo",
-            "tickers": sorted(self.tickers),
             "interval": self.interval.name,
             **self.cleaning,
         }

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from graphstream.core.rows import to_pandas as to_pandas
     from graphstream.core.sink import FileSink as FileSink
     from graphstream.core.sink import Sink as Sink
+    from graphstream.core.source import CLOSED as CLOSED
     from graphstream.core.source import Block as Block
     from graphstream.core.source import Source as Source
     from graphstream.core.source import open_source as open_source
@@ -52,6 +53,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Block": "core.source",
+    "CLOSED": "core.source",
     "CURVE_GRID": "core.curves",
     "Edges": "typing",
     "FileSink": "core.sink",

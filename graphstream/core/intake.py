@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from graphstream.core import rows
-from graphstream.core.source import Row
+from graphstream.core.source import Row, is_closed
 from graphstream.errors import check_number
 from graphstream.monitor.monitor import Monitor
 from graphstream.numeric import limits
@@ -153,10 +153,9 @@ class Intake(abc.ABC):
             self._absent.fill(0)
             self._pass_on(values)
             return len(values)
-        row = np.arange(len(values))[:, None]
-        seen_before = -1 - self._absent
-        last_seen = np.maximum.accumulate(np.where(missing, seen_before, row), axis=0)
-        absent = row - last_seen
+        missed = np.cumsum(missing & ~is_closed(values), axis=0) + self._absent
+        missed_when_last_seen = np.maximum.accumulate(np.where(missing, 0, missed), axis=0)
+        absent = missed - missed_when_last_seen
         leaving = (absent >= self.patience).any(axis=1)
         count = int(leaving.argmax()) + 1 if leaving.any() else len(values)
         self._pass_on(values[:count])

@@ -15,7 +15,7 @@ import pandas as pd
 from graphstream.core import rows
 from graphstream.core.features.transformer import SafeTransformer
 from graphstream.core.graph import Graph
-from graphstream.core.source import Block, Row, Source
+from graphstream.core.source import CLOSED, Block, Row, Source
 from graphstream.errors import GraphstreamError, check_number
 from graphstream.state import container
 from graphstream.state.schema import plugin_base
@@ -189,8 +189,9 @@ class Learner(SafeTransformer):
         if values is not None:
             self._hold(values)
         elif hasattr(x, "keys"):
-            given = tuple(x.keys())
-            values = rows.dict_to_array(x, given)[None]
+            row = x | dict.fromkeys(x.closed, CLOSED) if isinstance(x, Row) else x
+            given = tuple(row.keys())
+            values = rows.dict_to_array(row, given)[None]
             self._admit(values, given)
             if gap:
                 self.mark_gap()

@@ -20,6 +20,17 @@ from graphstream.typing import Array
 
 _LONGEST_WAIT = 1.0  # seconds without a block, so that the loop stays responsive
 
+# A NaN with a mark in its spare bits, as R's NA is. It is missing to all arithmetic, and it keeps
+# its meaning through every copy, frame and store.
+_CLOSED_BITS = np.uint64(0x7FF8_0000_0000_C105)
+CLOSED = float(_CLOSED_BITS.view(float))
+"""The missing value of a series whose market is closed. It uses up none of a learner's patience."""
+
+
+def is_closed(values: Array) -> Array:
+    """Which cells hold `CLOSED`, and not just any NaN."""
+    return np.asarray(values, float).view(np.uint64) == _CLOSED_BITS
+
 
 @dataclass(frozen=True)
 class Block:
@@ -32,7 +43,7 @@ class Block:
     nodes
         The distinct names of the columns. They may differ from block to block.
     values
-        (rows, nodes) floats, with NaN where a value is missing.
+        (rows, nodes) floats, with NaN where a value is missing, or `CLOSED` where its market is.
     gaps
         True on each row that no lag may reach back from. None when there is no such row.
     targets
@@ -68,7 +79,8 @@ class Block:
 class Row(dict[Hashable, float]):
     """A row for ``learn_one``, without missing values, with its `time` and any `gap` before it."""
 
-    __slots__ = ("gap", "time")
+    __slots__ = ("closed", "gap", "time")
+    closed: tuple[Hashable, ...]  # the nodes whose market is closed
     gap: bool
     time: Any
 
@@ -100,6 +112,8 @@ class Source(abc.ABC):
         (time, text) marks on the stream, in time order. The list may grow while the source runs.
     status
         The state of a live feed, in a few words.
+    trouble
+        What is wrong with a live feed, for as long as it lasts. It is empty while all is well.
     files
         Every file that the source reads, so that no output overwrites one.
 
@@ -118,6 +132,7 @@ class Source(abc.ABC):
     memory: dict[str, Any] | None = None
     length: int | None = None
     rate: float | None = None
+    trouble: str = ""
 
     def __init__(self) -> None:
         self.report = Report()
@@ -136,6 +151,13 @@ class Source(abc.ABC):
     def behind(self) -> bool:
         """Whether live rows wait to be learned. The loop then skips snapshots, never rows."""
         return False
+
+    def next_row_in(self) -> float | None:
+        """The seconds until a live row is expected: negative once it is late, None if unknown.
+
+        It may be called from another thread.
+        """
+        return None
 
     def identity(self) -> dict[str, Any]:
         """What decides the meaning of the rows, as JSON. A store resumes only on the same."""
@@ -177,6 +199,7 @@ class Source(abc.ABC):
 def rows_of(block: Block) -> Iterator[Row]:
     """A dict for each row of a block."""
     known = np.isfinite(block.values)
+    closed = is_closed(block.values)
     complete = np.all(known, axis=1).tolist()
     gaps = [False] * len(block) if block.gaps is None else block.gaps.astype(bool).tolist()
     for at, moment in enumerate(block.times):
@@ -184,6 +207,7 @@ def rows_of(block: Block) -> Iterator[Row]:
         row = Row(pairs if complete[at] else itertools.compress(pairs, known[at].tolist()))
         row.time = moment
         row.gap = gaps[at]
+        row.closed = () if complete[at] else tuple(itertools.compress(block.nodes, closed[at]))
         yield row
 
 

@@ -190,3 +190,33 @@ def test_a_large_split_is_missing_whatever_the_market_did(ratio, day):
     prices.iloc[150:] *= day
     prices.iloc[150:, 0] /= ratio
     assert np.argwhere(cleaned(prices)[0].isna()).tolist() == [[149, 0]]
+
+
+@pytest.mark.parametrize("left", [0.5, 0.48, 0.25, 0.2, 0.1, 0.05])
+def test_no_fall_of_adjusted_prices_is_a_split(left):
+    prices = market()
+    prices.iloc[150:, :2] *= left * prices.iloc[149, :2] / prices.iloc[150, :2]
+    block = gs.Block(prices.index, tuple(prices), prices.to_numpy())
+    assert np.isfinite(Cleaner(gs.Report(), adjusted=True).clean(block).values).all()
+    assert np.isfinite(Cleaner(gs.Report(), adjusted={"A"}).clean(block).values[:, 0]).all()
+
+
+def test_adjusted_prices_can_still_change_from_pence_to_pounds():
+    prices = market()
+    prices.iloc[150:, 0] /= 100
+    block = gs.Block(prices.index, tuple(prices), prices.to_numpy())
+    assert np.isnan(Cleaner(gs.Report(), adjusted=True).clean(block).values[149, 0])
+
+
+@pytest.mark.parametrize("left", [0.5, 0.25, 0.2, 0.1, 0.04])
+def test_a_market_wide_fall_is_never_a_split(left, assert_returns):
+    prices = market()
+    prices.iloc[150:] *= left
+    assert_returns(cleaned(prices)[0], prices)
+
+
+def test_a_fall_of_52_percent_is_too_far_from_half_to_be_a_calm_stocks_split(assert_returns):
+    prices = market()
+    prices.iloc[150:] *= prices.iloc[149] / prices.iloc[150]
+    prices.iloc[150:, 0] *= 0.48
+    assert_returns(cleaned(prices)[0], prices)

@@ -164,7 +164,7 @@ def test_blank_rows_at_the_end_and_on_closed_weekends_are_no_steps(prices, read,
 
 def test_null_is_missing_and_no_return_spans_it(prices, read, assert_returns):
     prices.iloc[10] = prices.iloc[20, 1] = np.nan
-    assert_returns(read(prices.to_csv(na_rep="null")), prices)
+    assert_returns(read(prices.to_csv(na_rep="null")), prices.dropna(how="all"))
 
 
 @pytest.mark.parametrize("form", ["%d%m%Y", "%m%d%Y", "%y%m%d", "%d%m%y"])

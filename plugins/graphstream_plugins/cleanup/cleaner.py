@@ -4,9 +4,12 @@ from collections.abc import Container, Hashable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from graphstream import Block, GraphstreamError, Report
 from graphstream.errors import check_choice
+from graphstream_plugins.cleanup.calendars import MINUTE, ClosedMarkets, ThinRows
+from graphstream_plugins.cleanup.currencies import CurrencyCloses
 from graphstream_plugins.cleanup.diagnostics import Diagnostics
 from graphstream_plugins.cleanup.pauses import PauseDetector
 from graphstream_plugins.cleanup.reporting import report_rows
@@ -62,18 +65,24 @@ class Cleaner:
         self._returns = None
         if values == "prices" and measure != "range":
             self._returns = LogReturns(report, jumps == "drop", adjusted)
+        self._currencies = CurrencyCloses(report) if self._returns else None
+        self._thin_rows = None
+        if values != "signal" or measure == "range":
+            additive = values == "returns" and measure != "range"
+            self._thin_rows = ThinRows(report, additive)
+        self._closed = ClosedMarkets(shortest_bar=0 if self._thin_rows else MINUTE)
         self._pauses = PauseDetector()
         self._diagnostics = Diagnostics(report)
         self._nodes: tuple[Hashable, ...] = ()
         self._column_of: dict[Hashable, int] = {}
         self._last_time: Any = None
+        self._last_step: Any = None  # the time of the last row that was not skipped
 
     def clean(self, block: Block) -> Block:
         """Clean the next rows.
 
-        Rows no later than the last one cleaned are skipped. If that last time is among them, its
-        prices replace the remembered ones: start each poll with it, and a vendor's re-adjustment
-        makes no false jump.
+        Rows no later than the last one cleaned are skipped, but their prices replace the remembered
+        ones: start each poll a few rows back, and a vendor's re-adjustment makes no false jump.
 
         Parameters
         ----------
@@ -98,22 +107,23 @@ class Cleaner:
         """
         block = self._align_columns(block)
         block = self._drop_infinite(block)
+        dated = isinstance(block.times, pd.DatetimeIndex)
+        if self._currencies and dated and len(block):
+            block = self._currencies.align(block)
         block = self._skip_known(block)
         if not len(block):
             return block
         self._last_time = block.times[-1]
+        if self._thin_rows and dated:
+            block = self._thin_rows.skip(block)
+            if not len(block):
+                return block
+        self._last_step = block.times[-1]
 
         block = self._mark_pauses(block)
         self._diagnostics.check_presence(block)
-        if self._returns:
-            block = self._returns.convert(block)
-        self._diagnostics.check_values(block)
-        if self.measure == "volatility":
-            self.report.add("Volatility is tracked, as the absolute value of each return")
-            block = Block(block.times, block.nodes, np.abs(block.values), block.gaps)
-        elif self.measure == "range":
-            self.report.add("Volatility is tracked, as the log of each bar's range-based variance")
-        return block
+        measured = self._measured(block)
+        return self._closed.mark(block, measured) if dated else measured
 
     def summarise(self) -> None:
         """Name the blank, constant, identical and ended series.
@@ -130,6 +140,19 @@ class Cleaner:
         ['Constant series can have no edges (1): flat.']
         """
         self._diagnostics.summarise(self._nodes)
+        if self._currencies:
+            self._currencies.summarise()
+
+    def _measured(self, block: Block) -> Block:
+        if self._returns:
+            block = self._returns.convert(block)
+        self._diagnostics.check_values(block)
+        if self.measure == "volatility":
+            self.report.add("Volatility is tracked, as the absolute value of each return")
+            block = Block(block.times, block.nodes, np.abs(block.values), block.gaps)
+        elif self.measure == "range":
+            self.report.add("Volatility is tracked, as the log of each bar's range-based variance")
+        return block
 
     def _align_columns(self, block: Block) -> Block:
         """The block with a column for every node seen so far, in the order of their arrival."""
@@ -155,8 +178,9 @@ class Cleaner:
         if self._last_time is None or not len(block) or block.times[0] > self._last_time:
             return block
         n_known = int(block.times.searchsorted(self._last_time, side="right"))
-        if self._returns and block.times[n_known - 1] == self._last_time:
-            self._returns.rebase(block.values[n_known - 1])
+        last_step = int(block.times.searchsorted(self._last_step))
+        if self._returns and last_step < n_known and block.times[last_step] == self._last_step:
+            self._returns.rebase(block.values[last_step])
         return block[n_known:]
 
     def _mark_pauses(self, block: Block) -> Block:

@@ -220,3 +220,12 @@ def test_a_fall_of_52_percent_is_too_far_from_half_to_be_a_calm_stocks_split(ass
     prices.iloc[150:] *= prices.iloc[149] / prices.iloc[150]
     prices.iloc[150:, 0] *= 0.48
     assert_returns(cleaned(prices)[0], prices)
+
+
+@pytest.mark.parametrize("has_split", [False, True])
+def test_a_long_record_without_a_split_saves_a_volatile_stocks_crash(has_split):
+    prices = market(4000, nodes=8) ** 3
+    prices.iloc[100:, 1] /= 2 if has_split else 1
+    prices.iloc[3900:] *= prices.iloc[3899] / prices.iloc[3900]
+    prices.iloc[3900:, 0] *= 0.48
+    assert cleaned(prices, values="prices")[0].A.isna().any() == has_split

@@ -6,6 +6,7 @@ docs/cleanup.md gives the rules as a table.
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -45,6 +46,10 @@ _LEAST_LARGE_TOLERANCE = 0.04
 _LEAST_TOLERANCE = 0.025
 _MOST_TOLERANCE = 0.08  # for small splits, or any crash of a volatile share would match one
 
+# An unadjusted share splits about once in twenty years. A table with no split in a hundred years of
+# its series' daily returns is probably adjusted, so only a close match then passes for a small one.
+_RETURNS_WITHOUT_SPLIT = 25_000
+
 # What may be left of a move and its reversal: two ordinary moves, and a small part of itself.
 _REVERSAL_DEVIATIONS = 4
 _REVERSAL_SLACK = 0.01
@@ -58,12 +63,24 @@ class Jumps(NamedTuple):
     real: Array
 
 
-def classify(recent: Array, returns: Array, is_adjusted: Callable[[int], bool]) -> Jumps:
-    """Find the jumps among `returns`.
+@dataclass
+class SplitRecord:
+    """What the rows so far show of a table's splits."""
+
+    n_returns: int = 0
+    has_split: bool = False
+
+
+def classify(
+    recent: Array, returns: Array, is_adjusted: Callable[[int], bool], record: SplitRecord
+) -> Jumps:
+    """Find the jumps among `returns`, and bring the `record` up to date.
 
     `recent` holds up to `MEMORY` rows that came before. `is_adjusted` says whether a column is
     known to have no splits.
     """
+    n_returns = record.n_returns + np.isfinite(returns).sum(axis=1).cumsum()
+    record.n_returns = int(n_returns.max(initial=record.n_returns))
     found = Jumps(false=np.zeros(returns.shape, bool), real=np.zeros(returns.shape, bool))
     large = (returns > _LARGE) | (returns < -_LARGE)
     if not large.any():
@@ -79,8 +96,10 @@ def classify(recent: Array, returns: Array, is_adjusted: Callable[[int], bool]) 
         odd = np.abs(returns[rows, nodes]) > _LARGE_DEVIATIONS * deviations
         for row, node, deviation in zip(rows[odd], nodes[odd], deviations[odd], strict=True):
             moves = returns[row]
-            previous = windows[row, :, -1]
-            if _is_false(moves, previous, node, deviation, is_adjusted(node)):
+            unlikely = n_returns[row] > _RETURNS_WITHOUT_SPLIT and not record.has_split
+            split = not is_adjusted(node) and _is_split(moves, node, deviation, unlikely)
+            record.has_split |= split
+            if split or _is_error(moves, windows[row, :, -1], node, deviation):
                 found.false[row, node] = True
             elif _is_alone(moves, node):
                 found.real[row, node] = True
@@ -97,12 +116,10 @@ def _deviations(windows: Array) -> Array:
     return np.where(counts >= _FEWEST_RETURNS, deviations, _ASSUMED_DEVIATION)
 
 
-def _is_false(moves: Array, previous: Array, node: int, deviation: float, adjusted: bool) -> bool:
-    """Judge one node's questioned move, from its row of moves and the row before."""
+def _is_error(moves: Array, previous: Array, node: int, deviation: float) -> bool:
+    """Whether a move is a change of unit or a bad tick, by its row of moves and the row before."""
     move = moves[node]
     if move > _HUGE or np.abs(move + _UNITS).min() < _UNIT_TOLERANCE:
-        return True
-    if not adjusted and _is_split(moves, node, deviation):
         return True
     if not _is_alone(moves, node):
         return False
@@ -111,7 +128,7 @@ def _is_false(moves: Array, previous: Array, node: int, deviation: float, adjust
     return _is_reversal(move, previous[node], deviation) and _is_alone(previous, node)
 
 
-def _is_split(moves: Array, node: int, deviation: float) -> bool:
+def _is_split(moves: Array, node: int, deviation: float, unlikely: bool) -> bool:
     """Whether a move is that of a split, by itself or on top of the market's move."""
     move = moves[node]
     others = _other_moves(moves, node)
@@ -126,7 +143,8 @@ def _is_split(moves: Array, node: int, deviation: float) -> bool:
         tolerance = max(_LARGE_SPLIT_DEVIATIONS * deviation, _LEAST_LARGE_TOLERANCE)
     elif _is_alone(moves, node):
         ratios = _SMALL_SPLITS
-        tolerance = np.clip(_SMALL_SPLIT_DEVIATIONS * deviation, _LEAST_TOLERANCE, _MOST_TOLERANCE)
+        most = _LEAST_TOLERANCE if unlikely else _MOST_TOLERANCE
+        tolerance = np.clip(_SMALL_SPLIT_DEVIATIONS * deviation, _LEAST_TOLERANCE, most)
     else:
         return False
     sizes = np.abs([move, move - market])

@@ -21,6 +21,7 @@ class LogReturns:
         self._last_log_prices = np.zeros(0)
         # False jumps stay in these, so that the recovery from a bad tick can be recognised.
         self._recent_returns = np.zeros((0, 0))
+        self._splits = jumps.SplitRecord()
         self._started = False
 
     def rebase(self, prices: Array) -> None:
@@ -65,7 +66,9 @@ class LogReturns:
         recent = widened(self._recent_returns, len(block.nodes))
         latest = block.values[-jumps.MEMORY :]
         self._recent_returns = np.concatenate([recent, latest])[-jumps.MEMORY :]
-        found = jumps.classify(recent, block.values, lambda at: self._is_adjusted(block.nodes[at]))
+        found = jumps.classify(
+            recent, block.values, lambda at: self._is_adjusted(block.nodes[at]), self._splits
+        )
 
         fate = "are missing returns (jumps=keep keeps them)" if self.drop_jumps else "were kept"
         step = f"Jumps that look like a split, a change of unit or a bad tick {fate}"

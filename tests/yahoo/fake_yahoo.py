@@ -44,6 +44,7 @@ NASDAQ = Exchange("NMS", "America/New_York", "09:30", "16:00")
 LONDON = Exchange("LSE", "Europe/London", "08:00", "16:30", delay=900)
 TOKYO = Exchange("JPX", "Asia/Tokyo", "09:00", "15:30", delay=1200)
 COINS = Exchange("CCC", "UTC", "00:00", "23:59", week="D")
+CURRENCIES = Exchange("CCY", "Europe/London", "00:00", "23:59")
 
 
 def epoch(time):
@@ -66,8 +67,10 @@ class FakeYahoo(requests.adapters.BaseAdapter):
             "LLL.L": LONDON,
             "7777.T": TOKYO,
             "BIT-USD": COINS,
+            "EURUSD=X": CURRENCIES,
         }
         self.price = price
+        self.spread = None  # gives the ratio of a ticker's high to its low
         self.quiet = lambda ticker, time: False
         self.fault = lambda ticker: None  # gives an HTTP status, a body, or an error to raise
         self.each_second = lambda: None
@@ -161,6 +164,8 @@ class FakeYahoo(requests.adapters.BaseAdapter):
         if step < DAY and stamps:
             meta["tradingPeriods"] = [[period(*session)] for session in sessions]
         quote = dict.fromkeys(("open", "high", "low", "close", "volume"), closes) if stamps else {}
+        if stamps and self.spread:
+            quote["high"] = [close and close * self.spread(ticker) for close in closes]
         result = {"meta": meta, "timestamp": stamps, "indicators": {"quote": [quote]}}
         return 200, {"chart": {"result": [result], "error": None}}
 
@@ -179,6 +184,8 @@ class Streamer:
 
     def __init__(self):
         self.subscriptions, self.connection = [], None
+        self.most = 100  # like Yahoo, a connection serves only its first symbols
+        self.served = {}
         self.server = serve(self._talk, "127.0.0.1", 0)
         self.url = f"ws://127.0.0.1:{self.server.socket.getsockname()[1]}"
         threading.Thread(target=self.server.serve_forever, daemon=True).start()
@@ -186,4 +193,5 @@ class Streamer:
     def _talk(self, connection):
         self.connection = connection
         for message in connection:
+            self.served[connection] = json.loads(message)["subscribe"][: self.most]
             self.subscriptions.append(sorted(json.loads(message)["subscribe"]))

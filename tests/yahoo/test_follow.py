@@ -33,8 +33,8 @@ def check_against_a_download(yahoo, tickers="AAA,BBB", live=None, **options):
 def test_polling_learns_each_bar_once_within_seconds_of_its_end(yahoo):
     check_against_a_download(yahoo, **MINUTES)
     assert 0 < yahoo.ended - epoch(MINUTES["end"]) < 5
-    # Each ticker needs its time zone, its history, and one poll for each of ten bars.
-    assert len(yahoo.live_requests) == 2 * (2 + 10)
+    # Each ticker needs its history, and one poll for each of ten bars.
+    assert sum(query["interval"] == "1m" for _, _, query in yahoo.live_requests) == 2 * (1 + 10)
 
 
 def test_polling_waits_for_a_delayed_exchange(yahoo):
@@ -115,12 +115,14 @@ def test_ctrl_c_ends_cleanly_with_complete_outputs_even_in_a_running_event_loop(
 
     async def notebook():
         source = yahoo.open(follow=True, interval="1m", period="1d")
-        return list(gs.track(source, gs.RollingLaplacian(window=30), out=[tmp_path / "edges.csv"]))
+        return list(gs.track(source, gs.RollingLaplacian(window=30), out=[tmp_path / "run.jsonl"]))
 
     yahoo.each_second = interrupt
     last = asyncio.run(notebook())[-1]
     assert last.time == pd.Timestamp("2024-03-13 15:02", tz="UTC")
-    assert pd.Timestamp(pd.read_csv(tmp_path / "edges.csv")["time"].iloc[-1]) == last.time
+    assert (
+        pd.Timestamp(pd.read_json(tmp_path / "run.jsonl", lines=True)["time"].iloc[-1]) == last.time
+    )
 
 
 def test_a_stored_run_resumes_with_no_bar_missed_or_learned_twice(yahoo, tmp_path):
@@ -242,7 +244,7 @@ def test_ticks_that_wait_for_a_stalled_learner_are_bounded_and_left_to_polling(y
             "NMS", "America/New_York", epoch("2024-03-13 13:30"), epoch("2024-03-13 20:00")
         )
     }
-    gathered, settled = ticks.TickAggregator(60, hours, yahoo, gs.Report()), yahoo.now
+    gathered, settled = ticks.TickAggregator(["AAA"], 60, hours, yahoo, gs.Report()), yahoo.now
     gathered.restart(connected=True)
     for _ in range(50):
         yahoo.now += 60

@@ -1,8 +1,9 @@
 """Yahoo Finance, past and live.
 
 `source` takes the user's options and cleans the prices that `final` gives it. Those come from the
-`cache`, from requests (`client` and `bars`), or from the WebSocket (`listener` and `ticks`).
-`hours` says when a bar can no longer change.
+`cache` or from requests (`history`, `client` and `bars`), or from the WebSocket (`listener` and
+`ticks`). `hours` says when a bar can no longer change, `schedule` when to ask for the next, and
+`lateness` whose prices are missing.
 
 Inside this package, times are seconds since 1970, and a bar is known by its *label*: its start if
 it is intraday, and midnight in UTC on its local trading date if it is daily.

@@ -2,6 +2,7 @@
 
 import dataclasses
 import enum
+import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,32 +25,44 @@ class Bars:
 
     Attributes
     ----------
-    closes
-        Adjusted closes by label. The last may be unfinished.
+    table
+        The columns ``close`` and ``range``, by label. The last bar may be unfinished.
     hours
         Those of the ticker's exchange.
     last_trade
         The time of the latest trade that Yahoo has shown, or 0 if it is not known.
     """
 
-    closes: pd.Series
+    table: pd.DataFrame
     hours: TradingHours
     last_trade: float = 0.0
 
-    def after(self, earlier: pd.Series) -> "Bars":
-        """These bars, after earlier closes that are put on their scale.
+    @property
+    def closes(self) -> pd.Series:
+        """Adjusted closes. A daily one is NaN where Yahoo lists the day without it."""
+        return self.table["close"]
+
+    @property
+    def ranges(self) -> pd.Series:
+        """Each high divided by its low, which no adjustment changes."""
+        return self.table["range"]
+
+    def after(self, earlier: "Bars") -> "Bars":
+        """These bars, after earlier ones that are put on their scale.
 
         Yahoo rewrites old prices after splits and dividends. The last bar that both have tells by
         how much.
         """
-        shared = earlier[earlier > 0].index.intersection(self.closes[self.closes > 0].index)
+        before = earlier.table
+        shared = before.index[earlier.closes > 0].intersection(self.table.index[self.closes > 0])
         if len(shared):
             seam = shared[-1]
-            earlier = earlier.loc[:seam] * (self.closes[seam] / earlier[seam])
-        later = self.closes
-        if len(earlier):
-            later = later.loc[earlier.index[-1] + 1 :]
-        return dataclasses.replace(self, closes=pd.concat([earlier, later]))
+            scale = self.closes[seam] / earlier.closes[seam]
+            before = before.assign(close=earlier.closes * scale).loc[:seam]
+        later = self.table
+        if len(before):
+            later = later.loc[before.index[-1] + 1 :]
+        return dataclasses.replace(self, table=pd.concat([before, later]))
 
 
 class Fault(enum.Enum):
@@ -79,10 +92,9 @@ def fetch(ticker: str, interval: Interval, start: int, end: int, session: Any) -
                 later = _request(
                     ticker, interval, seam - _OVERLAP, min(seam + stride, end), session
                 )
-                bars = later.after(bars.closes)
+                bars = later.after(bars)
             return bars
     except Exception as error:  # yfinance lets errors of every type through from an odd reply
-        library.forget_replies()
         return _failure(error)
 
 
@@ -95,19 +107,21 @@ def _failure(error: Exception) -> Failure:
     # The error that requests raises for bad JSON is both an OSError and a ValueError.
     if isinstance(error, OSError) and not isinstance(error, ValueError):
         return Failure(Fault.OFFLINE, type(error).__name__)
+    if isinstance(error, json.JSONDecodeError):  # yfinance does not pass on the HTTP status
+        return Failure(Fault.BAD_REPLY, "an error page")
     cause = " ".join(reason.split())[:_LONGEST_CAUSE]
     return Failure(Fault.BAD_REPLY, cause or type(error).__name__)
 
 
 def _request(ticker: str, interval: Interval, start: int, end: int, session: Any) -> Bars:
     handle = yf.Ticker(ticker, session=session)
-    closes = _adjusted_closes(handle, interval, start, end)
+    table = _bars_by_stamp(handle, interval, start, end)
     metadata = handle.history_metadata
     hours = _trading_hours(metadata)
     market_time = metadata.get("regularMarketTime")
     last_trade = market_time.timestamp() if market_time else 0.0
 
-    times = closes.index
+    times = table.index
     if interval.daily:
         times = times.tz_localize(None).normalize()
     labels = times.as_unit("s").asi8.copy()
@@ -116,13 +130,15 @@ def _request(ticker: str, interval: Interval, start: int, end: int, session: Any
         last_trade = max(last_trade, labels[-1])
         labels[-1] = _start_of_last_bar(labels, hours, interval.step)
 
-    closes = pd.Series(closes.to_numpy(float), labels)
-    closes = closes[~closes.index.duplicated(keep="last")]
-    return Bars(closes.sort_index(), hours, last_trade)
+    table = table.set_axis(labels)
+    superseded = table.index.duplicated(keep=False) & table["close"].isna()
+    table = table[~superseded]
+    table = table[~table.index.duplicated(keep="last")]
+    return Bars(table.sort_index(), hours, last_trade)
 
 
-def _adjusted_closes(handle: yf.Ticker, interval: Interval, start: int, end: int) -> pd.Series:
-    """The closes by Yahoo's own time stamps. Afterwards, `handle` has the exchange's metadata."""
+def _bars_by_stamp(handle: yf.Ticker, interval: Interval, start: int, end: int) -> pd.DataFrame:
+    """The bars by Yahoo's own time stamps. Afterwards, `handle` has the exchange's metadata."""
     # yfinance reads a time without a zone as the exchange's, which suits trading dates.
     zone = None if interval.daily else "UTC"
     try:
@@ -132,6 +148,7 @@ def _adjusted_closes(handle: yf.Ticker, interval: Interval, start: int, end: int
             end=pd.Timestamp(end, unit="s", tz=zone),
             auto_adjust=False,
             actions=False,
+            keepna=interval.daily,  # a null close shows that the day's is late
         )
     except exceptions.YFPricesMissingError as error:
         before_listing = "Data doesn't exist" in (error.yahoo_reason or "")
@@ -139,8 +156,13 @@ def _adjusted_closes(handle: yf.Ticker, interval: Interval, start: int, end: int
             handle.history(period="1d")  # that refusal came without metadata
         elif "exchangeTimezoneName" not in handle.history_metadata:
             raise
-        return pd.Series([], pd.DatetimeIndex([], tz="UTC"), float)
-    return frame["Adj Close"].dropna()
+        return pd.DataFrame({"close": [], "range": []}, pd.DatetimeIndex([], tz="UTC"), dtype=float)
+
+    closes = frame["Adj Close"].astype(float)
+    # A bar that has a close but no high or low gets a ratio of 0, so that it is named as invalid.
+    ranges = (frame["High"] / frame["Low"]).astype(float).fillna(0).where(closes.notna())
+    table = pd.DataFrame({"close": closes, "range": ranges})
+    return table if interval.daily else table.dropna()
 
 
 def _start_of_last_bar(stamps: Array, hours: TradingHours, step: int) -> int:

@@ -15,11 +15,12 @@ from graphstream_plugins.sources.yahoo.hours import TradingHours
 
 @dataclass(frozen=True)
 class CachedBars:
-    """Every bar that Yahoo has with a label from `first` to `last`."""
+    """Every bar with a label from `first` to `last` that Yahoo had at the time `fetched`."""
 
     bars: Bars
     first: int
     last: float
+    fetched: float
 
 
 class Cache:
@@ -37,10 +38,11 @@ class Cache:
             saved = json.loads((self.folder / _file_name(ticker)).read_bytes())
             if not saved["first"] <= start <= saved["last"]:
                 return None
-            closes = pd.Series(saved["closes"], pd.Index(saved["labels"], "int64"), float)
+            table = pd.DataFrame(saved["bars"], pd.Index(saved["labels"], "int64"), dtype=float)
             if start > saved["first"]:  # the same range gives just what Yahoo gave for it
-                closes = closes.loc[start:]
-            return CachedBars(Bars(closes, TradingHours(**saved["hours"])), start, saved["last"])
+                table = table.loc[start:]
+            bars = Bars(table[["close", "range"]], TradingHours(**saved["hours"]))
+            return CachedBars(bars, start, saved["last"], saved["fetched"])
         except (OSError, ValueError, KeyError, TypeError):
             return None
 
@@ -48,13 +50,14 @@ class Cache:
         """Replace a ticker's file. A failure is reported, and does not stop the run."""
         if self.folder is None:
             return
-        closes = cached.bars.closes.loc[: cached.last]
+        table = cached.bars.table.loc[: cached.last]
         saved = {
             "first": cached.first,
             "last": cached.last,
+            "fetched": cached.fetched,
             "hours": dataclasses.asdict(cached.bars.hours),
-            "labels": closes.index.tolist(),
-            "closes": closes.tolist(),
+            "labels": table.index.tolist(),
+            "bars": table.to_dict("list"),
         }
         try:
             self.folder.mkdir(parents=True, exist_ok=True)

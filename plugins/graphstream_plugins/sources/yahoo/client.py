@@ -1,10 +1,12 @@
 """Asks for many tickers at once, and backs off when Yahoo or the network fails."""
 
+import math
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, field
-from multiprocessing.pool import ThreadPool
+from multiprocessing.pool import AsyncResult, ThreadPool
 from typing import Any, NamedTuple
 
 import graphstream as gs
@@ -13,6 +15,11 @@ from graphstream_plugins.sources.yahoo.bars import Bars, Failure, Fault, fetch
 from graphstream_plugins.sources.yahoo.span import Interval
 
 _THREADS = 4  # few, since Yahoo limits the rate of requests
+# Yahoo is reported to refuse a client after some 950 tickers in one go, so long lists are paced.
+_BURST = 200  # tickers that are asked for without a wait
+_RATE = 5  # tickers a second after those
+_BATCH = 50  # tickers between two looks at the pace
+_HANG = 5  # seconds without any reply, after which the user is told
 _MOST_FAILURES = 4  # of one ticker while others answer; then the rest go on without it
 _LONGEST_WAIT = 120  # seconds, so that the end of an outage is noticed soon
 HEARTBEAT = 1  # seconds between yields while waiting, as the event loop expects of a live source
@@ -60,7 +67,7 @@ class Client:
     """Makes the requests of one pass over a source.
 
     Each method is a generator that yields about once a second while it waits, and keeps the
-    source's status up to date.
+    source's status and trouble up to date.
 
     Attributes
     ----------
@@ -76,6 +83,7 @@ class Client:
         self.unknown: set[str] = set()
         self._answered: set[str] = set()
         self._failing: set[str] = set()  # no one waits for these, until they answer again
+        self._paid_until = -math.inf  # when the requests so far would have ended, at `_RATE`
 
     def download(
         self, starts: Mapping[str, int], end: int, keep: Callable[[str, Bars], None], persist: bool
@@ -104,6 +112,7 @@ class Client:
                 n_waits += 1
                 failure = self._main_failure(outcome)
                 yield from self._back_off(failure, n_waits, persist or outcome.yahoo_is_up)
+        self.source.trouble = ""
 
     def wait(self, until: float) -> Generator[None, None, None]:
         """Let the time pass."""
@@ -144,11 +153,12 @@ class Client:
     ) -> Generator[None, None, None]:
         """Wait twice as long as the last time, or give up."""
         policy = _POLICIES[failure.fault]
+        trouble = f"{policy.trouble} ({failure.cause})" if failure.cause else policy.trouble
         if not persist and n_waits >= policy.tries:
-            cause = f" ({failure.cause})" if failure.cause else ""
-            raise gs.GraphstreamError(f"{policy.trouble}{cause}. {policy.advice}")
+            raise gs.GraphstreamError(f"{trouble}. {policy.advice}")
         seconds = min(2 ** (n_waits - 1), _LONGEST_WAIT)
-        self.source.status = f"{policy.trouble}; trying again in {seconds} s"
+        self.source.trouble = trouble
+        self.source.status = f"{trouble}; trying again in {seconds} s"
         if persist or failure.fault is Fault.RATE_LIMIT:
             self.source.report.add("Requests were repeated after a wait", 1, [policy.trouble])
         yield from self.wait(self.clock.time() + seconds)
@@ -157,6 +167,7 @@ class Client:
         """One try at each ticker. It stops early at a rate limit, or when there is no network."""
         replies: dict[str, Bars | Failure] = {}
         halt = threading.Event()
+        library.forget_replies()
 
         def ask(ticker: str) -> None:
             if halt.is_set():
@@ -169,15 +180,16 @@ class Client:
         # Unlike an executor's threads, this pool's are daemons, so Ctrl-C waits for no request.
         with ThreadPool(min(_THREADS, len(starts)), library.silence_this_thread) as pool:
             try:
-                job = pool.map_async(ask, starts, chunksize=1)
-                job.wait(HEARTBEAT)
-                while not job.ready():
-                    self.source.status = f"downloading ({len(replies):,} of {len(starts):,})"
-                    yield
-                    job.wait(HEARTBEAT)
+                tickers = list(starts)
+                for first in range(0, len(tickers), _BATCH):
+                    batch = tickers[first : first + _BATCH]
+                    yield from self._keep_pace(len(batch))
+                    job = pool.map_async(ask, batch, chunksize=1)
+                    yield from self._watch(job, replies, len(tickers))
+                    if halt.is_set():
+                        break
             finally:
                 halt.set()
-        job.get()  # raises what a thread raised
 
         outcome = _Round()
         for ticker in starts:  # in the order of asking, whichever thread was first
@@ -187,6 +199,32 @@ class Client:
             elif isinstance(reply, Failure):
                 outcome.failures[ticker] = reply
         return outcome
+
+    def _keep_pace(self, n_tickers: int) -> Generator[None, None, None]:
+        """Wait until these many more tickers may be asked for."""
+        self._paid_until = max(self._paid_until, self.clock.time()) + n_tickers / _RATE
+        yield from self.wait(self._paid_until - _BURST / _RATE)
+
+    def _watch(
+        self, job: "AsyncResult[Any]", replies: Mapping[str, Any], n_tickers: int
+    ) -> Generator[None, None, None]:
+        """Wait for the threads, and say how they are getting on."""
+        trouble_before = self.source.trouble
+        n_replies = len(replies)
+        last_reply = time.monotonic()
+        job.wait(HEARTBEAT)
+        while not job.ready():
+            if len(replies) > n_replies:
+                n_replies = len(replies)
+                last_reply = time.monotonic()
+            if time.monotonic() - last_reply > _HANG:
+                self.source.status = self.source.trouble = "Yahoo is not answering"
+            else:
+                self.source.trouble = trouble_before
+                self.source.status = f"downloading ({n_replies:,} of {n_tickers:,})"
+            yield
+            job.wait(HEARTBEAT)
+        job.get()  # raises what a thread raised
 
 
 def _has_fault(reply: Bars | Failure, fault: Fault) -> bool:

@@ -15,6 +15,13 @@ DELAY = 30 * MINUTE  # by which Yahoo may trail an exchange, its closing auction
 _REAL_TIME_EXCHANGES = frozenset({"NMS", "NGM", "NCM", "NYQ", "ASE", "PCX", "BTS", "CCC", "CCY"})
 _REAL_TIME_DELAY = MINUTE
 
+_COINS = "CCC"
+_SATURDAY = 5
+# The exchanges that trade on Sundays.
+_SUNDAY_ZONES = frozenset(
+    {"Africa/Cairo", "Asia/Jerusalem", "Asia/Kuwait", "Asia/Qatar", "Asia/Riyadh"}
+)
+
 _ALL_DAY = 22.5 * HOUR  # a session this long never closes, though Yahoo ends it before midnight
 _ONE_DAY = datetime.timedelta(days=1)
 _EPOCH = datetime.date(1970, 1, 1)
@@ -31,7 +38,7 @@ class Session(NamedTuple):
 class TradingHours:
     """An exchange, with the session that Yahoo calls current.
 
-    Every other day is taken to keep the same local hours. The cache stores these fields by name.
+    Other trading days are taken to keep the same local hours. The cache names these fields.
     """
 
     venue: str
@@ -58,14 +65,36 @@ class TradingHours:
     def session(self, moment: float) -> Session:
         """The session that holds this moment, or else the next."""
         day = self.local(moment).date()
-        session = _session_on(self, day)
-        if moment < session.closes:
-            return session
-        return _session_on(self, day + _ONE_DAY)
+        while not self._trades_on(day) or _session_on(self, day).closes <= moment:
+            day += _ONE_DAY
+        return _session_on(self, day)
 
     def next_trading(self, moment: float) -> float:
         """The first moment from this one on at which there can be a trade."""
         return max(moment, self.session(moment).opens)
+
+    def next_bar(self, label: float, step: int) -> float:
+        """The label of the first intraday bar after this label."""
+        session = self.session(label)
+        if label < session.opens:
+            return session.opens
+        following = label + step - (label - session.opens) % step
+        return following if following < session.closes else self.session(session.closes).opens
+
+    def next_day(self, label: float) -> int:
+        """The label of the first daily bar after this label."""
+        day = _date_of(label) + _ONE_DAY
+        while not self._trades_on(day):
+            day += _ONE_DAY
+        return _label_of(day)
+
+    def day_of(self, moment: float) -> int:
+        """The label of the daily bar that holds this moment."""
+        return _label_of(self.local(moment).date())
+
+    def day_is_final_at(self, label: float) -> float:
+        """The moment from which this daily bar can no longer change."""
+        return _session_on(self, _date_of(label)).closes + DELAY
 
     def complete_until(self, last_trade: float, now: float) -> float:
         """The time up to which Yahoo has shown every trade, given the latest that it has shown.
@@ -82,7 +111,25 @@ class TradingHours:
         day = self.local(now).date()
         while _session_on(self, day).closes + DELAY > now:
             day -= _ONE_DAY
-        return (day - _EPOCH).days * DAY
+        return _label_of(day)
+
+    def _trades_on(self, day: datetime.date) -> bool:
+        """Whether there can be a session. Yahoo tells of no holiday beforehand."""
+        if day.weekday() < _SATURDAY or self.venue == _COINS:
+            return True
+        if day == self.local(self.closes - 1).date():
+            return True
+        # Currencies and futures, which trade all day, start their week on Sunday evening.
+        all_day = self.closes - self.opens >= _ALL_DAY
+        return day.weekday() > _SATURDAY and (all_day or self.zone in _SUNDAY_ZONES)
+
+
+def _label_of(day: datetime.date) -> int:
+    return (day - _EPOCH).days * DAY
+
+
+def _date_of(label: float) -> datetime.date:
+    return _EPOCH + datetime.timedelta(days=int(label // DAY))
 
 
 @functools.lru_cache(maxsize=256)  # every tick asks for its session

@@ -41,5 +41,5 @@ def raising() -> Iterator[None]:
 
 
 def forget_replies() -> None:
-    """Empty yfinance's memory of replies, which would give a failed one again to a retry."""
+    """Empty yfinance's memory of replies, which would give a failed or incomplete one again."""
     yf.data.YfData.cache_get.cache_clear()

@@ -1,4 +1,4 @@
-"""Keeps yfinance's WebSocket open.
+"""Keeps yfinance's WebSockets open.
 
 It runs on threads of its own, so that it works beside a notebook's event loop too.
 """
@@ -26,22 +26,28 @@ warnings.filterwarnings("ignore", r"connect\(\) must be used", DeprecationWarnin
 
 
 @contextlib.contextmanager
-def listening(tickers: list[str], ticks: TickAggregator, url: str | None) -> Iterator[None]:
+def listening(ticks: TickAggregator, url: str | None) -> Iterator[None]:
     """Pass ticks on while the block runs. A dropped connection is opened again, with back-off."""
     stop = threading.Event()
-    keeper = threading.Thread(
-        target=_keep_open, args=(tickers, ticks, url, stop), name="yahoo-keeper", daemon=True
-    )
-    keeper.start()
+    keepers = [
+        threading.Thread(
+            target=_keep_open, args=(connection, ticks, url, stop), name="yahoo-keeper", daemon=True
+        )
+        for connection in range(len(ticks.subscriptions))
+    ]
+    for keeper in keepers:
+        keeper.start()
     try:
         yield
     finally:
         stop.set()
-        keeper.join(_CLOSING_TIME)
+        deadline = time.monotonic() + _CLOSING_TIME
+        for keeper in keepers:
+            keeper.join(deadline - time.monotonic())
 
 
 def _keep_open(
-    tickers: list[str], ticks: TickAggregator, url: str | None, stop: threading.Event
+    connection: int, ticks: TickAggregator, url: str | None, stop: threading.Event
 ) -> None:
     library.silence_this_thread()
     wait = _FIRST_WAIT
@@ -50,7 +56,7 @@ def _keep_open(
         socket = yf.WebSocket(url, verbose=False) if url else yf.WebSocket(verbose=False)
         # Whatever the fault, polling covers for it until the next try.
         with contextlib.suppress(Exception), socket:
-            _listen(socket, tickers, ticks, stop)
+            _listen(socket, connection, ticks, stop)
         if time.monotonic() - began > _LONGEST_WAIT:  # it was sound, so this is a new outage
             wait = _FIRST_WAIT
         stop.wait(wait)
@@ -58,11 +64,12 @@ def _keep_open(
 
 
 def _listen(
-    socket: yf.WebSocket, tickers: list[str], ticks: TickAggregator, stop: threading.Event
+    socket: yf.WebSocket, connection: int, ticks: TickAggregator, stop: threading.Event
 ) -> None:
     """Renew the subscription until the connection drops or the run stops."""
+    tickers = ticks.subscriptions[connection]
     socket.subscribe(tickers)
-    ticks.restart(connected=True)
+    ticks.restart(connected=True, connection=connection)
     reader = threading.Thread(target=_read, args=(socket, ticks), name="yahoo-reader", daemon=True)
     try:
         reader.start()
@@ -72,7 +79,7 @@ def _listen(
                 socket.subscribe(tickers)
                 renewed = time.monotonic()
     finally:
-        ticks.restart(connected=False)
+        ticks.restart(connected=False, connection=connection)
 
 
 def _read(socket: yf.WebSocket, ticks: TickAggregator) -> None:

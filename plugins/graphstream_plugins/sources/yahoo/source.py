@@ -14,11 +14,12 @@ import platformdirs
 import graphstream as gs
 from graphstream.errors import check_flag
 from graphstream.typing import Array
-from graphstream_plugins.cleanup import Cleaner, mark_overlap, read_sectors
+from graphstream_plugins.cleanup import Cleaner, log_range_variance, mark_overlap, read_sectors
 from graphstream_plugins.sources.yahoo.cache import Cache
 from graphstream_plugins.sources.yahoo.client import Client
 from graphstream_plugins.sources.yahoo.final import FinalBars
 from graphstream_plugins.sources.yahoo.listener import listening
+from graphstream_plugins.sources.yahoo.schedule import polling_keeps_up
 from graphstream_plugins.sources.yahoo.span import SpanOptions, interval_named
 from graphstream_plugins.sources.yahoo.tickers import read_tickers
 from graphstream_plugins.sources.yahoo.ticks import TickAggregator
@@ -44,6 +45,7 @@ class Yahoo(gs.Source):
         Go on after the history, with each bar as it becomes final.
     stream
         Follow by ticks from Yahoo's WebSocket, and poll only for the bars that they cannot give.
+        By default, `follow` does so when polling could not keep up with the tickers.
     cache
         A folder, True for the user's cache folder, or False. It is on by default, unless a
         `session` is given.
@@ -72,7 +74,7 @@ class Yahoo(gs.Source):
         end: Any = None,
         period: str | None = None,
         follow: bool = False,
-        stream: bool = False,
+        stream: bool | None = None,
         cache: bool | str | os.PathLike[str] | None = None,
         sectors: Any = None,
         values: str = "prices",
@@ -84,11 +86,17 @@ class Yahoo(gs.Source):
     ) -> None:
         super().__init__()
         check_flag("follow", follow)
-        check_flag("stream", stream)
+        if stream is not None:
+            check_flag("stream", stream)
         self.interval = interval_named(interval or ("1m" if stream else "1d"))
         if stream and self.interval.daily:
             raise gs.GraphstreamError(
                 "Ticks make intraday bars only. Give an interval such as 1m, or leave out stream."
+            )
+        if stream and measure == "range":
+            raise gs.GraphstreamError(
+                "Ticks are samples that miss a bar's high and low, so measure=range needs polling. "
+                "Give follow in place of stream."
             )
         if values == "returns":
             raise gs.GraphstreamError(
@@ -97,7 +105,7 @@ class Yahoo(gs.Source):
         self.cleaning = {"values": values, "measure": measure, "jumps": jumps}
         self.span_options = SpanOptions(start, end, period)
         # These two refuse a wrong option before any request is made.
-        Cleaner(gs.Report(), **self.cleaning)
+        self._cleaner()
         self.span_options.resolve(self.interval, clock.time(), gs.Report())
 
         listed = read_tickers(tickers)
@@ -112,22 +120,24 @@ class Yahoo(gs.Source):
         if cache is None:
             cache = session is None  # another session may serve other prices than Yahoo's
         self.cache = _cache_folder(cache)
-        self.live = follow or stream
+        self.live = follow or bool(stream)
         self.every = 1 if self.live else gs.Source.every
-        self.stream = stream
         self.session = session
         self.url = url
+        self.stream = self._needs_stream() if stream is None else stream
         self.clock = clock
         self._closes: dict[Any, str] = {}
         self._behind = False
+        self._bars: FinalBars | None = None
 
     def blocks(self) -> Generator[gs.Block, None, None]:
         """The history, and then each new bar if the source is followed."""
         self.report.restart()
         span = self.span_options.resolve(self.interval, self.clock.time(), self.report)
         client = Client(self, self.interval, self.session, self.clock)
-        bars = FinalBars(client, self.tickers, span)
-        cleaner = Cleaner(self.report, **self.cleaning)
+        bars = FinalBars(client, self.tickers, span, ranges=self._tracks_ranges)
+        self._bars = bars
+        cleaner = self._cleaner()
         last_label = None
         try:
             with contextlib.closing(self._frames(bars)) as frames:
@@ -149,23 +159,43 @@ class Yahoo(gs.Source):
                         yield block
         finally:
             self.status = ""
+            self.trouble = ""
+            self._bars = None
             self._behind = False
 
     def behind(self) -> bool:
         """Whether more rows came together with those just given."""
         return self._behind
 
+    def next_row_in(self) -> float | None:
+        """The seconds until the next bar should be final, over any night or weekend between."""
+        bars = self._bars
+        if bars is None or bars.next_row_at is None:
+            return None
+        return float(bars.next_row_at - self.clock.time())
+
     def identity(self) -> dict[str, Any]:
-        return {
-            "source": "yahoo",
-            "interval": self.interval.name,
-            **self.cleaning,
-        }
+        """What gives the rows their meaning. Tickers may come and go, so they are no part of it."""
+        return {"source": "yahoo", "interval": self.interval.name, **self.cleaning}
 
     def mark(self, graph: gs.Graph) -> None:
         super().mark(graph)
         if self.interval.daily:
             mark_overlap(graph, self._closes)
+
+    @property
+    def _tracks_ranges(self) -> bool:
+        return self.cleaning["measure"] == "range"
+
+    def _cleaner(self) -> Cleaner:
+        return Cleaner(self.report, **self.cleaning, adjusted=True)
+
+    def _needs_stream(self) -> bool:
+        # The WebSocket would go round a session's proxy, so that takes the user's own word.
+        reachable = self.session is None or self.url is not None
+        if not (self.live and reachable) or self._tracks_ranges:
+            return False
+        return not polling_keeps_up(len(self.tickers), self.interval)
 
     def _frames(self, bars: FinalBars) -> Generator[pd.DataFrame | None, None, None]:
         """Frames of final prices, and None while waiting for them."""
@@ -178,10 +208,20 @@ class Yahoo(gs.Source):
         self.status = "warming up"
         yield history
         if self.stream:
-            ticks = TickAggregator(self.interval.step, bars.hours, self.clock, self.report)
-            with listening(bars.tickers, ticks, self.url):
+            self.report.add(
+                "New bars are made from ticks, which can differ a little from Yahoo's own"
+            )
+            ticks = TickAggregator(
+                bars.tickers, self.interval.step, bars.hours, self.clock, self.report
+            )
+            with listening(ticks, self.url):
                 yield from bars.follow(ticks)
         elif self.live:
+            if not polling_keeps_up(len(bars.tickers), self.interval):
+                self.report.add(
+                    "These are too many tickers to poll for each bar, so bars will come several at "
+                    "a time (a longer interval avoids it)"
+                )
             yield from bars.follow(None)
 
     def _prices(self, frame: pd.DataFrame, last_label: int | None) -> gs.Block:
@@ -189,7 +229,13 @@ class Yahoo(gs.Source):
         intraday = not self.interval.daily
         times = pd.to_datetime(labels, unit="s", utc=intraday).as_unit("us").rename("time")
         gaps = self._intraday_gaps(labels, last_label) if intraday else None
-        return gs.Block(times, tuple(frame.columns), frame.to_numpy(float), gaps)
+        block = gs.Block(times, tuple(frame.columns), frame.to_numpy(float), gaps)
+        if not self._tracks_ranges:
+            return block
+        if last_label is not None:  # ranges need no overlap, and a bad one is named only once
+            block = block[labels > last_label]
+        lows = np.where(np.isnan(block.values), np.nan, 1.0)  # the highs are in units of the lows
+        return log_range_variance(block, lows, self.report)
 
     def _intraday_gaps(self, labels: Array, last_label: int | None) -> Array:
         """True on each row that does not come straight after the one before."""

@@ -15,6 +15,7 @@ from graphstream_plugins.sources.yahoo.hours import GRACE, TradingHours
 _MOST_BARS = 1000
 _MOST_LATE_TICKS = 100_000
 
+_MOST_SYMBOLS = 100  # that one connection serves; Yahoo ignores the rest without a word
 _CLOCK_SKEW = 60  # seconds by which a tick may be ahead of this machine's clock
 _REGULAR_SESSION = 1  # Yahoo's code for it
 
@@ -27,12 +28,22 @@ class _Trade(NamedTuple):
 class TickAggregator:
     """One thread adds ticks while another takes bars.
 
-    A bar is made of ticks only if one connection lasted from before its start until each open
-    exchange had sent a later tick. Every other bar is left to polling.
+    A bar is made of ticks only if every connection lasted from before its start until it, and each
+    open exchange, had sent a later tick. Every other bar is left to polling.
+
+    Attributes
+    ----------
+    subscriptions
+        The tickers of each connection.
     """
 
     def __init__(
-        self, step: int, hours: Mapping[str, TradingHours], clock: Any, report: gs.Report
+        self,
+        tickers: list[str],
+        step: int,
+        hours: Mapping[str, TradingHours],
+        clock: Any,
+        report: gs.Report,
     ) -> None:
         self.step = step
         self.hours = hours
@@ -41,17 +52,33 @@ class TickAggregator:
         self._lock = threading.RLock()
         self._taken_until = -math.inf
         self._late_tickers: list[str] = []  # one entry for each late tick
+        self.subscriptions = _spread(tickers, hours)
+        self._connection_of = {
+            ticker: connection
+            for connection, tickers in enumerate(self.subscriptions)
+            for ticker in tickers
+        }
+        self._open: set[int] = set()
         self.restart(connected=False)
 
-    def restart(self, connected: bool) -> None:
-        """Forget the bars in progress, since the connection has opened or dropped."""
+    def restart(self, connected: bool, connection: int = 0) -> None:
+        """Forget the bars in progress, since a connection has opened or dropped."""
         with self._lock:
-            self._connected_at = self.clock.time() if connected else math.inf
+            if connected:
+                self._open.add(connection)
+            else:
+                self._open.discard(connection)
+            self._forget()
+
+    def _forget(self) -> None:
+        with self._lock:
+            all_open = len(self._open) == len(self.subscriptions)
+            self._connected_at = self.clock.time() if all_open else math.inf
             self._bars: dict[int, dict[str, _Trade]] = {}  # by label, and then by ticker
-            self._last_tick: dict[str, float] = {}  # by exchange
+            self._last_tick: dict[str | int, float] = {}  # by exchange, and by connection
 
     def covers(self, label: float) -> bool:
-        """Whether the connection has lasted since this label."""
+        """Whether every connection has lasted since this label."""
         return self._connected_at <= label
 
     def add(self, tick: Mapping[str, Any]) -> None:
@@ -72,7 +99,8 @@ class TickAggregator:
         label = round(time - (time - opens) % self.step)
         regular = time >= opens and tick.get("market_hours", _REGULAR_SESSION) == _REGULAR_SESSION
         with self._lock:
-            self._last_tick[hours.venue] = max(time, self._last_tick.get(hours.venue, time))
+            for sender in (hours.venue, self._connection_of[ticker]):
+                self._last_tick[sender] = max(time, self._last_tick.get(sender, time))
             if regular and self.covers(label):
                 self._record(label, ticker, _Trade(time, price))
 
@@ -105,16 +133,25 @@ class TickAggregator:
             if ticker not in bar or trade.time >= bar[ticker].time:
                 bar[ticker] = trade
         if len(self._bars) > _MOST_BARS or len(self._late_tickers) > _MOST_LATE_TICKS:
-            self.restart(connected=True)
+            self._forget()
             self._late_tickers = []
 
     def _last_final(self, given_until: float) -> float:
-        """The label up to which every exchange has either sent a later tick, or been closed."""
+        """The label up to which each exchange and connection has a later tick, or is closed."""
         if not self.covers(given_until):
             return given_until
         next_bar_starts = given_until + self.step
         complete_until = self.clock.time() - GRACE
-        for hours in set(self.hours.values()):
-            shown = max(self._last_tick.get(hours.venue, 0) - GRACE, next_bar_starts)
-            complete_until = min(complete_until, hours.next_trading(shown))
+        for connection, tickers in enumerate(self.subscriptions):
+            for hours in {self.hours[ticker] for ticker in tickers if ticker in self.hours}:
+                last_tick = min(self._last_tick.get(key, 0) for key in (hours.venue, connection))
+                shown = max(last_tick - GRACE, next_bar_starts)
+                complete_until = min(complete_until, hours.next_trading(shown))
         return max(given_until, complete_until - self.step)
+
+
+def _spread(tickers: list[str], hours: Mapping[str, TradingHours]) -> list[list[str]]:
+    """Equal shares of the tickers, so that no connection is left with a few that seldom trade."""
+    tickers = sorted(tickers, key=lambda ticker: hours[ticker].venue if ticker in hours else "")
+    n_connections = math.ceil(len(tickers) / _MOST_SYMBOLS)
+    return [share.tolist() for share in np.array_split(tickers, n_connections)]

@@ -106,7 +106,7 @@ class Yahoo(Market):
         yahoo.now = int(days[-1]) * DAY + 23 * 3600
         yahoo.listings = dict.fromkeys(self.prices, NASDAQ)
         yahoo.price = lambda ticker, time: closes[ticker][time // DAY]
-        yahoo.quiet = lambda ticker, time: np.isnan(closes[ticker].get(time // DAY, np.nan))
+        yahoo.quiet = lambda ticker, time: pd.isna(closes[ticker].get(time // DAY))
         if fault == "outage":
             yahoo.fault = lambda ticker: 404 if ticker == self.tickers[0] else None
         yfinance.set_tz_cache_location(str(self.folder / "zones"))

@@ -2,7 +2,9 @@
 
     python benchmarks/kills.py [KILLS] [LEARNER...]
 
-Exits 1 if any history differs. It needs fork, so that a kill lands in the work, after the imports.
+Every other run starts on a store whose past the source has revised, so that kills also land while
+it is learned again. Exits 1 if any history differs. It needs fork, so that a kill lands in the
+work, after the imports.
 """
 
 import logging
@@ -23,9 +25,15 @@ LATEST_KILL = 0.6  # as a share of a whole run's time, so that most runs are kil
 
 
 def run(learner, seed, folder):
-    source = gs.open_source("market", nodes=12, rows=1300, seed=seed)
-    for _ in gs.track(source, learner, store=folder / "run.db", out=folder / "edges.csv"):
+    rows = gs.open_source("market", nodes=12, rows=1300, seed=seed).to_frame()
+    for _ in gs.track(rows, learner, store=folder / "run.db", out=folder / "edges.csv"):
         pass
+
+
+def start_on_wrong_rows(learner, seed, folder):
+    rows = gs.open_source("market", nodes=12, rows=1300, seed=seed).to_frame()[:1200]
+    rows.iloc[50] *= 2
+    list(gs.track(rows, learner, every=600, store=folder / "run.db"))
 
 
 def survives(seconds, *arguments):
@@ -55,6 +63,9 @@ def contents(folder):
 def trial(learner, seed, random, wanted):
     """The kills that one run took, and whether its history came out equal."""
     with tempfile.TemporaryDirectory() as calm, tempfile.TemporaryDirectory() as rough:
+        if seed % 2 == 0:
+            for folder in (calm, rough):
+                start_on_wrong_rows(learner, seed, Path(folder))
         seconds = once(lambda: run(learner, seed, Path(calm)))
         kills = 0
         while True:

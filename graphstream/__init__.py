@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from graphstream.laplacian.selection import choose_consistency as choose_consistency
     from graphstream.laplacian.static import fit_laplacian as fit_laplacian
     from graphstream.laplacian.static import learn_laplacian as learn_laplacian
+    from graphstream.notify.sink import Notifier as Notifier
     from graphstream.numeric.compiled import compiled as compiled
     from graphstream.numeric.limits import MAX_NODES as MAX_NODES
     from graphstream.numeric.limits import memory_room as memory_room
@@ -66,6 +67,7 @@ _HOMES = {
     "KernelSVARM": "svarm.tracker.learner",
     "Learner": "core.learner",
     "MAX_NODES": "numeric.limits",
+    "Notifier": "notify.sink",
     "Register": "registry.hookspecs",
     "Regularizer": "core.regularizer",
     "Report": "core.report",

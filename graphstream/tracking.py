@@ -9,6 +9,8 @@ from river import base
 from graphstream.core.graph import Graph
 from graphstream.core.learner import Learner
 from graphstream.core.outputs import Target
+from graphstream.core.sink import Sink
+from graphstream.notify.sink import Notifier
 from graphstream.runtime import loop
 
 
@@ -20,6 +22,7 @@ def track(
     out: Target | Iterable[Target] = (),
     store: str | os.PathLike[str] | None = None,
     keep: int | None = None,
+    notify: str | Iterable[str] = (),
     on_graph: Callable[[Graph], object] | None = None,
     on_event: Callable[[dict[str, Any]], object] | None = None,
     progress: Callable[[int], object] | None = None,
@@ -47,6 +50,8 @@ def track(
         snapshots are yielded, and the sinks get the whole history.
     keep
         The number of latest snapshots that the store retains. By default, all.
+    notify
+        URLs to send new alerts to. For edge events too, put a `Notifier` in `out`.
     on_graph, on_event
         Called with each new snapshot, and with each of its events. Ctrl-C does not cut them short.
     progress
@@ -65,6 +70,10 @@ def track(
     >>> [graph.info["rows"] for graph in graphs]
     [100, 200, 250]
     """
+    if notify:
+        urls = [notify] if isinstance(notify, str) else notify
+        targets = [out] if isinstance(out, Sink | str | os.PathLike) else out
+        out = [*targets, *map(Notifier, urls)]
     pool = None
     if workers is not None or ray_address is not None:
         from graphstream.distributed import Workers  # slow to import, and most runs have none

@@ -129,6 +129,10 @@ def graphstream() -> None:
 @click.option(
     "--keep", type=int, metavar="N", help="Retain only the latest N snapshots in the store."
 )
+@click.option(
+    "--notify", multiple=True, metavar="URL", help="Send alerts by mail, to a chat or to a webhook."
+)
+@click.option("--notify-edges", is_flag=True, help="Send the edges that appear and vanish too.")
 @_plugins
 @click.option(
     "--workers", type=int, metavar="N", help="Spread the work over N workers of a local Ray."

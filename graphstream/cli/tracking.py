@@ -28,6 +28,8 @@ class _RunOptions:
     port: int
     store: str | None
     keep: int | None
+    notify: tuple[str, ...] = field(repr=False)  # the URLs are secrets
+    notify_edges: bool
     workers: int | None
     ray_address: str | None
 
@@ -64,6 +66,8 @@ def track(
     learner_flags = {name: flags.pop(name) for name in arguments.LEARNER_FLAGS}
     source_flags = {name: flags.pop(name) for name in arguments.SOURCE_FLAGS}
     run = _RunOptions(**flags)
+    if run.notify_edges and not run.notify:
+        raise GraphstreamError("--notify-edges needs a destination. Give --notify URL too.")
     if "-" in sources:  # the shell may have opened one of the outputs as standard input
         for path in run.out:
             check_writable(Path(path).expanduser(), [Path("/dev/stdin")])
@@ -89,6 +93,7 @@ def track(
 
 def _run_online(source: Source, learner: Any, run: _RunOptions) -> None:
     """Learn row by row, in the event loop."""
+    notifiers = [graphstream.Notifier(url, run.notify_edges) for url in run.notify]
     earlier = _last_stored(run.store)
     listener = _Listener(source.live)
     prints_events = source.live or run.store  # to watch for them takes time
@@ -98,7 +103,7 @@ def _run_online(source: Source, learner: Any, run: _RunOptions) -> None:
                 source,
                 learner,
                 run.every,
-                out=[*run.out, *views],
+                out=[*run.out, *views, *notifiers],
                 store=run.store,
                 keep=run.keep,
                 on_graph=listener.on_graph,
@@ -135,6 +140,7 @@ def _check_joint(learner: str | None, parameters: dict[str, Any], run: _RunOptio
     online_only = {
         "--store": run.store,
         "--keep": run.keep,
+        "--notify": run.notify or None,
         "--workers": run.workers,
         "--ray-address": run.ray_address,
     }

@@ -98,7 +98,7 @@ class Outputs:
         self.extents = dict(extents)
         self._count = first
         for output in self._outputs:
-            output.first = first
+            output.first = first if output.sink.wants_history else first + len(retained)
             if first and output.path and output.existed:
                 known = extents.get(str(output.path.resolve()))
                 output.earlier = EarlierExport(output.path, known, output.sink.header_lines)

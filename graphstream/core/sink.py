@@ -21,6 +21,8 @@ class Sink(abc.ABC):
     ----------
     wants_events
         Whether `write` reads ``graph.events``. The loop watches for them only when something does.
+    wants_history
+        Whether a resumed run writes the snapshots of earlier runs first.
     header_lines
         For a file of lines that may be added to, how many come before the first snapshot's. It
         then keeps the snapshots that a store no longer retains.
@@ -36,6 +38,7 @@ class Sink(abc.ABC):
     """
 
     wants_events: bool = False
+    wants_history: bool = True
     header_lines: int | None = None
 
     def open(self, source: Source) -> None:  # noqa: B027

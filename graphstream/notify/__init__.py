@@ -1,0 +1,1 @@
+"""Alerts that reach a person: `sink` says what is sent and when, and `service` sends it."""

@@ -170,7 +170,7 @@ def _may_be_bound(similarity: Array) -> bool:
         weakest, _ = lapack.dpotrs(factor, weakest)
         weakest /= np.linalg.norm(weakest)
     loadings = weakest[np.square(weakest) > _REFERENCE_LOADING / nodes]
-    positive = np.mean(loadings > 0)
+    positive = float(np.mean(loadings > 0))
     return len(loadings) >= _ROUNDED_CHANNELS and max(positive, 1 - positive) > _SAME_SIGN
 
 

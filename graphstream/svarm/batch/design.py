@@ -57,7 +57,7 @@ class Design:
             np.fill_diagonal(by_group[:nodes], 0)
         return Problem(self.inputs, self.wanted, by_group, regularizer)
 
-    def functions(self, problem: Problem, solution: Solution) -> EdgeFunctions:
+    def functions(self, problem: Problem, solution: Solution, prior: Array | None) -> EdgeFunctions:
         """The functions that are not zero, and the score of every pair."""
         nodes = self.wanted.shape[1]
         norms = group_norms(solution.weights)
@@ -70,8 +70,9 @@ class Design:
         nearness = np.minimum(pull / np.maximum(solution.penalties, TINY), 1)
         by_pair = (-1, nodes, nodes)
         scores = np.linalg.norm(norms.reshape(by_pair), axis=0)
-        nearness[problem.prior == 0] = 0
         scores += _TIE_BREAK * nearness.reshape(by_pair).max(0)
+        if prior is not None:
+            scores[prior == 0] = 0
         lag = self.lags[term]
         targets = np.arange(nodes)
         return EdgeFunctions(source, target, lag, norms[group, target], curves, targets, scores.T)

@@ -168,7 +168,7 @@ def _fit(
         problem.prior[lagged] *= past.support()
     solution = problem.solve(penalty)
     norms = group_norms(solution.weights).reshape(-1, len(nodes), len(nodes))
-    functions = design.functions(problem, solution)
+    functions = design.functions(problem, solution, prior)
     graph = assemble(nodes, [functions], design.axes, design.series, prior)
     graph.arrays["norms"] = norms
     graph.info["notes"] = _notes(norms, solution.converged)

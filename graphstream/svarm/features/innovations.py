@@ -19,6 +19,7 @@ from graphstream.state.schema import record
 from graphstream.svarm.features.table import REACH
 from graphstream.typing import Array
 
+MOVE_ROWS = 3  # the innovations in a move
 _FURTHEST = 1e6  # deviations: the squares of larger values would overflow single precision
 _LEAST_SPREAD = 3e-3  # of the series' own: smaller innovations are the error of the fit itself
 
@@ -60,48 +61,51 @@ class OwnPast:
         As from `autoregression.fit_autoregressions`.
     spread
         The deviation of each series' innovations, as a share of its own.
+    echoes
+        (nodes, MOVE_ROWS): what an innovation of 1 adds to its own row, and to those after.
     """
 
     partials: Array
     orders: Array
     spread: Array
+    echoes: Array
 
     @classmethod
     def empty(cls) -> Self:
         """That of no series."""
-        return cls(np.zeros((0, autoregression.LONGEST_ORDER)), np.zeros(0, np.int64), np.ones(0))
+        return cls.fit(np.zeros((0, 0)), np.zeros(0, np.int64))
 
     @classmethod
     def fit(cls, values: Array, depth: Array) -> Self:
         """The fit to these rows. `depth` counts the rows since a gap."""
-        series = _series(values, REACH)
+        series = _series(np.ascontiguousarray(values), REACH)
         partials, orders = autoregression.fit_autoregressions(series, _within(depth))
         spread = np.sqrt(np.prod(1 - partials**2, axis=1))
-        return cls(partials, orders, np.maximum(spread, _LEAST_SPREAD))
+        return cls(partials, orders, np.maximum(spread, _LEAST_SPREAD), _echoes(partials, orders))
 
     def refit(self, chosen: Array, values: Array, depth: Array) -> "OwnPast":
-        """A copy in which the `chosen` series are fitted anew, to their columns of `values`."""
-        fitted = self.fit(values[:, chosen], depth)
-        mixed = OwnPast(self.partials.copy(), self.orders.copy(), self.spread.copy())
-        mixed.partials[chosen] = fitted.partials
-        mixed.orders[chosen] = fitted.orders
-        mixed.spread[chosen] = fitted.spread
-        return mixed
+        """A copy in which the `chosen` series are fitted anew, to these values of theirs."""
+        fitted = self.fit(values, depth)
+        fields = {name: array.copy() for name, array in vars(self).items()}
+        for name, array in fields.items():
+            array[chosen] = getattr(fitted, name)
+        return OwnPast(**fields)
 
     def reindex(self, origin: Array) -> "OwnPast":
-        """Follow a change in the set of nodes."""
+        """Follow a change in the set of nodes. A new one has no memory."""
         partials = rows.carry(self.partials, origin)
         orders = rows.carry(self.orders, origin)
-        return OwnPast(partials, orders, rows.carry(self.spread, origin, fill=1))
+        spread = rows.carry(self.spread, origin, fill=1)
+        return OwnPast(partials, orders, spread, _echoes(partials, orders))
 
     def stretch(self) -> Array:
         """The deviation of each series' recent moves, over that of its innovations."""
-        echoes = (_echoes(*each) for each in zip(self.partials, self.orders, strict=True))
-        return np.array([np.sqrt(1 + first**2 + second**2) for first, second in echoes])
+        return np.linalg.norm(self.echoes, axis=1)
 
     def split(self, values: Array, depth: Array, *, slow_parts: bool = False) -> Parts:
         """The parts of these rows. Slow levels and long seasons take the whole series to find."""
         depth = _within(depth)
+        values = np.ascontiguousarray(values)  # each layout would be compiled anew
         series = _series(values, _FURTHEST)
         filled, predicted, _ = autoregression.predict_own_past(
             series, depth, self.partials, self.orders
@@ -111,14 +115,19 @@ class OwnPast:
             predicted += autoregression.predict_slow_parts(errors, depth)
         innovations = np.empty(values.shape)
         moves = np.empty(values.shape)
-        fit = (self.partials, self.orders, self.spread)
-        _surprises(values, predicted, depth, *fit, innovations, moves)
+        _surprises(values, predicted, depth, self.spread, self.echoes, innovations, moves)
         return Parts(predicted.T, innovations, moves)
 
 
+@compiled
 def _series(values: Array, reach: float) -> Array:
-    bounded = np.minimum(np.maximum(values, -reach), reach)  # np.clip costs more on few rows
-    return np.ascontiguousarray(bounded.T, np.float32)
+    """The values within ±`reach`, in the layout that `autoregression` takes."""
+    series = np.empty((values.shape[1], len(values)), np.float32)
+    for i in range(len(series)):
+        for t in range(len(values)):
+            value = values[t, i]
+            series[i, t] = value if np.isnan(value) else min(max(value, -reach), reach)
+    return series
 
 
 def _within(depth: Array) -> Array:
@@ -127,12 +136,16 @@ def _within(depth: Array) -> Array:
 
 
 @compiled
-def _echoes(partials: Array, order: int) -> tuple[float, float]:
-    """What an innovation of 1 adds to the next value, and to the one after."""
-    if order == 0:
-        return 0.0, 0.0
-    slopes = autoregression.coefficients_by_order(partials, order)[order]
-    return float(slopes[0]), float(slopes[0] ** 2 + slopes[1])
+def _echoes(partials: Array, orders: Array) -> Array:
+    """The first terms of each autoregression's impulse response."""
+    echoes = np.zeros((len(orders), MOVE_ROWS))
+    for i in range(len(orders)):
+        slopes = autoregression.coefficients_by_order(partials[i], orders[i])[orders[i]]
+        echoes[i, 0] = 1
+        for later in range(1, MOVE_ROWS):
+            for lag in range(1, later + 1):
+                echoes[i, later] += slopes[lag - 1] * echoes[i, later - lag]
+    return echoes
 
 
 @compiled
@@ -140,30 +153,28 @@ def _surprises(
     values: Array,
     predicted: Array,
     depth: Array,
-    partials: Array,
-    orders: Array,
     spread: Array,
+    echoes: Array,
     innovations: Array,
     moves: Array,
 ) -> None:
-    """Fill the innovations, and the moves: each is an innovation and the echoes of two before."""
-    for i in range(len(orders)):
-        first, second = _echoes(partials[i], orders[i])
-        stretch = np.sqrt(1 + first**2 + second**2)
-        last = 0.0
-        before_last = 0.0
+    """Fill the innovations, and the moves: the sums of the latest innovations' echoes."""
+    known = np.empty(len(values))  # one series' innovations, with 0 for a missing one
+    for i in range(len(spread)):
+        echo = echoes[i]
+        squares = 0.0
+        for lag in range(len(echo)):
+            squares += echo[lag] ** 2
+        stretch = np.sqrt(squares)
         for t in range(len(values)):
-            if depth[t] == 0:
-                last = 0.0
-                before_last = 0.0
             if np.isnan(values[t, i]):
-                innovation = 0.0
+                known[t] = 0
                 innovations[t, i] = np.nan
                 moves[t, i] = np.nan
-            else:
-                innovation = min(max((values[t, i] - predicted[i, t]) / spread[i], -REACH), REACH)
-                move = (innovation + first * last + second * before_last) / stretch
-                innovations[t, i] = innovation
-                moves[t, i] = min(max(move, -REACH), REACH)
-            before_last = last
-            last = innovation
+                continue
+            known[t] = min(max((values[t, i] - predicted[i, t]) / spread[i], -REACH), REACH)
+            move = 0.0
+            for lag in range(min(depth[t] + 1, len(echo))):
+                move += echo[lag] * known[t - lag]
+            innovations[t, i] = known[t]
+            moves[t, i] = min(max(move / stretch, -REACH), REACH)

@@ -15,6 +15,7 @@ from graphstream.typing import Array
 RIVALS = 3
 _MEMORY = 256  # the rows over which they are compared
 _SHARPNESS = 64  # a rival whose errors are 1% larger gets half the weight
+_DECISIVE = 1e4  # a ratio of losses whose power does not overflow
 _DOUBT = np.array([1e-9, 1.0, 1.0])  # added to the losses, so that the last value leads at first
 
 
@@ -29,9 +30,23 @@ def charge(losses: Array, own_past: OwnPast, span: Span, network: Array) -> Arra
 def blend(losses: Array, own_past: OwnPast, span: Span, network: Array) -> Array:
     """The (rows, nodes) forecasts in deviations, given the network's for the innovations."""
     rivals = _rivals(span.values, span.depth, span.predicted, network, own_past.spread)
-    doubted = losses + _DOUBT
-    weights = (doubted.min(1, keepdims=True) / doubted) ** _SHARPNESS
-    return np.vecdot(rivals, weights) / weights.sum(1)
+    return _weighted_means(rivals, losses)
+
+
+@compiled
+def _weighted_means(rivals: Array, losses: Array) -> Array:
+    means = np.zeros(rivals.shape[:2])
+    weights = np.empty(RIVALS)
+    for i in range(len(losses)):
+        total = 0.0
+        for rival in range(RIVALS):
+            ratio = (losses[i, 0] + _DOUBT[0]) / (losses[i, rival] + _DOUBT[rival])
+            weights[rival] = min(ratio, _DECISIVE) ** _SHARPNESS
+            total += weights[rival]
+        for t in range(len(rivals)):
+            for rival in range(RIVALS):
+                means[t, i] += rivals[t, i, rival] * weights[rival] / total
+    return means
 
 
 @compiled

@@ -9,7 +9,7 @@ from graphstream.core import rows
 from graphstream.numeric.autoregression import LONGEST_ORDER
 from graphstream.numeric.compiled import compiled
 from graphstream.state.schema import record
-from graphstream.svarm.features.innovations import Inputs, OwnPast
+from graphstream.svarm.features.innovations import MOVE_ROWS, Inputs, OwnPast
 from graphstream.svarm.features.scaling import fit_scale, standardize
 from graphstream.svarm.features.table import REACH
 from graphstream.svarm.norms import Axes
@@ -18,8 +18,8 @@ from graphstream.typing import Array
 WINDOW = 512  # the rows from which the scale and the autoregressions are taken
 _EARLY_REFITS = (0, 1, 3, 7)  # in blocks since a node joined: each time that its rows double
 _REFIT_EVERY = 16  # blocks, from then on: once a window
-_CONTEXT = LONGEST_ORDER + 2  # the rows behind a recent move, which sums three innovations
-_STALE = 2.8  # standard errors: white innovations get there in about one block of 200
+_CONTEXT = LONGEST_ORDER + MOVE_ROWS  # the rows on which a recent move depends
+_STALE = 3.0  # standard errors: white innovations seldom get there, and a false alarm costs a fit
 
 
 class Span(NamedTuple):
@@ -165,7 +165,7 @@ class RowBuffer:
         self.centre = np.where(stopped, self.centre, centre)
         self.spread = np.where(stopped, self.spread, spread)
         if self.own_past is not None:
-            values = standardize(self.past, self.centre, self.spread)
+            values = standardize(self.past[:, chosen], self.centre[chosen], self.spread[chosen])
             self.own_past = self.own_past.refit(chosen, values, self.depth[: len(values)])
 
 

@@ -18,7 +18,6 @@ from graphstream.errors import GraphstreamError, check_choice, check_flag, check
 from graphstream.svarm.constraints import constrain
 from graphstream.svarm.features.fourier import tabulate_fourier
 from graphstream.svarm.features.names import feature_names
-from graphstream.svarm.features.scaling import observed_mean
 from graphstream.svarm.features.table import REACH, centred_eigenfunctions, tabulate
 from graphstream.svarm.gradient.blend import RIVALS, blend, charge
 from graphstream.svarm.gradient.buffer import WINDOW, RowBuffer, Span
@@ -359,7 +358,9 @@ class GradientSVARM(Learner):
         span = self._buffer.ahead(values, len(values) + 1)
         forecasts = self._predict(span)
         errors = span.values[-len(values) - 1 : -1] - forecasts[:-1]
-        surprise = observed_mean(np.log1p(np.minimum(np.abs(errors), _LARGEST_ERROR)).T)
+        sizes = np.log1p(np.minimum(np.abs(errors), _LARGEST_ERROR))
+        known = ~np.isnan(sizes)
+        surprise = sizes.sum(1, where=known) / np.maximum(known.sum(1), 1)
         columns = [forecasts[1:], errors.clip(-REACH, REACH), surprise[:, None]]
         features = np.concatenate(columns, axis=1)
         return self._names, np.where(np.isnan(features), 0, features)

@@ -25,6 +25,7 @@ def track(
     notify: str | Iterable[str] = (),
     on_graph: Callable[[Graph], object] | None = None,
     on_event: Callable[[dict[str, Any]], object] | None = None,
+    sensitivity: float | None = None,
     progress: Callable[[int], object] | None = None,
     workers: int | None = None,
     ray_address: str | None = None,
@@ -54,6 +55,8 @@ def track(
         URLs to send new alerts to. For edge events too, put a `Notifier` in `out`.
     on_graph, on_event
         Called with each new snapshot, and with each of its events. Ctrl-C does not cut them short.
+    sensitivity
+        Of the alerts, from 0.1 to 10. By default the learner's, which is 1 until it is set.
     progress
         Called now and then with the number of rows learned so far.
     workers, ray_address
@@ -81,5 +84,13 @@ def track(
         pool = Workers(workers, ray_address)
     callbacks = loop.Callbacks(on_graph, on_event, progress)
     return loop.run(
-        source, learner, every, out=out, store=store, keep=keep, callbacks=callbacks, pool=pool
+        source,
+        learner,
+        every,
+        out=out,
+        store=store,
+        keep=keep,
+        callbacks=callbacks,
+        pool=pool,
+        sensitivity=sensitivity,
     )

@@ -1,14 +1,18 @@
-"""How tightly a network is coupled, and who drives whom in it."""
+"""How tightly a network is coupled, and who drives whom in it.
+
+An edge counts by the size of its weight, which a plugin's learner may give a sign.
+"""
 
 import itertools
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from graphstream.analysis.over import over_time
 from graphstream.core.changes import Links, moved
-from graphstream.core.convert import mean_inflow
+from graphstream.core.convert import to_matrix
 from graphstream.core.graph import Graph
 from graphstream.core.history import History
 from graphstream.errors import GraphstreamError, check_choice
@@ -19,21 +23,46 @@ _CENTRALITIES = ("degree", "strength", "pagerank", "eigenvector", "closeness", "
 
 
 @over_time
-def connectedness(graph: Graph, matrix: Matrix | None = None) -> float:
-    """The weight that reaches a node from the others, on average over the nodes.
+def connectedness(graph: Graph, matrix: Matrix | None = None, by: str | None = None) -> Any:
+    """The share of an average series' variance, beyond its own past, that the others explain.
 
-    With ``matrix=diebold_yilmaz`` it is their total connectedness index, in percent.
+    It runs from 0 to 1, and is judged on recent rows that the fit had not seen. It comes from the
+    rows and not from the edges, so it is the same for every learner. It is NaN for the first 50
+    rows, and for a graph that no learner of this release made.
+
+    Parameters
+    ----------
+    matrix
+        A function of a graph. The result is then the weight in its matrix that reaches a node
+        from the others: with `diebold_yilmaz` their total index, in percent, and with
+        ``Graph.adjacency`` the mean sum of the asserted weights.
+    by
+        "node" or "sector", for a Series with the figure of each.
 
     Examples
     --------
     >>> import graphstream as gs
-    >>> graph = gs.Graph("ABC", gs.edge_table([0, 0], [1, 2], 1, [2, 1], True), directed=True)
-    >>> connectedness(graph)
-    1.0
+    >>> a, b, c = np.random.default_rng(0).standard_normal((3, 500))
+    >>> model = gs.RollingLaplacian()
+    >>> model.learn_many(pd.DataFrame({"A": a, "B": a + b / 10, "C": c}))
+    >>> connectedness(model.graph(), by="node").round(1).to_dict()
+    {'A': 1.0, 'B': 1.0, 'C': 0.0}
+    >>> round(connectedness(model.graph()), 1)
+    0.7
     """
-    if matrix is None:
-        return mean_inflow(graph.table, len(graph.nodes))
-    return float(_between(matrix(graph)).sum()) / max(len(graph.nodes), 1)
+    if matrix is not None:
+        figures = _between(matrix(graph)).sum(axis=0)
+    else:
+        figures = graph.arrays.get("connectedness", np.full(len(graph.nodes), np.nan))
+    if by is None:
+        known = figures[~np.isnan(figures)]
+        if len(known):
+            return float(known.mean())
+        return np.nan if matrix is None else 0.0
+    check_choice("by", by, ("node", "sector"))
+    nodes = pd.Index(graph.nodes, name="node", tupleize_cols=False)
+    by_node = pd.Series(figures, nodes, name="connectedness")
+    return by_node if by == "node" else by_node.groupby(_sectors(graph)).mean()
 
 
 @over_time
@@ -57,12 +86,12 @@ def influence(graph: Graph, by: str = "node", matrix: Matrix | None = None) -> p
     {'A': 3.0, 'C': -1.0, 'B': -2.0}
     """
     check_choice("by", by, ("node", "sector"))
-    frame = (matrix or Graph.adjacency)(graph)
+    frame = (matrix or _sizes)(graph)
     weights = _between(frame)
     labels = frame.index
     inside = {}
     if by == "sector":
-        members = _sector_members(graph)
+        members = pd.get_dummies(_sectors(graph), dtype=float)
         weights = members.to_numpy().T @ weights @ members.to_numpy()
         labels = members.columns
         inside["within"] = weights.diagonal().copy()
@@ -95,7 +124,7 @@ def centralities(graph: Graph, kinds: Iterable[str] | str = _CENTRALITIES) -> pd
     kinds = [kinds] if isinstance(kinds, str) else list(kinds)
     for kind in kinds:
         check_choice("centrality", kind, _CENTRALITIES)
-    adjacency = graph.adjacency()
+    adjacency = _sizes(graph)
     weights = adjacency.to_numpy()
     columns = {kind: _centrality(kind, weights) if graph.nodes else np.zeros(0) for kind in kinds}
     return pd.DataFrame(columns, adjacency.index.rename("node"))
@@ -117,7 +146,7 @@ def algebraic_connectivity(graph: Graph) -> float:
     from scipy.linalg import eigvalsh
     from scipy.sparse import csgraph
 
-    weights = _undirected(graph.adjacency().to_numpy())
+    weights = _undirected(_sizes(graph).to_numpy())
     if len(weights) < 2:
         return 0.0
     pieces, _ = csgraph.connected_components(weights > 0)
@@ -147,14 +176,19 @@ def turnover(history: History, weighted: bool = False) -> pd.Series:
     return pd.Series(shares, index=history.times[1:], dtype=float, name="turnover")
 
 
-def _sector_members(graph: Graph) -> pd.DataFrame:
-    """A (node, sector) frame of ones and zeros."""
+def _sizes(graph: Graph) -> pd.DataFrame:
+    """The adjacency, with each edge at the size of its weight."""
+    table = graph.table | {"weight": np.abs(graph.table["weight"])}
+    return graph.labelled(to_matrix(table, len(graph.nodes)))
+
+
+def _sectors(graph: Graph) -> pd.Index:
+    """The sector of each node."""
     if not graph.sectors:
         raise GraphstreamError(
             "This graph has no sectors. Open its source with sectors=, or set graph.sectors."
         )
-    sectors = [graph.sectors.get(node, "Other") for node in graph.nodes]
-    return pd.get_dummies(pd.Series(sectors), dtype=float)
+    return pd.Index([graph.sectors.get(node, "Other") for node in graph.nodes], name="sector")
 
 
 def _between(matrix: pd.DataFrame) -> Array:

@@ -16,7 +16,10 @@ Options = ParamSpec("Options")
 def over_time(
     measure: Callable[Concatenate[Graph, Options], Any],
 ) -> Callable[Concatenate[Graph | History, Options], Any]:
-    """On a history, numbers become a Series by time, and frames gain the index level `time`."""
+    """On a history, numbers become a Series by time, and Series the rows of a frame by time.
+
+    Frames gain the index level `time`.
+    """
 
     @functools.wraps(measure)
     def lifted(
@@ -32,6 +35,8 @@ def over_time(
         results = [measure(graph, *arguments, **options) for graph in graphs]
         if results and isinstance(results[0], pd.DataFrame):
             return pd.concat(results, keys=graphs.times, names=["time"])
+        if results and isinstance(results[0], pd.Series):
+            return pd.DataFrame(results).set_axis(graphs.times)
         return pd.Series(results, index=graphs.times, dtype=float, name=measure.__name__)
 
     return lifted

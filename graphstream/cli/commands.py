@@ -119,6 +119,9 @@ def graphstream() -> None:
 @click.option(
     "--every", type=int, metavar="N", help="Rows between snapshots. [the source suggests]"
 )
+@click.option(
+    "--sensitivity", type=float, metavar="X", help="More gives more alerts, from 0.1 to 10. [1]"
+)
 @_outputs
 @click.option(
     "--store",

@@ -6,12 +6,13 @@ from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
-from graphstream import evaluation
+import pandas as pd
+
+from graphstream import analysis, evaluation, events
 from graphstream.cli import console, serving, summary
 from graphstream.core.graph import Graph
 from graphstream.core.history import History
 from graphstream.core.source import open_source
-from graphstream.events import Event
 from graphstream.times import format_time
 from graphstream.tracking import track
 
@@ -26,18 +27,16 @@ def demo(seed: int, out: tuple[str, ...], serve: bool, host: str, port: int) -> 
         out = (_unused_report_name(),)
     console.note(f"Tracking {len(market.nodes)} simulated stocks over {market.length:,} days.")
     with serving.dashboard(serve, host, port) as views:
-        events: list[Event] = []
         with console.progress(market) as progress:
-            graphs = track(market, out=[*out, *views], on_event=events.append, progress=progress)
+            graphs = track(market, out=[*out, *views], progress=progress)
             history = History(graphs)
         if not history:  # stopped before the first snapshot
             return
         last = history[-1]
-        alerts = [event["time"] for event in events if event["type"] == "regime_changed"]
         sections = [
+            _crisis(history, market),
             _links(last, market.truth(last.time)),
             _sectors(last),
-            _crisis(history, market, alerts),
         ]
         console.result("\n\n".join("\n".join(lines) for lines in sections if lines))
         for path in out:
@@ -99,23 +98,25 @@ def _sectors(graph: Graph) -> list[str]:
     return ["Sectors", *summary.table(("planted", "stocks", "found in one community"), rows)]
 
 
-def _crisis(history: History, market: Any, alerts: list[Any]) -> list[str]:
-    """Each planted change, with the first alert after it and the time taken to find its links."""
+def _crisis(history: History, market: Any) -> list[str]:
+    """Each planted period, with its connectedness, its alerts and the time to find its links."""
     if not history.annotations:
         return []
-    starts = [time for time, _ in history.annotations]
-    ends = [*starts[1:], None]
+    shares = analysis.connectedness(history)
+    alerts = [alert for graph in history for alert in graph.alerts]
+    periods = [(history[0].time, "Calm"), *history.annotations]
+    ends = [*(time for time, _ in history.annotations), pd.Timestamp.max]
     rows = []
-    for (start, text), end in zip(history.annotations, ends, strict=True):
-        within = [time for time in alerts if time >= start and (end is None or time < end)]
-        alert = format_time(within[0]) if within else "none"
-        delay = evaluation.detection_delay(history, market, start)
-        links = "not found" if delay is None else f"after {summary.count(delay, 'day')}"
-        rows.append((text, format_time(start), alert, links))
-    header = ("planted", "on", "first regime alert", "half of the new links")
-    early = [time for time in alerts if time < starts[0]]
-    return [
-        "The crisis",
-        *summary.table(header, rows),
-        f"Regime alerts before the crisis: {len(early)}.",
-    ]
+    for (start, text), end in zip(periods, ends, strict=True):
+        share = shares[(shares.index >= start) & (shares.index < end)].median()
+        kinds = [alert["kind"] for alert in alerts if start <= alert["time"] < end]
+        links = _delay(history, market, start) if rows else ""
+        rows.append((text, format_time(start), f"{share:.2f}", ", ".join(kinds) or "none", links))
+    header = ("planted", "from", "connectedness", "alerts", "half of the new links")
+    told = [f"  {format_time(alert['time'])}: {events.describe(alert)}" for alert in alerts]
+    return ["The crisis", *summary.table(header, rows), *(["", "Alerts", *told] if told else [])]
+
+
+def _delay(history: History, market: Any, change: Any) -> str:
+    delay = evaluation.detection_delay(history, market, change)
+    return "not found" if delay is None else f"after {summary.count(delay, 'day')}"

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from graphstream.cli import console, serving, summary
+from graphstream.cli import console, overview, serving, summary
 from graphstream.errors import GraphstreamError
 from graphstream.store import reader
 from graphstream.store.replay import replay
@@ -52,7 +52,8 @@ def _describe(store: str, snapshots: reader.Snapshots) -> str:
     last = snapshots[-1]
     span = f"from {summary.time_of(first)} to {summary.time_of(last)}"
     extent = f"{summary.count(len(snapshots), 'snapshot')}, {span}"
-    paragraphs = ["\n".join([heading, extent, *provenance]), summary.describe(last)]
+    state = overview.describe(last, overview.Past.of(snapshots))
+    paragraphs = ["\n".join([heading, extent, *provenance]), state, summary.describe(last)]
     if len(snapshots) > 1:
         events = last.events or []
         tally = summary.changes(snapshots[-2], last, Counter(event["type"] for event in events))

@@ -14,7 +14,9 @@ from graphstream.times import format_time
 # So many of each keep a summary to about a screen.
 _EDGES = 15
 _NODES = 5
+_GROUPS = 8
 _CHANGES = 10
+_SIGNS = {1: "+", -1: "-", 0: "none"}
 _ROUNDING = 1e-9  # a node's net weight under this is zero
 
 
@@ -46,6 +48,9 @@ def headline(graph: Graph) -> str:
     if graph.directed and between.any():
         lagged = np.count_nonzero(graph.table["lag"][between])
         size += f" ({lagged:,} lagged, {between.sum() - lagged:,} instantaneous)"
+    from_groups = len(graph.arrays.get("group_target", ()))
+    if from_groups:
+        size += f", and {from_groups:,} from groups"
     return f"{time_of(graph)}: {size}"
 
 
@@ -56,6 +61,7 @@ def describe(graph: Graph) -> str:
     parts = [[f"{origin}, at {headline(graph)}"]]
     if graph.directed:
         parts += [
+            _groups(graph.group_edges()),
             _edges("lagged edges", edges[edges["lag"] > 0]),
             _edges("instantaneous edges", edges[edges["lag"] == 0]),
         ]
@@ -68,13 +74,16 @@ def describe(graph: Graph) -> str:
 def update(graph: Graph) -> str:
     """A live snapshot in one line, with its events below."""
     happenings = [events.describe(event) for event in graph.events or ()]
-    return "\n".join([headline(graph), *_first(happenings)])
+    share = analysis.connectedness(graph)
+    state = "" if np.isnan(share) else f"; connectedness {share:.2f}"
+    return "\n".join([headline(graph) + state, *_first(happenings)])
 
 
 def changes(before: Graph, after: Graph, kinds: Counter[str]) -> str:
     """The count of the events between two graphs, from the count of each type."""
-    appeared = count(kinds["edge_appeared"], "edge")
-    tally = f"{appeared} appeared, {kinds['edge_vanished']:,} vanished"
+    appeared = kinds["edge_appeared"] + kinds["group_edge_appeared"]
+    vanished = kinds["edge_vanished"] + kinds["group_edge_vanished"]
+    tally = f"{count(appeared, 'edge')} appeared, {vanished:,} vanished"
     new_rows = after.info["rows"] - before.info["rows"]
     rows = count(new_rows, "new row") if new_rows > 0 else "revised"
     return f"Since {time_of(before)} ({rows}): {tally}"
@@ -82,7 +91,7 @@ def changes(before: Graph, after: Graph, kinds: Counter[str]) -> str:
 
 def dated(happenings: Sequence[events.Event], graph: Graph) -> list[str]:
     """A line for each of the first few events of a graph's stream, with alerts before edges."""
-    ordered = sorted(happenings, key=lambda event: event["type"].startswith("edge_"))
+    ordered = sorted(happenings, key=lambda event: event["type"] != "regime_changed")
     times = [format_time(event["time"], _is_sampled(graph)) for event in ordered]
     words = map(events.describe, ordered)
     return _first([f"{time}: {text}" for time, text in zip(times, words, strict=True)])
@@ -111,6 +120,8 @@ def _edges(kind: str, edges: pd.DataFrame) -> list[str]:
     columns: dict[str, Any] = {"edge": [_arrow(edge) for edge in top.itertuples()]}
     if top["lag"].any():
         columns["lag"] = top["lag"]
+    if "sign" in top:
+        columns["sign"] = [_SIGNS[sign] for sign in np.sign(top["sign"].fillna(0))]
     for name, label, form in (
         ("weight", "weight", ".3f"),
         ("q_value", "q-value", ".1e"),
@@ -125,6 +136,25 @@ def _edges(kind: str, edges: pd.DataFrame) -> list[str]:
     if len(top) < len(edges):
         title = f"Strongest {kind} ({len(top)} of {len(edges):,})"
     return [title, *table(list(columns), zip(*columns.values(), strict=True))]
+
+
+def _groups(edges: pd.DataFrame) -> list[str]:
+    """A line for each group and lag, since one group may drive nearly every series."""
+    if edges.empty:
+        return []
+    parts = [part for _, part in edges.groupby(["group", "lag"], sort=False)]
+    parts.sort(key=lambda part: (not part["lag"].any(), -len(part)))
+    rows = []
+    for part in parts[:_GROUPS]:
+        strongest = part.iloc[0]
+        signs = set(part["sign"])
+        sign = _SIGNS[strongest["sign"]] if len(signs) == 1 else "mixed"
+        example = f"{strongest['target']} ({strongest['weight']:.3f})"
+        rows.append((strongest["group"], strongest["lag"], f"{len(part):,}", sign, example))
+    title = "Edges from groups"
+    if len(rows) < len(parts):
+        title += f" ({len(rows)} of {len(parts):,})"
+    return [title, *table(("group", "lag", "targets", "sign", "strongest"), rows)]
 
 
 def _flags(edges: pd.DataFrame) -> list[str]:

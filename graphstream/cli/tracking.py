@@ -9,7 +9,7 @@ from typing import Any
 
 import graphstream
 from graphstream import registry
-from graphstream.cli import arguments, console, knowledge, serving, summary
+from graphstream.cli import arguments, console, knowledge, overview, serving, summary
 from graphstream.core.graph import Graph
 from graphstream.core.outputs import Outputs, check_writable
 from graphstream.core.source import Source, open_source
@@ -22,6 +22,7 @@ class _RunOptions:
     """The options that belong to neither the learner nor the source."""
 
     every: int | None
+    sensitivity: float | None
     out: tuple[str, ...]
     serve: bool
     host: str
@@ -39,18 +40,21 @@ class _Listener:
     """Keeps what the closing words need of a run, and prints a live one as it goes."""
 
     live: bool
+    is_resumed: bool
     last: Graph | None = None
+    past: overview.Past = field(default_factory=overview.Past)
     tally: Counter[str] = field(default_factory=Counter)
     untold: list[Event] = field(default_factory=list)
 
     def on_graph(self, graph: Graph) -> None:
         self.last = graph
+        self.past.add(graph)
         if self.live:
             console.result(summary.update(graph))
 
     def on_event(self, event: Event) -> None:
         self.tally[event["type"]] += 1
-        if not self.live:  # a live run tells them as they come
+        if self.is_resumed and not self.live:  # a live run tells them as they come
             self.untold.append(event)
 
 
@@ -95,8 +99,8 @@ def _run_online(source: Source, learner: Any, run: _RunOptions) -> None:
     """Learn row by row, in the event loop."""
     notifiers = [graphstream.Notifier(url, run.notify_edges) for url in run.notify]
     earlier = _last_stored(run.store)
-    listener = _Listener(source.live)
-    prints_events = source.live or run.store  # to watch for them takes time
+    listener = _Listener(source.live, is_resumed=earlier is not None)
+    prints_events = source.live or run.store or not run.out  # to watch for them takes time
     with serving.dashboard(run.serve, run.host, run.port) as views:
         with console.progress(source) as progress:
             graphs = graphstream.track(
@@ -108,6 +112,7 @@ def _run_online(source: Source, learner: Any, run: _RunOptions) -> None:
                 keep=run.keep,
                 on_graph=listener.on_graph,
                 on_event=listener.on_event if prints_events else None,
+                sensitivity=run.sensitivity,
                 progress=progress,
                 workers=run.workers,
                 ray_address=run.ray_address,
@@ -117,7 +122,8 @@ def _run_online(source: Source, learner: Any, run: _RunOptions) -> None:
         if earlier:
             news = _news_since(earlier, listener)
             console.result(news if run.out else f"{news}\n")  # a blank line before the summary
-        _conclude(listener.last or earlier, run.out)
+        past = _stored_past(run.store) if earlier and not run.out else listener.past
+        _conclude(listener.last or earlier, past, run.out)
 
 
 def _news_since(earlier: Graph, listener: _Listener) -> str:
@@ -141,6 +147,7 @@ def _check_joint(learner: str | None, parameters: dict[str, Any], run: _RunOptio
         "--store": run.store,
         "--keep": run.keep,
         "--notify": run.notify or None,
+        "--sensitivity": run.sensitivity,
         "--workers": run.workers,
         "--ray-address": run.ray_address,
     }
@@ -167,7 +174,7 @@ def _run_joint(source: Source, parameters: dict[str, Any], run: _RunOptions) -> 
                 source.mark(graph)
                 outputs.write(graph)
             source.report.announce()
-        _conclude(history[-1], run.out)
+        _conclude(history[-1], overview.Past.of(history), run.out)
 
 
 def _last_stored(store: str | None) -> Graph | None:
@@ -183,11 +190,15 @@ def _last_stored(store: str | None) -> Graph | None:
     return snapshots[-1] if snapshots else None
 
 
-def _conclude(graph: Graph | None, out: tuple[str, ...]) -> None:
+def _stored_past(store: Any) -> overview.Past:
+    return overview.Past.of(graphstream.History(store))
+
+
+def _conclude(graph: Graph | None, past: overview.Past, out: tuple[str, ...]) -> None:
     """Say what was written or, if nothing was, summarise the last graph."""
     if graph and out:
         for note in graph.info.get("notes", ()):
             console.note(note)
         console.note(f"Wrote {', '.join(out)}. The last graph, at {summary.headline(graph)}.")
     elif graph:
-        console.result(summary.describe(graph))
+        console.result(f"{overview.describe(graph, past)}\n\n{summary.describe(graph)}")

@@ -1,4 +1,4 @@
-"""A table of edges in other forms: a matrix, a mean weight and a networkx graph."""
+"""A table of edges in other forms: a matrix and a networkx graph."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING
@@ -21,14 +21,6 @@ def to_matrix(table: Edges, nodes: int) -> Array:
     np.add.at(weights, (target[undirected], source[undirected]), table["weight"][undirected])
     np.fill_diagonal(weights, 0)
     return weights
-
-
-def mean_inflow(table: Edges, nodes: int) -> float:
-    """The mean column sum of `to_matrix`, without forming the matrix."""
-    ends_reached = np.where(table["directed"], 1, 2)
-    between = table["source"] != table["target"]
-    total = (table["weight"] * ends_reached)[between].sum()
-    return float(total) / max(nodes, 1)
 
 
 def to_networkx(

@@ -70,7 +70,7 @@ class Graph:
         sentences for the user.
     arrays
         Further results, by the learner's own names. ``scores`` ranks the pairs where the weights
-        do not.
+        do not. The monitor adds ``connectedness``, with a share for each node.
     sectors
         A label for each node that has one.
     events
@@ -80,6 +80,10 @@ class Graph:
     lineage
         Shared by the snapshots of one stream, so that labels and layouts can stay steady, and no
         export overwrites one of its ``files``. It is never stored.
+    alerts
+        The monitor's alerts: from the event loop those since the snapshot before, and else all.
+    last_alert
+        The latest alert so far, however long ago.
 
     Examples
     --------
@@ -106,6 +110,8 @@ class Graph:
     events: list[dict[str, Any]] | None = None
     annotations: list[tuple[Any, str]] = field(default_factory=list)
     lineage: dict[Any, Any] = field(default_factory=dict)
+    alerts: list[dict[str, Any]] = field(default_factory=list)
+    last_alert: dict[str, Any] | None = None
 
     def __post_init__(self) -> None:
         self.nodes = list(self.nodes)

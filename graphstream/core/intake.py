@@ -171,5 +171,5 @@ class Intake(abc.ABC):
         self._last_values = rows.carry(self._last_values, origin)
         self._waiting = np.zeros((_WAITING, len(nodes)))
         self._forget("_pick", "_node_set")
-        self._monitor.reindex(origin)
+        self._monitor.reindex(nodes, origin)
         self._reindex(origin)

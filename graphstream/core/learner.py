@@ -15,14 +15,17 @@ import pandas as pd
 from graphstream.core import rows
 from graphstream.core.features.transformer import SafeTransformer
 from graphstream.core.graph import Graph
+from graphstream.core.monitored import add_readings
 from graphstream.core.source import CLOSED, Block, Row, Source
 from graphstream.errors import GraphstreamError, check_number
+from graphstream.monitor.alarm import check_sensitivity
 from graphstream.state import container
 from graphstream.state.schema import plugin_base
 from graphstream.typing import Array
 
 _STRIDE = 1024  # rows searched at once for nodes that join or leave
 _LONGEST_HORIZON = 100_000  # rows; far past any use, and short of exhausting the memory
+_SLOWEST_RATE = 1e-9  # rows a second: one in thirty years
 _BYTES_A_PAIR = 32  # a guess at an unknown learner's memory: four dense matrices of floats
 
 
@@ -258,7 +261,54 @@ class Learner(SafeTransformer):
         if self._source_sectors:
             graph.sectors = dict(self._source_sectors)
         graph.lineage = self._lineage
+        add_readings(graph, self._monitor)
         return graph
+
+    def watch(self, sensitivity: float | None = None, rate: float | None = None) -> None:
+        """Examine every row for alerts from now on. `track`, `graph` and `alerts` call this.
+
+        Until then the learner only keeps its latest 4,096 rows, and the watch begins with those.
+
+        Parameters
+        ----------
+        sensitivity
+            From 0.1 to 10, for the rows to come. More gives more and earlier alerts. It is 1 until
+            it is set, and it is saved with the learner.
+        rate
+            Rows a second, for a fast signal whose rows have no times that show it.
+
+        Examples
+        --------
+        >>> import graphstream as gs
+        >>> model = gs.RollingLaplacian()
+        >>> model.watch(sensitivity=0.5)
+        >>> model.learn_many(gs.open_source("market", crisis=False))
+        >>> model.alerts()
+        []
+        """
+        if sensitivity is not None:
+            check_sensitivity(sensitivity)
+        if rate is not None:
+            check_number("rate", rate, _SLOWEST_RATE)
+            self._monitor.spacing = 1 / rate
+        self._flush()
+        self._monitor.watch()
+        if sensitivity is not None:
+            self._monitor.sensitivity = float(sensitivity)
+
+    def alerts(self, after: int = 0) -> list[dict[str, Any]]:
+        """The ``regime_changed`` events of the rows after the first `after`: the last thousand.
+
+        Examples
+        --------
+        >>> import graphstream as gs
+        >>> model = gs.RollingLaplacian()
+        >>> model.learn_many(gs.open_source("market"))
+        >>> [alert["kind"] for alert in model.alerts(after=900)]
+        ['turbulence', 'calm']
+        """
+        self._flush()
+        return self._monitor.alerts_after(after)
 
     def forecast(self, horizon: int) -> pd.DataFrame:
         """The next rows of every node, from the last scheduled solve.

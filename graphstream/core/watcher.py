@@ -8,25 +8,23 @@ import numpy as np
 
 from graphstream.core.changes import ENDS, Links, align, pick
 from graphstream.core.graph import Graph
-from graphstream.core.regime import Regime
+from graphstream.core.group_watcher import TO_APPEAR, TO_VANISH, GroupWatcher
 from graphstream.state.schema import record
 from graphstream.typing import Array
 
 Event = dict[str, Any]
-"""`type` and `time`. An edge's has its ends, `lag`, `weight`, `directed` and any `q_value` too."""
+"""`type` and `time`, and the fields of that type."""
 
-_TO_APPEAR = 2  # snapshots on end with the edge
-_TO_VANISH = 60  # rows on end without it,
-_STRIDE = 20  # of which one snapshot counts for at most this many
+_STRIDE = 20  # the most rows that one snapshot counts for, towards an edge's vanishing
 _FAINT = 0.05  # an untested edge is no news while it has under this share at each of its ends
 _DOUBT = 0.05  # a tested edge with a p-value under this is not yet gone
-_COLUMNS = ("source", "target", "lag", "weight", "directed", "q_value")
+_COLUMNS = ("source", "target", "lag", "weight", "directed", "sign", "q_value")
 
 
 @record("events.detector")
 @dataclass
 class Watcher:
-    """Turns a stream's snapshots into events. The first is the starting point, and has none.
+    """Turns a stream's snapshots into events. The first is the starting point for edges.
 
     Its fields are its whole state, and a copy goes on exactly as the original.
 
@@ -52,20 +50,22 @@ class Watcher:
     links: Links | None = None
     announced: Array = field(default_factory=lambda: np.zeros(0, bool))
     streak: Array = field(default_factory=lambda: np.zeros(0, np.int8))
-    regime: Regime = field(default_factory=Regime)
+    groups: GroupWatcher = field(default_factory=GroupWatcher)
     rows: int = 0
 
     def watch(self, graph: Graph) -> list[Event]:
         """The events of the next snapshot."""
         links = Links.of(graph)
-        alerts = self.regime.update(graph, links)
+        alerts = [alert for alert in graph.alerts if alert["row"] > self.rows]
         table = {name: links.table[name] for name in _COLUMNS if name in links.table}
         links = Links(links.nodes, table)
         rows = graph.info.get("rows", self.rows + _STRIDE)
         stride = min(max(rows - self.rows, 1), _STRIDE)
         self.rows = rows
         if self.links is not None:
-            return alerts + self._follow(self.links, links, graph, stride)
+            edges = self._follow(self.links, links, graph, stride)
+            return alerts + edges + self.groups.watch(graph, stride)
+        self.groups.start(graph)
         self.links = links
         self.announced = _clear(links)
         self.streak = np.zeros(len(self.announced), np.int8)
@@ -73,6 +73,9 @@ class Watcher:
 
     def _follow(self, before: Links, after: Links, graph: Graph, stride: int) -> list[Event]:
         """Count how long each link has contradicted the last word on it, and speak when due."""
+        if "sign" in after.table and "sign" not in before.table:  # version 1 had no signs
+            unknown = np.zeros(len(self.announced), after.table["sign"].dtype)
+            before = Links(before.nodes, before.table | {"sign": unknown})
         links, was, now = align(before, after)
         announced = pick(self.announced, was)
         # The alignment numbers the nodes that have left after those of the graph.
@@ -82,7 +85,7 @@ class Watcher:
         longer = pick(self.streak, was) + np.where(announced, stride, 1)
         streak = np.where(contradicts, longer, 0).astype(np.int8)
 
-        due = streak >= np.where(announced, _TO_VANISH, _TO_APPEAR)
+        due = streak >= np.where(announced, TO_VANISH, TO_APPEAR)
         due |= announced & departed
         announced = announced ^ due
         streak[due] = 0
@@ -114,7 +117,7 @@ def watched(graphs: Iterable[Graph]) -> Iterator[Graph]:
 
 def _clear(links: Links) -> Array:
     """Which links are strong enough to announce."""
-    weight = links.table["weight"]
+    weight = np.abs(links.table["weight"])
     if "q_value" in links.table:
         return np.ones(len(weight), bool)
     source = links.table["source"]
@@ -147,7 +150,7 @@ def _events(kind: str, links: Links, chosen: Array, time: Any) -> list[Event]:
     rows = np.flatnonzero(chosen)
     if not len(rows):
         return []
-    rows = rows[np.argsort(-links.table["weight"][rows], kind="stable")]
+    rows = rows[np.argsort(-np.abs(links.table["weight"][rows]), kind="stable")]
     columns = {"type": [kind] * len(rows), "time": [time] * len(rows)}
     columns |= {name: column[rows].tolist() for name, column in links.table.items()}
     for end in ENDS:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from graphstream.core.history import History
+from graphstream.core.monitored import add_all_readings
 from graphstream.core.regularizer import Regularizer
 from graphstream.core.source import Source
 from graphstream.errors import GraphstreamError, check_choice, check_number
@@ -103,6 +104,7 @@ def smooth_laplacians(
         if isinstance(frame, Source):
             frame.mark(graph)
         graphs.append(graph)
+    add_all_readings(graphs, block)
     return History(graphs)
 
 

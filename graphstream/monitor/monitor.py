@@ -1,19 +1,61 @@
 """The monitor that every learner has."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
-from graphstream.monitor.recent import Recent
+import numpy as np
+
+from graphstream.monitor import connectedness
+from graphstream.monitor.alarm import Alarm, Detector, rows_a_step
+from graphstream.monitor.innovations import Whitener
+from graphstream.monitor.recent import SPACING_ROWS, Recent
+from graphstream.monitor.ring import Ring
+from graphstream.monitor.signals import Signals
 from graphstream.state.schema import record
 from graphstream.typing import Array
+
+_CHUNK = 128  # rows that are examined at once, which bounds the memory that it takes
+_MOST_ALERTS = 1000  # that are remembered
+_MOST_NAMED = 5  # series in an alert
+
+
+def _no_innovations() -> Ring:
+    return Ring(np.zeros((0, 0), np.float32), connectedness.WINDOW)
 
 
 @record("monitor")
 @dataclass
 class Monitor:
-    """Sees a learner's rows, gaps and changes of nodes, and is saved with it."""
+    """Sees a learner's rows, gaps and changes of nodes, and is saved with it.
 
+    It only keeps the rows, and examines them when it is asked. That goes row by row, so the
+    answers do not depend on when it was asked. Until the first question, it lets rows go that are
+    too old to keep; from then on, it examines each before it goes.
+
+    Attributes
+    ----------
+    is_watching
+        Whether it has been asked.
+    examined
+        The number of the first row that has not been examined.
+    spacing
+        The seconds between rows, once their times have shown it.
+    alerts
+        The latest alerts, as events.
+    """
+
+    nodes: tuple[Hashable, ...] = ()
     recent: Recent = field(default_factory=Recent)
+    sensitivity: float = 1.0
+    is_watching: bool = False
+    examined: int = 0
+    spacing: float | None = None
+    whitener: Whitener = field(default_factory=Whitener)
+    innovations: Ring = field(default_factory=_no_innovations)
+    signals: Signals = field(default_factory=Signals)
+    detector: Detector = field(default_factory=Detector)
+    alerts: list[dict[str, Any]] = field(default_factory=list)
 
     def stamp(self, first: int, times: Any) -> None:
         """Take the time of the row with this number, or an index of the times from it on."""
@@ -21,12 +63,75 @@ class Monitor:
 
     def learn(self, values: Array, first: int) -> None:
         """Take consecutive rows, the first of which has this number."""
-        self.recent.append(values, first)
+        if not self.is_watching:
+            self.recent.append(values, first)
+            return
+        for start in range(0, len(values), _CHUNK):
+            if first + start + _CHUNK - self.examined > self.recent.values.capacity:
+                self._catch_up()
+            self.recent.append(values[start : start + _CHUNK], first + start)
 
     def mark_gap(self) -> None:
         """Say that the next row does not follow the last."""
         self.recent.mark_gap()
 
-    def reindex(self, origin: Array) -> None:
+    def reindex(self, nodes: tuple[Hashable, ...], origin: Array) -> None:
         """Follow a change of nodes. `origin` has each one's former position, or −1."""
-        self.recent.reindex(origin)
+        self._catch_up()
+        self.nodes = nodes
+        self.innovations.reindex(origin, connectedness.WINDOW)
+        for part in (self.recent, self.whitener, self.signals, self.detector):
+            part.reindex(origin)
+
+    def watch(self) -> None:
+        """Examine the rows so far, and let none go unexamined from now on."""
+        self.is_watching = True
+        self._catch_up()
+
+    def connectedness(self) -> Array:
+        """Each node's share, or NaN."""
+        self.watch()
+        gaps = self.recent.last_gaps(self.innovations.held)
+        return connectedness.shares(self.innovations.last(), gaps)
+
+    def alerts_after(self, rows: int) -> list[dict[str, Any]]:
+        """Copies of the alerts that came after this many rows."""
+        self.watch()
+        return [alert.copy() for alert in self.alerts if alert["row"] > rows]
+
+    def _catch_up(self) -> None:
+        recent = self.recent
+        first = max(self.examined, recent.start)
+        if first == recent.stop or recent.values.held < SPACING_ROWS:
+            return
+        if self.spacing is None:
+            self.spacing = recent.spacing()
+        values = recent.values.last(recent.stop - first)
+        gaps = recent.last_gaps(len(values))
+        if first > self.examined:  # rows have gone unexamined
+            gaps[0] = True
+        for start in range(0, len(values), _CHUNK):
+            chunk = slice(start, start + _CHUNK)
+            self._examine(values[chunk], gaps[chunk], first + start)
+        self.examined = recent.stop
+        recent.forget_times(recent.stop - SPACING_ROWS)
+
+    def _examine(self, values: Array, gaps: Array, first: int) -> None:
+        pace = rows_a_step(self.spacing)
+        innovations = self.whitener.innovations(values, gaps, pace)
+        self.innovations.append(innovations)
+        signals, parts = self.signals.measure(innovations, gaps, pace)
+        for alarm in self.detector.alarms(signals, parts, first, self.spacing, self.sensitivity):
+            self.alerts.append(self._event(alarm, first + alarm.at))
+            del self.alerts[:-_MOST_ALERTS]
+
+    def _event(self, alarm: Alarm, row: int) -> dict[str, Any]:
+        ranked = np.argsort(-alarm.involvement, kind="stable")[:_MOST_NAMED]
+        return {
+            "type": "regime_changed",
+            "time": self.recent.time_of(row),
+            "row": row + 1,
+            "kind": alarm.kind,
+            "severity": round(float(alarm.severity), 2),
+            "series": tuple(self.nodes[at] for at in ranked if alarm.involvement[at] > 0),
+        }

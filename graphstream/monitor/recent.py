@@ -14,7 +14,7 @@ from graphstream.typing import Array
 
 _MOST_ROWS = 4096  # sixteen years of days
 _MOST_VALUES = 2**22  # 32 MB: past a thousand series, fewer rows are kept,
-_FEWEST_ROWS = 256  # but never fewer than these
+_FEWEST_ROWS = 384  # but never fewer than connectedness looks back
 
 SPACING_ROWS = 16
 """The rows whose times tell how far apart a stream's rows are."""

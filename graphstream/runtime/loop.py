@@ -55,6 +55,7 @@ def run(
     keep: int | None = None,
     callbacks: Callbacks | None = None,
     pool: Pool | None = None,
+    sensitivity: float | None = None,
 ) -> Generator[Graph, None, None]:
     """Check the arguments of `track` at once, and give the generator that does the work."""
     source = open_source(source)
@@ -71,10 +72,11 @@ def run(
         files_in_use.append(writer.path)
     outputs = Outputs(out, files_in_use)
 
+    model.watch(sensitivity, source.rate or None)
     schedule = SnapshotSchedule(source, model, int(every))
     if trainer:
         schedule.learn = trainer.learn_block
-    loop = _Loop(schedule, outputs, writer, callbacks or Callbacks(), pool)
+    loop = _Loop(schedule, outputs, writer, callbacks or Callbacks(), pool, sensitivity)
     return schedule.interrupts.guard(loop.graphs())
 
 
@@ -128,9 +130,11 @@ class _Loop:
     store: "Store | None"
     callbacks: Callbacks
     pool: Pool | None
+    sensitivity: float | None
     watcher: Watcher | None = None
     resumed_after: Any = None  # the time of the last snapshot of an earlier run
     annotations_passed: int = 0
+    alerted_rows: int = 0  # up to which the alerts have been delivered
     unsolved: deque[Step] = field(default_factory=deque)  # workers may be a few snapshots behind
 
     def graphs(self) -> Generator[Graph, None, None]:
@@ -146,6 +150,8 @@ class _Loop:
             stack.enter_context(self.schedule.opened())
             if self.store:
                 self._resume(self.store)
+                learner.watch(self.sensitivity, source.rate or None)  # the store has replaced it
+            self.alerted_rows = self.schedule.last_snapshot_rows
             if not self.schedule.interrupt:
                 yield from self._new_graphs()
             if self.store:
@@ -204,6 +210,8 @@ class _Loop:
         """Hand a snapshot on: to the store first, so that no later run tells its events again."""
         step = self.unsolved.popleft()
         self.schedule.source.mark(graph)
+        graph.alerts = [alert for alert in graph.alerts if alert["row"] > self.alerted_rows]
+        self.alerted_rows = graph.info["rows"]
         graph.annotations = self._annotations_until(graph.time)
         if self.watcher:
             graph.events = self.watcher.watch(graph)

@@ -35,6 +35,8 @@ class Step(NamedTuple):
 class SnapshotSchedule:
     """Snapshots fall on multiples of `every` rows once the learner has enough, and at the end.
 
+    In a live run an alert makes one due at once.
+
     Attributes
     ----------
     last_snapshot_rows
@@ -103,6 +105,10 @@ class SnapshotSchedule:
         rows = self.learner.n_rows
         scheduled = rows % self.every == 0 and rows >= self.learner.min_rows
         is_new = rows > self.last_snapshot_rows  # a pipeline's filter may hold rows back
+        # Asking at each step also spares workers the rows that the monitor has yet to examine.
+        alerts = self.learner.alerts(after=self.last_snapshot_rows)
+        if alerts and self.source.live and rows >= self.learner.min_rows:
+            return True
         return scheduled and is_new and not self.source.behind()
 
     def _aligned_blocks(self) -> Generator[Block, None, None]:

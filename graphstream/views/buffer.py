@@ -88,7 +88,7 @@ class FrameBuffer:
         self.sampled = "rate" in graph.info
         for event in graph.events or ():
             if event["type"] == "regime_changed":
-                self.alerts.append(graph.time)
+                self.alerts.append(event.get("time", graph.time))
         self.annotations.extend(graph.annotations)
         self._keep(Frame.of(graph, numbers, len(self.nodes)))
 

@@ -105,7 +105,7 @@ def matrix(sources: Sources) -> figure:
 def timeline(sources: Sources) -> figure:
     """Connectedness, with regime alerts and the source's annotations."""
     chart = _chart(
-        "Connectedness, the weight that reaches an average series; "
+        "Connectedness, the share of variance that other series explain; "
         "regime changes in red, annotations in amber",
         170,
     )

@@ -6,11 +6,10 @@ import pytest
 from analysis.made import graph, random_graph
 from hypothesis import given
 from hypothesis import strategies as st
-from river import drift
 
 import graphstream as gs
-from graphstream.core import regime
-from graphstream.events import Watcher, watched
+from graphstream.core.groups import group_arrays
+from graphstream.events import Watcher, describe, watched
 
 LINK = ("a", "b", 1, 0.5)
 
@@ -22,20 +21,6 @@ def story(graphs):
 
 def blinking(pattern):
     return [graph(*[LINK] * (mark == "#")) for mark in pattern]
-
-
-def misfits(values, every=20):
-    ends = range(every, len(values) + 1, every)
-    return [graph(info={"rows": end}, arrays={"misfit": values[:end][-512:]}) for end in ends]
-
-
-def alerts(source, learner):
-    events = []
-    history = gs.History(gs.track(source, learner, every=21, on_event=events.append))
-    assert len(history.events()) == len(events)
-    return [
-        g.info["rows"] for g in history for event in g.events if event["type"] == "regime_changed"
-    ]
 
 
 @pytest.mark.parametrize(
@@ -95,42 +80,6 @@ def test_a_copied_watcher_goes_on_alike_and_no_edge_appears_twice_running(seed, 
         last[link] = event["type"]
 
 
-@pytest.mark.parametrize("every", [1, 20, 500])
-def test_a_rise_in_misfit_gives_one_alert_and_noise_or_an_outlier_none(every):
-    values = np.random.default_rng(0).normal(size=3000)
-    values[700] = 1e9
-    values[2100:2200] += 1.5
-    [event] = gs.History(misfits(values, every)).events().to_dict("records")
-    assert event["type"] == "regime_changed"
-    assert 2100 < event["row"] < 2140
-
-
-def test_a_learner_that_cuts_its_memory_gives_one_alert():
-    graphs = misfits(np.zeros(400))
-    for made in graphs[10:]:
-        made.info["changed"] = 190
-    assert story(graphs) == [(10, "regime_changed")]
-
-
-def test_without_misfit_a_lasting_rise_in_connectedness_gives_an_alert():
-    steps = np.random.default_rng(0).normal(0, 0.01, 80) + 0.06 * (np.arange(80) >= 60)
-    graphs = [graph(("a", "b", 0, weight)) for weight in np.exp(steps.cumsum())]
-    assert 60 <= story(graphs)[0][0] <= 64
-
-
-def test_a_calm_network_has_at_most_one_false_alert_in_5000_rows():
-    assert (
-        len(alerts(gs.open_source("svar", rows=5000, nonlinear=0.5, seed=1), gs.KernelSVARM())) <= 1
-    )
-
-
-def test_a_rewiring_of_16_nodes_is_flagged_within_100_rows():
-    rows = alerts(
-        gs.open_source("svar", rows=1700, switches=1500, nonlinear=0.5, seed=2), gs.KernelSVARM()
-    )
-    assert any(1500 < row <= 1600 for row in rows)
-
-
 def test_an_untested_edge_vanishes_only_once_its_score_is_well_under_the_weakest_asserted():
     other = ("b", "c", 1, 0.5)
     graphs = [graph(LINK, other), *(graph(other) for _ in range(9))]
@@ -146,16 +95,38 @@ def test_frequent_snapshots_do_not_make_an_edge_vanish_sooner_than_60_rows():
     assert story(graphs) == [(60, "edge_vanished")]
 
 
-@given(st.integers(0, 1000), st.sampled_from(["misfit", "graph"]))
-def test_the_first_alarm_is_that_of_rivers_page_hinkley(seed, signal):
-    series = np.random.default_rng(seed).normal(size=200)
-    series[seed % 200 :] += seed % 3
-    settings = regime._SETTINGS[signal]
-    detector = drift.PageHinkley(alpha=1, mode="up", **settings)
-    expected = None
-    for at, value in enumerate(series):
-        detector.update(value)
-        if detector.drift_detected:
-            expected = at
-            break
-    assert regime._drift(series, 0, settings) == expected
+def led(members, target=9, lag=1):
+    """A graph of ten nodes, of which a group drives one."""
+    arrays = group_arrays([members], [0], [target], lag, [0.3], [-1], [1e-6], [1e-4])
+    return graph(nodes="abcdefghij", arrays=arrays)
+
+
+def test_a_lagged_group_edge_is_debounced_and_its_drifting_members_are_no_news():
+    nothing = graph(nodes="abcdefghij")
+    drifting = [led([0, 1, 2]), led([1, 2, 3]), nothing, led([2, 3, 4]), led([4, 3, 5, 6])]
+    graphs = [nothing, led([0, 1]), nothing, *drifting, *[nothing] * 3]
+    assert story(graphs) == [(4, "group_edge_appeared"), (10, "group_edge_vanished")]
+    appeared = list(watched(graphs))[4].events[0]
+    assert appeared["members"] == ("b", "c", "d")
+    assert describe(appeared) == "Group b, c and d → j appeared (lag 1, negative)"
+
+
+def test_another_group_that_takes_over_a_target_is_news():
+    graphs = [led([0, 1, 2]), *[led([5, 6, 7])] * 3]
+    assert story(graphs) == [(2, "group_edge_appeared"), (3, "group_edge_vanished")]
+
+
+def test_instantaneous_group_edges_are_no_events():
+    assert story([graph(nodes="abcdefghij"), *[led([0, 1], lag=0)] * 4]) == []
+
+
+def test_events_carry_the_sign_once_the_snapshots_have_one():
+    graphs = blinking("..###")
+    for made in graphs[2:]:
+        made.table["sign"] = np.array([-1], np.int8)
+    [event] = gs.History(graphs).events().to_dict("records")
+    assert event["sign"] == -1
+
+
+def test_an_alert_of_version_1_is_still_described():
+    assert describe({"type": "regime_changed", "signal": "misfit"}) == "The regime changed"

@@ -30,9 +30,10 @@ def test_influence_by_sector_keeps_the_weight_within_apart():
 
 
 @given(seeds)
-def test_connectedness_is_the_mean_weight_from_others(seed):
+def test_connectedness_of_a_matrix_is_the_mean_weight_from_others(seed):
     made = random_graph(seed)
-    assert analysis.connectedness(made) == pytest.approx(made.adjacency().sum().mean())
+    total = analysis.connectedness(made, matrix=gs.Graph.adjacency)
+    assert total == pytest.approx(made.adjacency().sum().mean())
     assert analysis.influence(made)["net"].sum() == pytest.approx(0)
 
 
@@ -93,10 +94,31 @@ def test_turnover_counts_edges_or_weight():
     assert analysis.turnover(gs.History([CHAIN, CHAIN])).tolist() == [0]
 
 
+def test_connectedness_comes_by_node_and_by_sector_and_skips_what_is_unknown():
+    shares = {"connectedness": np.array([0.2, 0.4, np.nan])}
+    made = graph(arrays=shares, sectors={"a": "X", "b": "X"})
+    assert analysis.connectedness(made) == pytest.approx(0.3)
+    by_sector = analysis.connectedness(made, by="sector")
+    assert by_sector.dropna().to_dict() == pytest.approx({"X": 0.3})
+    by_node = analysis.connectedness(gs.History([made, graph(time=1)]), by="node")
+    assert by_node.loc[0, "b"] == 0.4
+    assert by_node.loc[1].isna().all()
+
+
+@given(seeds)
+def test_a_negative_weight_counts_by_its_size(seed):
+    made = random_graph(seed)
+    signed = random_graph(seed)
+    signed.table["weight"][::2] *= -1
+    for measure in (analysis.centralities, analysis.influence):
+        pd.testing.assert_frame_equal(measure(signed), measure(made))
+    assert analysis.algebraic_connectivity(signed) == analysis.algebraic_connectivity(made)
+
+
 def test_a_history_adds_the_level_time():
     history = gs.History(random_graph(seed) for seed in range(3))
-    assert analysis.connectedness(history).to_dict() == {
-        g.time: analysis.connectedness(g) for g in history
+    assert analysis.connectedness(history, gs.Graph.adjacency).to_dict() == {
+        g.time: analysis.connectedness(g, gs.Graph.adjacency) for g in history
     }
     table = analysis.influence(history)
     assert table.index.names == ["time", "node"]
@@ -106,7 +128,9 @@ def test_a_history_adds_the_level_time():
 @pytest.mark.parametrize("nodes", ["", "a", "abc"])
 def test_every_measure_takes_a_graph_without_edges(nodes):
     empty = graph(nodes=nodes)
-    assert analysis.connectedness(empty) == analysis.algebraic_connectivity(empty) == 0
+    assert np.isnan(analysis.connectedness(empty))
+    assert analysis.connectedness(empty, gs.Graph.adjacency) == 0
+    assert analysis.algebraic_connectivity(empty) == 0
     assert (
         len(analysis.influence(empty)) == len(analysis.centralities(empty).dropna()) == len(nodes)
     )

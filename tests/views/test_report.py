@@ -14,6 +14,7 @@ def snapshot(day, *edges, **fields):
     made = graph(*edges, time=DAYS[day], nodes="abcd", **fields)
     made.table["q_value"] = made.table["weight"] * 0.008
     made.arrays = {
+        "connectedness": np.full(4, 0.05 * day),
         "curve_grid": np.array([-1.0, 0, 1]),
         "curves": np.outer(made.table["weight"], [-1, 0, 1]),
     }

@@ -54,7 +54,7 @@ def upgrade_learner(name: str, given: Fields, old: Fields) -> Learner:
     _carry_plugin(learner, {key: old[key] for key in old if key not in _BASE | known})
     objects.drop_derived(learner)
     waiting = old["_waiting"][: old["_n_waiting"]]
-    learner.learn_block(_block(old["_nodes"], waiting))
+    _learn_untimed(learner, old["_nodes"], waiting)
     objects.restore_declared(learner, {"time": old["_time"]})
     return learner
 
@@ -92,7 +92,7 @@ def _rebuild_laplacian(learner: Any, old: Fields) -> None:
 def _rebuild(learner: Learner, old: Fields, rows: _Rows) -> None:
     """Learn the rows again under their true numbers, on which learners schedule their work."""
     objects.restore_declared(learner, {"rows": old["_n_rows"] - len(rows.values)})
-    learner.learn_block(_block(old["_nodes"], rows.values, rows.gaps))
+    _learn_untimed(learner, old["_nodes"], rows.values, rows.gaps)
     _carry_nodes(learner, old)
     if rows.ends_in_gap:
         learner.mark_gap()
@@ -142,6 +142,9 @@ def _carry_plugin(learner: Learner, attributes: Fields) -> None:
     objects.restore_declared(learner, fields)
 
 
-def _block(nodes: tuple[Any, ...], values: Array, gaps: Array | None = None) -> Block:
-    """Rows whose times were not kept."""
-    return Block(pd.RangeIndex(len(values)), nodes, values, gaps)
+def _learn_untimed(
+    learner: Learner, nodes: tuple[Any, ...], values: Array, gaps: Array | None = None
+) -> None:
+    """Learn rows whose times were not kept, under their numbers."""
+    numbers = pd.RangeIndex(learner.n_rows, learner.n_rows + len(values))
+    learner.learn_block(Block(numbers, nodes, values, gaps))

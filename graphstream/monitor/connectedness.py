@@ -1,0 +1,176 @@
+"""The share of each series' innovations that the other series explain, now or a little earlier."""
+
+import itertools
+import math
+
+import numpy as np
+from scipy.linalg import lapack
+
+from graphstream.numeric import cores
+from graphstream.numeric.compiled import compiled
+from graphstream.typing import Array
+
+WINDOW = 384
+"""The rows that are fitted."""
+
+_FIT_HALF_LIFE = 75  # rows: short enough for the fit to follow a crisis
+_JUDGED = 128  # the latest rows, on which the fit is judged,
+_JUDGED_HALF_LIFE = 21  # with a month of days counting for half
+_FEWEST_VALUES = 40  # among those, for a series to have a share: with fewer it is mostly noise
+_PANEL = 128  # series that are fitted together, so that the cost is linear in their number
+_LAGS = 2
+_LEADS = 4.5  # the t-statistic from which an earlier value joins the predictors
+_LARGEST = 2.0  # the root mean square to which a row is shrunk, so that no one day decides the fit
+_RIDGE = 2.0  # times the predictors over the rows
+_LEAST_RIDGE = 0.02  # keeps twins, such as two share classes, from making the fit singular
+_MOST_GAIN = 4.0  # by which predictions that were shrunk too far are scaled up again
+
+
+def shares(innovations: Array, gaps: Array) -> Array:
+    """For each series, from 0 to 1, or NaN while it has too few values.
+
+    A ridge regression predicts each series from the others' innovations in the same row, and from
+    those of earlier rows that clearly lead some series. Each row is predicted by the fit that
+    leaves it out, so series that are unrelated get 0 however many they are.
+
+    Parameters
+    ----------
+    innovations
+        The latest rows, in single precision, with NaN for missing values.
+    gaps
+        For each row, whether a gap comes before it.
+
+    Examples
+    --------
+    >>> a, b, c = np.random.default_rng(0).standard_normal((3, 500), np.float32)
+    >>> shares(np.column_stack([a, a, c]), np.zeros(500, bool)).round(1)
+    array([1., 1., 0.])
+    """
+    rows, nodes = innovations.shape
+    if rows < _FEWEST_VALUES or not nodes:
+        return np.full(nodes, np.nan)
+    panels = math.ceil(nodes / _PANEL)
+    bounds = [nodes * panel // panels for panel in range(panels + 1)]
+    with cores.spread(rows * min(nodes, _PANEL) ** 2):
+        parts = [
+            _panel_shares(np.ascontiguousarray(innovations[:, start:stop]), gaps)
+            for start, stop in itertools.pairwise(bounds)
+        ]
+    return np.concatenate(parts)
+
+
+def _panel_shares(innovations: Array, gaps: Array) -> Array:
+    present, weights, sizes = _weighted(innovations)
+    design = np.hstack([present, *_leading(present, gaps)])
+    gram = (design.T @ design).astype(float)
+    effective_rows = weights.sum() ** 2 / (weights @ weights)
+    ridge = _RIDGE * len(gram) / effective_rows + _LEAST_RIDGE
+    diagonal = np.einsum("ii->i", gram)
+    diagonal += ridge * np.maximum(diagonal, diagonal.mean()) + np.finfo(np.float32).tiny
+    root, _ = lapack.dpotrf(gram)
+    inverse_root, _ = lapack.dtrtri(root)
+    precision = inverse_root @ inverse_root.T
+    judged = design[-_JUDGED:].astype(float)
+    return _judge(
+        innovations[-_JUDGED:], judged, judged @ precision, precision.diagonal().copy(), sizes
+    )
+
+
+@compiled
+def _weighted(innovations: Array) -> tuple[Array, Array, Array]:
+    """The rows as they are fitted, with 0 for missing values; their weights; and their sizes.
+
+    A size is the factor that restores a fitted row.
+    """
+    rows, nodes = innovations.shape
+    fitted = np.empty((rows, nodes), np.float32)
+    weights = np.empty(rows)
+    sizes = np.empty(rows)
+    root_weight = 1.0
+    for row in range(rows - 1, -1, -1):
+        squares = np.float32(0)
+        count = 0
+        for node in range(nodes):
+            value = innovations[row, node]
+            fitted[row, node] = 0 if math.isnan(value) else value
+            squares += fitted[row, node] ** 2
+            count += 0 if math.isnan(value) else 1
+        size = math.sqrt(squares / max(count, 1))
+        factor = root_weight / max(size / _LARGEST, 1.0)
+        for node in range(nodes):
+            fitted[row, node] *= np.float32(factor)
+        weights[row] = root_weight**2
+        sizes[row] = 1 / factor
+        root_weight *= 0.5 ** (0.5 / _FIT_HALF_LIFE)
+    return fitted, weights, sizes[-_JUDGED:]
+
+
+def _leading(present: Array, gaps: Array) -> list[Array]:
+    """For each lag, the earlier values of the series that clearly lead another."""
+    rows = len(present)
+    squares = np.einsum("ij,ij->j", present, present)
+    # Under weights that halve, products of unrelated series vary by this share of the squares'.
+    fading = math.log(2) / _FIT_HALF_LIFE
+    variation = fading / 2 / math.tanh(fading * rows / 2)
+    bar = np.sqrt(np.float32(_LEADS**2 * variation) * np.outer(squares, squares))
+    np.fill_diagonal(bar, np.inf)  # a series' own past does not count
+    columns = []
+    earlier = present
+    for _ in range(_LAGS):
+        earlier = np.concatenate([np.zeros_like(earlier[:1]), earlier[:-1]])
+        earlier[gaps] = 0
+        leads = (np.abs(earlier.T @ present) > bar).any(axis=1)
+        columns.append(earlier[:, leads])
+    return columns
+
+
+@compiled
+def _judge(
+    innovations: Array, design: Array, solved: Array, diagonal: Array, sizes: Array
+) -> Array:
+    """One less each series' squared errors over its squared values.
+
+    With P the inverse of the Gram matrix, a = P z and h = z·a, the error of series i in the fit
+    without row z is aᵢ / (Pᵢᵢ (1 − h) + aᵢ²), by the Sherman-Morrison formula.
+
+    The ridge and missing values both shrink the predictions. A gain for each series undoes that,
+    and it too is fitted without the row that it is used on.
+    """
+    rows, nodes = innovations.shape
+    actual = np.zeros((rows, nodes))
+    predicted = np.zeros((rows, nodes))
+    count = np.zeros(nodes)
+    products = np.zeros(nodes)
+    squares = np.zeros(nodes)
+    for row in range(rows):
+        leverage = 0.0
+        for column in range(design.shape[1]):
+            leverage += design[row, column] * solved[row, column]
+        for node in range(nodes):
+            if not math.isnan(innovations[row, node]):
+                own = solved[row, node]
+                error = own / (diagonal[node] * (1 - leverage) + own * own)
+                actual[row, node] = sizes[row] * design[row, node]
+                predicted[row, node] = actual[row, node] - sizes[row] * error
+                count[node] += 1
+                products[node] += predicted[row, node] * actual[row, node]
+                squares[node] += predicted[row, node] ** 2
+
+    fading = 0.5 ** (1 / _JUDGED_HALF_LIFE)
+    errors = np.zeros(nodes)
+    totals = np.zeros(nodes)
+    for row in range(rows):
+        for node in range(nodes):
+            value = actual[row, node]
+            guess = predicted[row, node]
+            others = squares[node] - guess * guess
+            gain = (products[node] - guess * value) / others if others > 0 else 0.0
+            gain = min(max(gain, 0.0), _MOST_GAIN)
+            errors[node] = fading * errors[node] + (value - gain * guess) ** 2
+            totals[node] = fading * totals[node] + value * value
+
+    explained = np.full(nodes, np.nan)
+    for node in range(nodes):
+        if count[node] >= _FEWEST_VALUES and totals[node] > 0:
+            explained[node] = max(1 - errors[node] / totals[node], 0.0)
+    return explained

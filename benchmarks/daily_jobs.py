@@ -62,7 +62,8 @@ class Market:
         if fault == "old":
             quotes.iloc[self.random.integers(1, end), some[0]] *= 1.02
         if fault == "year":
-            quotes = quotes.rename({quotes.index[-1]: quotes.index[-1] + pd.DateOffset(years=28)})
+            last = quotes.index[-1]
+            quotes = quotes.rename({last: last + pd.DateOffset(years=28)})  # the same weekday
         return quotes[self.tickers]
 
 

@@ -176,6 +176,7 @@ class _Loop:
 
     def _resume(self, store: "Store") -> None:
         """Go on from where the store ends, and give the sinks the history that it holds."""
+        self.outputs.resume(store.snapshots(), store.position["first"], store.exports)
         schedule = self.schedule
         schedule.wait_for(lambda: store.read_past(schedule.blocks))
         if not schedule.interrupt:
@@ -183,7 +184,6 @@ class _Loop:
         schedule.last_snapshot_rows = store.position["shown"]
         self.resumed_after = store.position["since"]
         self.watcher = store.watcher
-        self.outputs.resume(store.snapshots(), store.position["first"], store.exports)
 
     def _note_exports(self, store: "Store") -> None:
         store.note_exports(self.outputs.extents)

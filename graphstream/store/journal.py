@@ -25,16 +25,25 @@ class Marks(TypedDict):
 
     origin: int  # the rows that the learner had learned before the stream
     start: Any  # the time of the stream's first row, where it is known
+    first_start: Any  # the same, before any revision added earlier rows
     base: Mark  # the rows after it are kept
     next_base: Mark  # it becomes the base once KEPT_ROWS have followed
     end: Mark
     saved: list[int]  # the rows at each checkpoint, rising
 
 
-def first_marks(origin: int) -> Marks:
+def first_marks(origin: int, first_start: Any = None) -> Marks:
     """The marks of a journal without rows."""
     mark = Mark(rows=origin, digest=0)
-    return Marks(origin=origin, start=None, base=mark, next_base=mark, end=mark, saved=[origin])
+    return Marks(
+        origin=origin,
+        start=None,
+        first_start=first_start,
+        base=mark,
+        next_base=mark,
+        end=mark,
+        saved=[origin],
+    )
 
 
 class Journal:
@@ -53,11 +62,11 @@ class Journal:
         """Take up the stored marks."""
         self.marks = cast(Marks, database.fact(self._tables, self._path, "journal"))
 
-    def begin(self, origin: int, packed_learner: bytes) -> None:
+    def begin(self, origin: int, packed_learner: bytes, first_start: Any = None) -> None:
         """Start a stream, in place of any earlier one."""
         self._tables.execute("DELETE FROM rows")
         self._tables.execute("DELETE FROM checkpoint")
-        self.marks = first_marks(origin)
+        self.marks = first_marks(origin, first_start)
         checkpoint.write(self._tables, origin, [packed_learner])
 
     def blocks(self, after: int) -> list[Block]:
@@ -87,6 +96,8 @@ class Journal:
         marks = self.marks
         if marks["end"]["rows"] == marks["origin"]:
             marks["start"] = blocks[0].times[0]
+        if marks["first_start"] is None:
+            marks["first_start"] = marks["start"]
         for block in blocks:
             marks["end"] = self._after(marks["end"], block)
         cells = [learner.n_rows, rows.to_bytes(blocks)]

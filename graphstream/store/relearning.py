@@ -32,7 +32,7 @@ class Relearning:
         if marks["start"] is None:  # a store of version 1, which has no checksum either
             has_all_rows = len(older) >= marks["base"]["rows"]
         else:
-            has_all_rows = past.start is not None and past.start <= marks["start"]
+            has_all_rows = past.is_whole
         older_differ = has_all_rows and older.digest != marks["base"]["digest"]
         self._from_the_start = older_differ or has_other_code
         self.is_needed = self._from_the_start or not past.is_same
@@ -59,7 +59,7 @@ class Relearning:
         # A state that other code has saved cannot be trusted, not even the first.
         origin = journal.marks["origin"]
         learner = given.clone() if self._has_other_code else journal.learner(origin)
-        journal.begin(learner.n_rows, container.to_bytes(learner))
+        journal.begin(learner.n_rows, container.to_bytes(learner), journal.marks["first_start"])
         self._n_rows = len(self._older) + len(past.rows)
         journal.teach(learner, itertools.chain(self._older, [past.rows]))
         return learner

@@ -18,6 +18,7 @@ from graphstream.core.source import Block, Source
 from graphstream.errors import GraphstreamError
 from graphstream.store import rows
 from graphstream.store.difference import FEW_ROWS, Difference, n_same
+from graphstream.store.journal import Marks
 from graphstream.times import format_time
 
 
@@ -35,8 +36,8 @@ class Past:
         Whether all are, and none has gone.
     change
         The first change that is worth telling, in words. A re-adjustment's rounding is not.
-    start
-        The time of the source's first row, or None if the source cannot speak for older rows.
+    is_whole
+        Whether the source speaks for the whole stream, and so for the rows that are not kept.
     ahead
         The first rows after the past.
     is_stale
@@ -47,7 +48,7 @@ class Past:
     n_same: int
     is_same: bool = True
     change: str | None = None
-    start: Any = None
+    is_whole: bool = False
     ahead: Block | None = None
     is_stale: bool = False
 
@@ -55,9 +56,10 @@ class Past:
 class Comparison:
     """Reads a source up to the end of the `stored` rows, and sets `older` rows aside."""
 
-    def __init__(self, path: Path, source: Source, stored: Block, older: rows.Spool):
+    def __init__(self, path: Path, source: Source, marks: Marks, stored: Block, older: rows.Spool):
         self._path = path
         self._source = source
+        self._marks = marks
         self._stored = stored
         self._older = older
         self._repeated: list[Block] = []
@@ -65,9 +67,11 @@ class Comparison:
         self._start: Any = None
         self._ahead: Block | None = None
 
-    def read(self, blocks: Iterator[Block], not_before: Any = None) -> None:
+    def read(self, blocks: Iterator[Block]) -> None:
         """Take the source's blocks as far as they concern the past."""
         times = self._stored.times
+        # A learner that was trained before the store may know the source's earlier rows.
+        not_before = self._marks["start"] if self._marks["origin"] else None
         reaches_the_last_few = False
         for block in blocks:
             if not len(block):
@@ -126,16 +130,14 @@ class Comparison:
             ahead = given[n_old:]
             given = given[:n_old]
 
-        before = stored[:first]
-        if first <= FEW_ROWS and np.isnan(before.values).all():
-            before = before[:0]  # as left by a row that a mistyped year had put first
+        before = stored[:0] if self._starts_the_stream() else stored[:first]
         revised = rows.join([before, given, after if is_stale else after[:0]])
         revised = rows.compact(self._without_removed(revised, covered, failed))
         same = n_same(stored, revised)
         is_same = same == len(stored) == len(revised)
         change = None if is_same else Difference(stored, revised).first_change()
-        start = None if failed else self._start
-        return Past(revised, same, is_same, change, start, ahead, is_stale)
+        is_whole = self._starts_the_stream() and not failed
+        return Past(revised, same, is_same, change, is_whole, ahead, is_stale)
 
     def _count(self, times: pd.Index, time: Any, side: str) -> int:
         """How many of the times come before this one, or with "right" up to it."""
@@ -143,6 +145,13 @@ class Comparison:
             return int(np.sum(times < time if side == "left" else times <= time))
         except TypeError:
             raise self._refusal(f"its times are like {times[0]}, not like {time}") from None
+
+    def _starts_the_stream(self) -> bool:
+        """Whether the source has not moved on. A mistyped year may have put a row before it."""
+        start = self._marks["start"]
+        if start is None:
+            return False
+        return bool(self._start <= start or self._start == self._marks["first_start"])
 
     def _withdraws(self, after: Block, given: Block, covered: Block) -> bool:
         """Whether the stored rows after the source's last are wrong, and not just newer than it."""

@@ -128,9 +128,7 @@ class Store:
     def read_past(self, blocks: Iterator[Block]) -> None:
         """Read a source as far as the store has learned. This may be cut short safely."""
         if self._comparison:
-            marks = self._journal.marks
-            # A learner that was trained before the store may know the source's earlier rows.
-            self._comparison.read(blocks, not_before=marks["start"] if marks["origin"] else None)
+            self._comparison.read(blocks)
 
     def catch_up(self, learner: Learner, blocks: Iterator[Block]) -> Iterator[Block]:
         """Bring the learner to the end of the past as the source now has it. Give the new rows.
@@ -202,7 +200,7 @@ class Store:
         self._memory = self._fact("memory")
         self._source.memory = self._memory
         kept = rows.compact(rows.join(self._journal.blocks(after=marks["base"]["rows"])))
-        self._comparison = Comparison(self.path, self._source, kept, self._older)
+        self._comparison = Comparison(self.path, self._source, marks, kept, self._older)
         self._restore_watcher()
 
     def _restore_watcher(self) -> None:

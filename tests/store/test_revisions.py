@@ -95,6 +95,14 @@ def test_an_old_copy_of_the_source_takes_nothing_back(path, caplog):
     assert not caplog.text
 
 
+@pytest.mark.parametrize("end", [33, 153])
+def test_a_row_that_a_mistyped_year_put_first_is_withdrawn(path, end):
+    last = TRUE.index[end - 1]
+    run(TRUE[: end - 1], path)
+    run(TRUE[:end].rename({last: last.replace(year=2002)}).sort_index(), path)
+    assert_same(run(TRUE, path)[-1:], run(TRUE)[-1:])
+
+
 def test_every_may_change(path):
     run(THEN, path)
     assert_same(run(TRUE, path, every=25), run(TRUE, every=25)[-2:])

@@ -105,6 +105,16 @@ def test_a_closed_market_stays_in_the_graph_and_a_delisted_stock_leaves(way):
     assert model.nodes == ["C0", "C1", "C2", "S0", "S1"]
 
 
+def test_a_closed_market_stays_when_a_store_learns_again(tmp_path):
+    prices = bars(3, 3)[:"2024-01-12 06:00"]
+    revised = prices.copy()
+    revised.iloc[200, 5] *= 1.001
+    for rows in (prices[:250], revised[150:]):
+        model = gs.RollingLaplacian(window=30, patience=20)
+        graphs = list(gs.track(rows, model, store=tmp_path / "run.db"))
+        assert {len(graph.nodes) for graph in graphs} == {6}
+
+
 def test_a_daily_currency_is_aligned_with_the_stocks():
     source = gs.open_source(with_currency())
     returns = source.to_frame()

@@ -191,6 +191,21 @@ def test_ticks_take_over_from_polling_at_the_seam_inside_a_running_event_loop(ya
     assert not [thread for thread in threading.enumerate() if thread.name == "yahoo-keeper"]
 
 
+def test_a_store_made_from_ticks_resumes_on_yahoos_own_bars(yahoo, streamer, tmp_path):
+    def sampled(now, trades):
+        return trades if now % 60 < 50 else []
+
+    streamer.script = sampled
+    source = yahoo.open(**streamer.live, **MINUTES | {"end": "2024-03-13 15:06"})
+    list(gs.track(source, gs.KernelSVARM(), store=tmp_path / "run.db"))
+    yahoo.now += 600
+    model, clean = gs.KernelSVARM(), gs.KernelSVARM()
+    list(gs.track(yahoo.open(**MINUTES), model, store=tmp_path / "run.db"))
+    clean.learn_many(yahoo.open(**MINUTES))
+    assert model.n_rows == 69
+    assert model.forecast_one() == pytest.approx(clean.forecast_one())
+
+
 def test_late_repeated_and_broken_ticks_change_no_bar(yahoo, streamer):
     def script(now, trades):
         odd = [

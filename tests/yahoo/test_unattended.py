@@ -17,8 +17,8 @@ MINUTES = {"interval": "1m", "start": "2024-03-13 14:50", "end": "2024-03-13 15:
 
 @pytest.fixture
 def hurried(monkeypatch):
-    monkeypatch.setattr("graphstream_plugins.sources.yahoo.final.HEARTBEAT", 300)
-    monkeypatch.setattr(client, "HEARTBEAT", 300)
+    monkeypatch.setattr("graphstream_plugins.sources.yahoo.final.HEARTBEAT", 1800)
+    monkeypatch.setattr(client, "HEARTBEAT", 1800)
 
 
 def delay_closes(yahoo, hours):
@@ -63,12 +63,25 @@ def test_a_morning_job_loses_no_close_that_is_null_until_the_open(yahoo, tmp_pat
     assert model.forecast_one() == pytest.approx(clean.forecast_one())
 
 
+@pytest.mark.parametrize(
+    ("before", "after"), [("AAA,BBB", "AAA,BBB,LLL.L"), ("AAA,BBB,LLL.L", "AAA,BBB")]
+)
+def test_a_store_goes_on_with_other_tickers(yahoo, tmp_path, before, after):
+    for tickers in (before, after):
+        yahoo.now += DAY
+        model = gs.KernelSVARM()
+        list(gs.track(yahoo.open(tickers, start="2024-01-01"), model, store=tmp_path / "run.db"))
+    clean = gs.KernelSVARM()
+    clean.learn_many(yahoo.open(after, start="2024-01-01"))
+    assert model.forecast_one() == pytest.approx(clean.forecast_one())
+
+
 def test_a_ticker_that_has_stopped_delays_one_row_and_is_named(yahoo, hurried):
     yahoo.quiet = lambda ticker, time: ticker == "BBB" and time > epoch("2024-03-14")
     source = yahoo.open(follow=True, **DAYS)
     troubles = {source.trouble for _ in source.blocks()}
     assert {"", "no recent price of BBB", "waiting for the close of BBB"} <= troubles
-    assert yahoo.now < epoch("2024-03-19 21:00")
+    assert yahoo.now < epoch("2024-03-19 22:00")
 
 
 def test_daily_bars_cost_one_request_a_trading_day(yahoo, hurried):

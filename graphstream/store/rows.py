@@ -8,7 +8,7 @@ from typing import IO, Any
 import numpy as np
 import pandas as pd
 
-from graphstream.core.source import Block
+from graphstream.core.source import Block, is_closed
 from graphstream.state import container
 from graphstream.typing import Array
 
@@ -20,7 +20,9 @@ _HALF_WORD = np.uint64(32)
 def compact(block: Block) -> Block:
     """A copy with only the series that have a value. A learner makes nothing of the others."""
     known = np.isfinite(block.values)
-    values = np.where(known, block.values, np.nan).astype(float, copy=False)
+    values = np.where(known | is_closed(block.values), block.values, np.nan).astype(
+        float, copy=False
+    )
     present: Array = np.any(known, axis=0)
     if present.all():
         return Block(block.times, block.nodes, values, block.gaps)

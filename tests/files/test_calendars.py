@@ -109,7 +109,7 @@ def test_a_closed_market_stays_when_a_store_learns_again(tmp_path):
     prices = bars(3, 3)[:"2024-01-12 06:00"]
     revised = prices.copy()
     revised.iloc[200, 5] *= 1.001
-    for rows in (prices[:250], revised[150:]):
+    for rows in (prices[:250], revised):
         model = gs.RollingLaplacian(window=30, patience=20)
         graphs = list(gs.track(rows, model, store=tmp_path / "run.db"))
         assert {len(graph.nodes) for graph in graphs} == {6}

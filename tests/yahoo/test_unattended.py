@@ -76,6 +76,17 @@ def test_a_store_goes_on_with_other_tickers(yahoo, tmp_path, before, after):
     assert model.forecast_one() == pytest.approx(clean.forecast_one())
 
 
+def test_a_period_that_comes_to_start_on_a_coins_weekend_revises_nothing(yahoo, tmp_path):
+    yahoo.now = epoch("2024-03-14 08:00")
+    for _ in range(3):  # the period starts on a Thursday, a Friday and a Saturday
+        model = gs.KernelSVARM()
+        list(
+            gs.track(yahoo.open("AAA,BBB,BIT-USD", period="8wk"), model, store=tmp_path / "run.db")
+        )
+        yahoo.now += DAY
+    assert model.n_rows == len(pd.bdate_range("2024-01-19", "2024-03-15"))
+
+
 def test_a_ticker_that_has_stopped_delays_one_row_and_is_named(yahoo, hurried):
     yahoo.quiet = lambda ticker, time: ticker == "BBB" and time > epoch("2024-03-14")
     source = yahoo.open(follow=True, **DAYS)

@@ -15,6 +15,7 @@ import graphstream as gs
 from graphstream.errors import check_flag
 from graphstream.typing import Array
 from graphstream_plugins.cleanup import Cleaner, log_range_variance, mark_overlap, read_sectors
+from graphstream_plugins.cleanup.calendars import LONGEST_CLOSURE
 from graphstream_plugins.sources.yahoo.cache import Cache
 from graphstream_plugins.sources.yahoo.client import Client
 from graphstream_plugins.sources.yahoo.final import FinalBars
@@ -25,6 +26,7 @@ from graphstream_plugins.sources.yahoo.tickers import read_tickers
 from graphstream_plugins.sources.yahoo.ticks import TickAggregator
 
 _NO_ROWS = gs.Block(pd.DatetimeIndex([]), (), np.empty((0, 0)))
+_MOST_TICKERS = 0.75  # with this share trading, the clean-up skips no row
 _MOST_MISALIGNED = 0.05  # the share of rows that may come early, as after a session's odd start
 
 
@@ -205,6 +207,10 @@ class Yahoo(gs.Source):
             raise gs.GraphstreamError(
                 f"Yahoo has no finished {self.interval.name} bars in that range. Widen it."
             )
+        if self.memory and self.span_options.start is None:
+            history = _from_a_full_row(history)
+        if self.memory is not None:
+            self.memory = {"has_run": True}
         self.status = "warming up"
         yield history
         if self.stream:
@@ -264,6 +270,18 @@ class Yahoo(gs.Source):
                 yield rows[:-1]
             self._behind = False
             yield rows[-1:]
+
+
+def _from_a_full_row(history: pd.DataFrame) -> pd.DataFrame:
+    """The history from its first row on which most tickers trade.
+
+    A period's start moves with each run. If it fell in a coin's night or weekend, the clean-up
+    would not know of the stocks yet, and a store would take those rows for a revision.
+    """
+    if history.empty:
+        return history
+    counts = history.loc[: history.index[0] + LONGEST_CLOSURE].count(axis=1)
+    return history.loc[(counts >= _MOST_TICKERS * counts.max()).idxmax() :]
 
 
 def _cache_folder(cache: Any) -> Path | None:

@@ -18,11 +18,9 @@ _HALF_WORD = np.uint64(32)
 
 
 def compact(block: Block) -> Block:
-    """A copy with only the series that have a value. A learner makes nothing of the others."""
-    known = np.isfinite(block.values)
-    values = np.where(known | is_closed(block.values), block.values, np.nan).astype(
-        float, copy=False
-    )
+    """A copy with only the series that have a value, or are closed. Others teach nothing."""
+    known = np.isfinite(block.values) | is_closed(block.values)
+    values = np.where(known, block.values, np.nan).astype(float, copy=False)
     present: Array = np.any(known, axis=0)
     if present.all():
         return Block(block.times, block.nodes, values, block.gaps)

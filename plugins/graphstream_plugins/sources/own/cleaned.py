@@ -42,12 +42,14 @@ class CleanedSource(Source):
 
     every = _Forwarded()
     live = _Forwarded()
-    names_its_series = _Forwarded()
+    series = _Forwarded()
+    memory = _Forwarded()
     rate = _Forwarded()
     report = _Forwarded()
     sectors = _Forwarded()
     annotations = _Forwarded()
     status = _Forwarded()
+    trouble = _Forwarded()
     files = _Forwarded()
 
     def __init__(self, source: Source, values: str, measure: str = "returns", jumps: str = "drop"):
@@ -58,6 +60,11 @@ class CleanedSource(Source):
             raise GraphstreamError(
                 f"This {type(source).__name__} cleans its rows already. "
                 "Give values= where it is first opened."
+            )
+        if measure == "range":
+            raise GraphstreamError(
+                "measure=range needs highs and lows, which only files and Yahoo supply. "
+                "Give measure=volatility."
             )
         self.source = source
         self.options = {"values": values, "measure": measure, "jumps": jumps}
@@ -88,6 +95,10 @@ class CleanedSource(Source):
     def behind(self) -> bool:
         """Whether the inner source has rows waiting."""
         return self.source.behind()
+
+    def next_row_in(self) -> float | None:
+        """When the inner source expects a row."""
+        return self.source.next_row_in()
 
     def mark(self, graph: Graph) -> None:
         """Add to a snapshot what the inner source knows."""

@@ -37,9 +37,21 @@ def sectors(returns, labels, few, few_labels):
         for stop in range(260, 1440, 60)
     ]
     cases = [([few], few_labels), ([returns.iloc[-252:, :100]], labels), (windows, labels)]
+    index = np.log(pd.read_csv(MARKETS / "sp500_2015_2020/index.csv", index_col=0)).diff()
+
+    def beyond_index(frame, k):
+        graph = gs.fit_laplacian(frame.join(index), exogenous=index.columns)
+        return graph.communities(k)[frame.columns]
+
+    def placed_beyond_index(frame, k):
+        found = beyond_index(frame, k)
+        return found[found >= 0]
+
     methods = {
         "Default": lambda frame, k: gs.fit_laplacian(frame).communities(k),
         "Default, k not given": lambda frame, k: gs.fit_laplacian(frame).communities(),
+        "The index exogenous": beyond_index,
+        "The same, on stocks with an edge": placed_beyond_index,
         "Pearson": lambda frame, k: gs.fit_laplacian(frame, "pearson").communities(k),
         "Pearson, nu=4": lambda frame, k: gs.fit_laplacian(frame, "pearson", nu=4).communities(k),
         "components=k": lambda frame, k: gs.fit_laplacian(frame, components=k).communities(k),
@@ -57,6 +69,29 @@ def sectors(returns, labels, few, few_labels):
             found = [method(frame, truth[frame.columns].nunique()) for frame in frames]
             means.append(np.mean([adjusted_rand_score(truth[own.index], own) for own in found]))
         row(name, *means)
+
+
+def unrelated(seeds=range(20), shape=(252, 30)):
+    time = np.arange(shape[0])[:, None]
+
+    def noise_plus(past):
+        return lambda random: past(random) + random.normal(size=shape)
+
+    kinds = {
+        "White noise": noise_plus(lambda random: 0),
+        "Random walks": lambda random: random.normal(size=shape).cumsum(axis=0),
+        "Cycles": noise_plus(lambda random: 2 * np.sin(time / 4 + random.uniform(0, 7, shape[1]))),
+        "Trends": noise_plus(lambda random: time * random.uniform(0.005, 0.05, shape[1])),
+        "Shifts": noise_plus(lambda random: 3 * (time > random.integers(50, 200, shape[1]))),
+        "Illiquid": lambda random: random.normal(size=shape) * (random.random(shape) < 0.02),
+    }
+    header("Edges among 30 unrelated series", *kinds)
+    for similarity in ("robust", "pearson"):
+        counts = []
+        for make in kinds.values():
+            frames = [make(np.random.default_rng(seed)) for seed in seeds]
+            counts.append(np.mean([len(gs.fit_laplacian(f, similarity).edges()) for f in frames]))
+        row(similarity, *counts)
 
 
 def next_month(returns):
@@ -113,5 +148,6 @@ def switching(window=40, regime=400):
 if __name__ == "__main__":
     market = read("sp500_2015_2020")
     sectors(*market, *read("sp500_3sectors_2014_2017"))
+    unrelated()
     next_month(market[0])
     switching()

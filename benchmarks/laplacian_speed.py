@@ -1,6 +1,6 @@
 """The Laplacian learners' speed beside L-BFGS-B and cvxpy.
 
-Usage: laplacian_speed.py [DATA_FOLDER]
+Usage: laplacian_speed.py [DATA_FOLDER [TABLE]...]
 """
 
 import itertools
@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 from timing import header, once, row, seconds
 
 import graphstream as gs
+from graphstream.laplacian.features import turnover
 
 DATA = Path(sys.argv[1] if len(sys.argv) > 1 else "../shared/data")
 PRICES = pd.read_csv(DATA / "markets/sp500_2015_2020/prices.csv", index_col=0)
@@ -84,6 +85,31 @@ def rolling():
             ours = our_step(nodes, start, steps)
             theirs = their_step(nodes, start, steps)
             row(nodes, RETURNS.index[start], 1e3 * ours, 1e3 * theirs, theirs / ours)
+
+
+def snapshots():
+    """The default job with a snapshot every 21 days, against each window solved from nothing.
+
+    Both are in process time. The job's includes reading and learning its rows.
+    """
+    columns = ["A snapshot, ms", "fit_laplacian, ms", "Ratio (target 0.5)", "Weight that differs"]
+    header("Stocks", *columns)
+    for nodes in (100, 250, 471):
+        returns = RETURNS.iloc[-YEAR - 24 * 21 :, :nodes]
+        source = gs.open_source(returns, values="signal")
+        list(gs.track(source, gs.RollingLaplacian(), every=YEAR))  # loads the compiled loops
+        start = time.process_time()
+        graphs = list(gs.track(source, gs.RollingLaplacian(), every=21))
+        job = (time.process_time() - start) / len(graphs)
+        windows = [returns[: graph.info["rows"]][-YEAR:] for graph in graphs]
+        start = time.process_time()
+        alone = [gs.fit_laplacian(rows) for rows in windows]
+        cold = (time.process_time() - start) / len(graphs)
+        moved = [
+            turnover(ours.adjacency().to_numpy(), theirs.adjacency().to_numpy())
+            for ours, theirs in zip(graphs, alone, strict=True)
+        ]
+        row(nodes, 1e3 * job, 1e3 * cold, job / cold, max(moved))
 
 
 def consistency():
@@ -163,7 +189,10 @@ def cores():
         row(name, 1e3 * one, 1e3 * two, one / two)
 
 
+TABLES = (cold, rolling, snapshots, consistency, structures, joint, long_chains, cores)
+
 if __name__ == "__main__":
     with threadpool_limits(1):
-        for table in (cold, rolling, consistency, structures, joint, long_chains, cores):
-            table()
+        for table in TABLES:
+            if table.__name__ in sys.argv[2:] or not sys.argv[2:]:
+                table()

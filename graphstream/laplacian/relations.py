@@ -122,21 +122,22 @@ def _strength(rows: Array, presence: Array) -> Array:
     that seldom move, or on a few frequencies, as between cycles. The factors with r² take out the
     overlap that related Gaussian series have anyway.
     """
-    products = rows.T @ rows
-    scale = 1 / np.sqrt(products.diagonal() + _TINY)
-    correlation = products * scale * scale[:, None]
+    unit_rows = rows / np.sqrt(np.einsum("ti,ti->i", rows, rows) + _TINY)
+    correlation = unit_rows.T @ unit_rows
     square = np.minimum(np.square(correlation), _NEAREST_ONE)
 
-    spectrum = scipy.fft.rfft(rows, axis=0)
+    spectrum = scipy.fft.rfft(unit_rows, axis=0)
     power = np.square(spectrum.real) + np.square(spectrum.imag)
-    in_time = (1 + 2 * square) * _breadth(np.square(rows))
-    in_frequency = (1 + square) * _breadth(power) / len(power)
-    effective = np.minimum(in_time, _breadth(presence) * np.minimum(in_frequency, 1))
+    in_time = (1 + 2 * square) / _overlap(np.square(unit_rows))
+    in_frequency = (1 + square) / _overlap(power) / len(power)
+    is_complete = (presence == presence[:, :1]).all()
+    shared_rows = 1 / _overlap(presence[:, :1] if is_complete else presence)
+    effective = np.minimum(in_time, shared_rows * np.minimum(in_frequency, 1))
     freedom = np.maximum(effective - _LOST_ROWS, 0)
-    return np.copysign(np.sqrt(-freedom * np.log1p(-square)), correlation)
+    return np.copysign(np.sqrt(-freedom * np.log(1 - square)), correlation)
 
 
-def _breadth(energy: Array) -> Array:
-    """Σa Σb / Σab for each pair of columns: the number of rows, if either is spread evenly."""
+def _overlap(energy: Array) -> Array:
+    """Σab / (Σa Σb) for each pair of columns: one over the rows, if either is spread evenly."""
     shares = energy / (energy.sum(axis=0) + _TINY)
-    return 1 / (shares.T @ shares + _TINY)
+    return shares.T @ shares + _TINY

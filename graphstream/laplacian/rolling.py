@@ -37,7 +37,9 @@ from graphstream.numeric.cores import cores_for
 from graphstream.typing import Array
 
 _HALF_LIVES = 20  # older rows weigh under a millionth, and are dropped
-_WARM_ROWS = 5  # without a tie, a solve starts from an earlier one that is at most this old
+_WARM_SHARE = 0.25  # of the window: a solve that is further off is no better a start than a guess
+_WARM_NODES = 50  # a smaller graph gains too little from a warm start to give up exact repeats,
+_WARM_STEP = 5  # unless it is solved at least this often
 _WINDOW_COPIES = 8  # that `summarise` holds at its peak
 _SCHEDULED = ("_scheduled", "_features", "_own_past")  # what each scheduled solve renews
 
@@ -104,6 +106,8 @@ class RollingLaplacian(Learner):
         "ring": "_ring",
         "due": "_due",
         "previous": "_previous",
+        "start": "_start",
+        "start_rows": "_start_rows",
     }
 
     def __init__(
@@ -146,6 +150,9 @@ class RollingLaplacian(Learner):
         # Solves are lazy: a scheduled one runs only when something asks for its result.
         self._due = 0  # the number of rows at the last scheduled solve
         self._previous: Solution | None = None  # the scheduled solve before that, if it ran
+        # Without a tie, the latest solve of any kind is where the next one starts its search.
+        self._start: Solution | None = None
+        self._start_rows = 0
 
     @property
     def min_rows(self) -> int:
@@ -187,6 +194,8 @@ class RollingLaplacian(Learner):
             self._previous = _carry(self._previous, origin)
         else:
             self._previous = None
+        if self._start:
+            self._start = _carry(self._start, origin)
         self._forget("_structure", "_is_exogenous", *_SCHEDULED)
 
     def _gap(self) -> None:
@@ -242,9 +251,20 @@ class RollingLaplacian(Learner):
             solution = solve(sample, structure, previous, self.consistency, self._distance)
         return Fit(sample, relations, solution)
 
-    def _may_start_warm(self, age: int) -> bool:
+    def _solve_untied(self, stop: int) -> Fit:
+        """Solve from the latest solution, if that is near enough to help."""
+        is_near = abs(stop - self._start_rows) <= max(_WARM_SHARE * self.window, _WARM_STEP)
+        fit = self._solve(stop, self._start if is_near and self._starts_warm else None)
+        if self._starts_warm:
+            self._start = fit.solution
+            self._start_rows = stop
+        return fit
+
+    @property
+    def _starts_warm(self) -> bool:
         """Never with several local optima, where the result would depend on who looked when."""
-        return age <= _WARM_ROWS and self.components == 1 and not self.sparsity
+        gains = len(self._nodes) >= _WARM_NODES or self.step <= _WARM_STEP
+        return gains and self.components == 1 and not self.sparsity
 
     @functools.cached_property
     def _structure(self) -> Structure:
@@ -269,8 +289,9 @@ class RollingLaplacian(Learner):
 
     @functools.cached_property
     def _scheduled(self) -> Fit:
-        follows = self.consistency or self._may_start_warm(self.step)
-        return self._solve(self._due, self._previous if follows else None)
+        if self.consistency:
+            return self._solve(self._due, self._previous)
+        return self._solve_untied(self._due)
 
     @functools.cached_property
     def _features(self) -> Features:
@@ -279,12 +300,13 @@ class RollingLaplacian(Learner):
         return Features(self._nodes, sample, solution, earlier)
 
     def _fit_now(self) -> Fit:
-        """The window that ends now. Between scheduled solves, it leaves no trace on later ones."""
-        age = self._n_rows - self._due
-        if age == 0:
+        """The window that ends now. Between scheduled solves, no later graph is tied to it."""
+        if self._n_rows == self._due:
             return self._scheduled
-        follows = self._due >= self.window if self.consistency else self._may_start_warm(age)
-        return self._solve(self._n_rows, self._scheduled.solution if follows else None)
+        if not self.consistency:
+            return self._solve_untied(self._n_rows)
+        is_tied = self._due >= self.window
+        return self._solve(self._n_rows, self._scheduled.solution if is_tied else None)
 
     def _graph(self) -> Graph:
         if not self._nodes:

@@ -7,6 +7,7 @@ from river import checks, linear_model, preprocessing
 import graphstream as gs
 from graphstream.laplacian.features import turnover
 from graphstream.laplacian.sampling.similarity import summarise
+from graphstream.laplacian.solvers.single import newton
 
 STRUCTURES = [
     {},
@@ -72,6 +73,28 @@ def test_neither_looking_nor_saving_changes_a_later_graph(structure, consistency
     quiet = fed(frame, **options)
     np.testing.assert_allclose(matrix(model.graph()), matrix(quiet.graph()), atol=1e-9)
     assert model.transform_one(row) == pytest.approx(quiet.transform_one(row), abs=1e-9)
+
+
+def test_snapshots_of_a_large_graph_start_warm_and_stay_within_the_tolerance(monkeypatch, tmp_path):
+    frame = market(400, 60, 6)
+    frame.loc[:280, "s3"] = np.nan
+    model = fed(frame[:252])
+    model.graph()
+    steps = []
+    step = newton.newton_step
+    monkeypatch.setattr(newton, "newton_step", lambda *given: steps.append(1) or step(*given))
+    warm = []
+    for start in range(252, 400, 21):
+        model.learn_many(frame[start : start + 21])
+        warm.append(model.graph())
+        model.save(tmp_path / "state")
+        model = gs.load(tmp_path / "state")
+    warm_steps = len(steps)
+    for graph in warm:
+        cold = fed(frame[: graph.info["rows"]]).graph()
+        np.testing.assert_allclose(matrix(graph), matrix(cold), atol=2e-3)
+        assert graph.info["certified"]
+    assert warm_steps < 0.8 * (len(steps) - warm_steps)
 
 
 def test_exponential_weights_match_pandas():

@@ -26,7 +26,13 @@ def ends(nodes: int) -> tuple[Array, Array]:
 
 def condense(matrix: Array) -> Array:
     """The upper triangle of a matrix, as an edge vector."""
-    return matrix[ends(len(matrix))]
+    return matrix.take(_places(len(matrix)))
+
+
+@functools.lru_cache(maxsize=4)
+def _places(nodes: int) -> Array:
+    """Where each pair stands in a flattened matrix."""
+    return np.ravel_multi_index(ends(nodes), (nodes, nodes))
 
 
 def expand(values: Array, nodes: int) -> Array:

@@ -14,6 +14,7 @@ from graphstream.laplacian.solvers.penalty import Penalty
 from graphstream.numeric.compiled import compiled
 from graphstream.typing import Array
 
+_STRIP = 8  # rows that are transposed together, within the cache; it divides the padded side
 _EMPTY = np.zeros(0)  # None in its place would have numba compile every loop twice
 
 
@@ -107,9 +108,10 @@ def _likelihood_product(
                 term = weight * (sigma[i, k] - sigma[j, k])
                 half[i, k] += term
                 half[j, k] -= term
-    for i in range(side):
-        for k in range(side):
-            half_t[i, k] = half[k, i]
+    for strip in range(side // _STRIP):
+        for i in range(side):
+            for k in range(_STRIP):
+                half_t[i, _STRIP * strip + k] = half[_STRIP * strip + k, i]
     for e in range(len(vector)):
         i = first[e]
         j = second[e]

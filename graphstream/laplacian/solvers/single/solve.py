@@ -95,9 +95,11 @@ def _tie(
 
 
 def _warm_start(cost: Array, labels: Array, previous: Array) -> Array:
-    """The previous weights where still allowed, blended with a guess if they leave a node out."""
+    """The previous weights where still allowed, and a guess between the parts that they leave."""
     nodes = len(labels)
     weights = previous * (cost < FORBIDDEN)
-    if (connectivity.label_components(weights > 0, nodes) == labels).all():
+    parts = connectivity.label_components(weights > 0, nodes)
+    if (parts == labels).all():
         return weights
-    return (weights + connectivity.first_guess(cost, nodes)) / 2
+    apart = pairs.condense(parts[:, None] != parts)
+    return weights + apart * connectivity.first_guess(cost, nodes)

@@ -1,10 +1,10 @@
 """Follow a simulated market through a crisis, with the causal and the joint Laplacian."""
 
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 import graphstream as gs
+from graphstream.analysis import algebraic_connectivity
 
 CHUNK = 42
 
@@ -15,20 +15,20 @@ returns = market.to_frame()
 # Choose δ on the rows before the crisis, as someone living through it would have had to.
 delta = gs.choose_consistency(returns[:start], window=CHUNK, step=CHUNK)
 estimates = {
-    "independent": gs.smooth_laplacians(returns, CHUNK, consistency=0),
+    "independent": gs.smooth_laplacians(market, CHUNK, consistency=0),
     "causal": gs.History(
-        gs.track(returns, gs.RollingLaplacian(CHUNK, CHUNK, consistency=delta), every=CHUNK)
+        gs.track(market, gs.RollingLaplacian(CHUNK, CHUNK, consistency=delta), every=CHUNK)
     ),
-    "joint (looks ahead)": gs.smooth_laplacians(returns, CHUNK, consistency=delta),
+    "joint (looks ahead)": gs.smooth_laplacians(market, CHUNK, consistency=delta),
 }
 connectivity = pd.DataFrame(
     {
-        name: {graph.time: np.linalg.eigvalsh(graph.laplacian())[1] for graph in graphs}
+        name: {graph.time: algebraic_connectivity(graph) for graph in graphs}
         for name, graphs in estimates.items()
     }
 )
 print(f"δ = {delta:g}. The crisis runs from {start:%Y-%m-%d} to {end:%Y-%m-%d}.")
-print("Algebraic connectivity around it:")
+print("Algebraic connectivity around it. It is 0 where a chunk is too short to link every series.")
 print(connectivity[start - pd.Timedelta(days=200) : end + pd.Timedelta(days=200)].round(2))
 
 calm = estimates["causal"][connectivity.index.searchsorted(start) - 1]

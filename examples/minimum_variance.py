@@ -1,19 +1,23 @@
 """Which mix of these stocks will move least tomorrow?
 
 Each day, the forecast covariance gives the minimum-variance portfolio, which is held for a day.
-The market is simulated, and has a crisis. Give a file of prices to use your own.
+The returns are those of ten stocks that come with river. Give a file of prices to use your own.
 """
 
 import sys
 
 import numpy as np
 import pandas as pd
+from river import datasets
 
 import graphstream as gs
 
 YEAR = 252
 
-returns = gs.open_source(sys.argv[1] if len(sys.argv) > 1 else "market").to_frame()
+if len(sys.argv) > 1:
+    returns = gs.open_source(sys.argv[1]).to_frame()
+else:
+    returns = pd.DataFrame(row for row, _ in datasets.SP500Stocks()) / 100
 model = gs.RollingVAR()  # any learner will do
 model.learn_many(returns[:YEAR])
 

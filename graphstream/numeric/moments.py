@@ -13,28 +13,33 @@ _BUDGET = 1e10  # multiplications for all the steps, which is about a second
 _BATCH = 1 << 20  # entries of the small matrices that are inverted at once
 _ROWS_A_COLUMN = 2  # with fewer values than this, the other columns can explain any column
 _LEAST_RIDGE = 1e-6  # keeps the correlation of twins invertible
+# Chance explains about columns / rows of a variance. Discounting just that leaves unrelated series
+# too linked, and twice that leaves related ones too little.
+_DISCOUNT = 1.5
+_MOST_DISCOUNT = 0.5
 
 
 class Moments(NamedTuple):
     """What least squares needs to know of some rows."""
 
     mean: Array
-    covariance: Array  # divided by `count`
-    count: float  # the sum of the rows' weights
+    covariance: Array  # divided by `weight`
+    weight: float  # of all the rows
     known: Array  # for each column, the weight of the rows that have its value
 
 
-def moments(rows: Array, weights: Array | None = None) -> Moments:
-    """The Gaussian maximum-likelihood moments of (rows, columns) values, with NaN for missing.
+def moments(rows: Array, weights: Array | None = None, lags: int = 0) -> Moments:
+    """The moments of (rows, columns) values, with NaN for missing.
 
-    A row of weight 2 counts as two rows. A column that is `scarce` gets no covariances.
+    A row of weight 2 counts as two rows. A column that is `scarce` gets no covariances. With
+    `lags`, a row holds some series and then that many earlier values of the same ones.
 
     Examples
     --------
-    >>> line = np.arange(100.0)
+    >>> line = np.linspace(0, 100, 1000)
     >>> rows = np.column_stack([line, np.where(line < 80, 2 * line, np.nan)])
     >>> moments(rows).mean.round().tolist()
-    [50.0, 99.0]
+    [50.0, 100.0]
     """
     size = rows.shape[1]
     if not len(rows):
@@ -45,7 +50,7 @@ def moments(rows: Array, weights: Array | None = None) -> Moments:
     count = float(weights.sum())
     shift = weights @ centred / count
     if np.isnan(shift).any():
-        return _incomplete_moments(rows, weights)
+        return _incomplete_moments(rows, weights, series=np.arange(size) % (size // (lags + 1)))
     centred -= shift
     centred *= np.sqrt(weights / count)[:, None]
     return Moments(rows[-1] + shift, centred.T @ centred, count, np.full(size, count))
@@ -64,11 +69,11 @@ def equivalent_rows(summary: Moments) -> tuple[Array, Array]:
     variances, axes = np.linalg.eigh(summary.covariance / np.outer(unit, unit))
     steps = (axes * np.sqrt(size * np.maximum(variances, 0))).T * spread
     rows = summary.mean + np.concatenate([steps, -steps])
-    rows[:, scarce(summary.known, summary.count)] = np.nan
-    return rows, np.full(len(rows), summary.count / len(rows))
+    rows[:, scarce(summary.known, summary.weight)] = np.nan
+    return rows, np.full(len(rows), summary.weight / len(rows))
 
 
-def _incomplete_moments(rows: Array, weights: Array) -> Moments:
+def _incomplete_moments(rows: Array, weights: Array, series: Array) -> Moments:
     missing = np.isnan(rows)
     count = float(weights.sum())
     known = weights @ ~missing
@@ -85,13 +90,13 @@ def _incomplete_moments(rows: Array, weights: Array) -> Moments:
     if len(related):
         spread = np.sqrt(variance[related])
         scaled = centred[:, related] / spread
-        offset, correlation = _maximize(scaled, missing[:, related], weights)
+        offset, correlation = _maximize(scaled, missing[:, related], weights, series[related])
         mean[related] += offset * spread
         covariance[np.ix_(related, related)] = correlation * np.outer(spread, spread)
     return Moments(mean, covariance, count, known)
 
 
-def _maximize(scaled: Array, missing: Array, weights: Array) -> tuple[Array, Array]:
+def _maximize(scaled: Array, missing: Array, weights: Array, series: Array) -> tuple[Array, Array]:
     """The mean and covariance of standardised rows, which hold zero where they are missing.
 
     The steps are fewer, or none, where they would be too dear.
@@ -110,10 +115,12 @@ def _maximize(scaled: Array, missing: Array, weights: Array) -> tuple[Array, Arr
     else:
         mean = np.zeros(size)
         covariance = _pairwise(scaled * roots, ~missing * roots)
-    # Without a ridge, the likelihood of few rows grows without bound as the covariance collapses.
-    ridge = max(_LEAST_RIDGE, (size / weights.sum()) ** 3)
+    # Holes filled from chance correlations would confirm those, and links would seem stronger than
+    # on complete rows. So the filling discounts what the other series say.
+    chance = min(_DISCOUNT * size / weights.sum(), _MOST_DISCOUNT)
+    trust = np.where(series == series[:, None], 1, 1 - chance)
     for _ in range(min(_MOST_STEPS, int(_BUDGET / cost))):
-        precision = np.linalg.inv(covariance + ridge * np.eye(size))
+        precision = np.linalg.inv(covariance * trust + _LEAST_RIDGE * np.eye(size))
         filled, doubt = _expect(np.where(missing, 0, scaled - mean), missing, shares, precision)
         shift = shares @ filled
         filled = (filled - shift) * roots

@@ -76,7 +76,8 @@ def fit_var(
     counts = np.ones(usable.sum()) if weights is None else np.asarray(weights[usable], float)
     if len(counts):
         counts *= counts.sum() / (counts @ counts)  # they now sum to Kish's effective number
-    return solve_var(moments(stack(values, np.flatnonzero(usable), lags), counts), lags)
+    stacked = stack(values, np.flatnonzero(usable), lags)
+    return solve_var(moments(stacked, counts, lags), lags)
 
 
 def stack(values: Array, rows: Array, lags: int) -> Array:
@@ -95,7 +96,7 @@ def solve_var(stacked: Moments, lags: int, prior: Array | None = None) -> VarFit
     spread, correlation = _standardized(stacked)
     idle = _idle(stacked, lags)
     active = nodes - int(np.count_nonzero(idle))
-    rows = float(stacked.known[:nodes][~idle].mean()) if active else stacked.count
+    rows = float(stacked.known[:nodes][~idle].mean()) if active else stacked.weight
     shrunk = bool(active) and rows < ROWS_A_COEFFICIENT * (lags * active + 1)
 
     if prior is None and active == nodes and not shrunk:
@@ -106,8 +107,8 @@ def solve_var(stacked: Moments, lags: int, prior: Array | None = None) -> VarFit
         slopes, used = _equations(correlation, np.tile(linked, (lags, 1)), rows, shrunk)
 
     to_residuals = np.concatenate([np.eye(nodes), -slopes])
-    freedom = np.maximum(stacked.count - used - 1, 1)
-    scale = spread[:nodes] * np.sqrt(stacked.count / freedom)
+    freedom = np.maximum(stacked.weight - used - 1, 1)
+    scale = spread[:nodes] * np.sqrt(stacked.weight / freedom)
     covariance = to_residuals.T @ correlation @ to_residuals
     covariance = (covariance + covariance.T) / 2
     # Rounding can leave a series that is predicted exactly with a negative variance.
@@ -135,7 +136,7 @@ def best_order(stacked: Moments, most: int) -> int:
     # Each block of rows is what one more lag explains, beyond the shorter lags.
     explained = solve_triangular(root, correlation[np.ix_(inputs, active)], lower=True)
     residual = correlation[np.ix_(active, active)] + _RANK_FLOOR * np.eye(len(active))
-    cost_of_a_lag = len(active) ** 2 * np.log(stacked.count) / stacked.count
+    cost_of_a_lag = len(active) ** 2 * np.log(stacked.weight) / stacked.weight
     criteria = []
     for order, part in enumerate(np.split(explained, most), 1):
         residual -= part.T @ part
@@ -159,7 +160,7 @@ def extend(fit: VarFit, recent: Array, horizon: int) -> Array:
 
 
 def _idle(stacked: Moments, lags: int) -> Array:
-    unfit = (stacked.covariance.diagonal() == 0) | scarce(stacked.known, stacked.count)
+    unfit = (stacked.covariance.diagonal() == 0) | scarce(stacked.known, stacked.weight)
     return unfit.reshape(lags + 1, len(unfit) // (lags + 1)).any(axis=0)
 
 

@@ -34,7 +34,7 @@ class Archive:
         if count > max(ARCHIVE_STEP, ROWS_A_COLUMN * width):
             cuts = self._joinings()
             eras = zip(np.split(self.rows, cuts), np.split(self.weights, cuts), strict=True)
-            rows, weights = zip(*(_condensed(*era) for era in eras), strict=True)
+            rows, weights = zip(*(_condensed(*era, self.depth) for era in eras), strict=True)
             self.rows = np.concatenate(rows)
             self.weights = np.concatenate(weights)
 
@@ -54,10 +54,10 @@ class Archive:
         return starts[era_before >= _CONDENSED * self.rows.shape[1]][-_JOININGS:]
 
 
-def _condensed(rows: Array, weights: Array) -> tuple[Array, Array]:
+def _condensed(rows: Array, weights: Array, lags: int) -> tuple[Array, Array]:
     if len(rows) <= _CONDENSED * rows.shape[1]:
         return rows, weights
-    return equivalent_rows(moments(rows, weights))
+    return equivalent_rows(moments(rows, weights, lags))
 
 
 @record("var.sample")
@@ -121,11 +121,11 @@ class Sample:
         stacked = stack(self.values, self._usable(lags), lags)
         archives = [archive for archive in self.archives if archive.depth >= lags]
         if not archives:
-            return moments(stacked)
+            return moments(stacked, lags=lags)
         rows = [archive.rows[:, : stacked.shape[1]] for archive in archives]
         weights = [archive.weights for archive in archives]
         weights.append(np.ones(len(stacked)))
-        return moments(np.concatenate([*rows, stacked]), np.concatenate(weights))
+        return moments(np.concatenate([*rows, stacked]), np.concatenate(weights), lags)
 
     def _usable(self, lags: int) -> Array:
         return lags + np.flatnonzero(self.depths[lags:] >= lags)

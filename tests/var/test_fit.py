@@ -51,6 +51,13 @@ def test_a_fifth_missing_moves_the_total_by_under_two_points(own):
     assert total(fit_var(holed, 2)) == pytest.approx(total(fit_var(values, 2)), abs=2)
 
 
+def test_missing_values_do_not_inflate_the_total_of_many_series():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(600, 20)) + 0.6 * rng.normal(size=(600, 1))
+    holed = np.where(rng.random(values.shape) < 0.2, np.nan, values)
+    assert total(fit_var(holed, 2)) == pytest.approx(total(fit_var(values, 2)), abs=2)
+
+
 def test_too_few_rows_are_shrunk_and_unrelated_series_stay_unrelated():
     fit = fit_var(np.random.default_rng(0).normal(size=(60, 80)), 2)
     assert "shrunk" in fit.notes()[0]
@@ -74,8 +81,9 @@ def test_constant_empty_new_and_twin_series_leave_the_others_alone(holes):
     assert fit.idle.tolist() == [False] * 4 + [True] * 3
     assert not fit.coefficients[:, 4:].any()
     plain = fit_var(values, 1)
-    np.testing.assert_allclose(fit.covariance[:3, :3], plain.covariance, rtol=0.01)
-    np.testing.assert_allclose(2 * fit.coefficients[0, 0, 0], plain.coefficients[0, 0, 0], 0.01)
+    np.testing.assert_allclose(fit.covariance[:3, :3], plain.covariance, rtol=0.02)
+    shared = fit.coefficients[0, [0, 3], 0]
+    np.testing.assert_allclose(shared.sum(), plain.coefficients[0, 0, 0], rtol=0.02)
 
 
 @pytest.mark.parametrize("shape", [(0, 3), (1, 3), (3, 3), (4, 3), (6, 1), (5, 0)])

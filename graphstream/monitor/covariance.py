@@ -16,11 +16,13 @@ ROWS = 1250
 _LONG = 250  # the half-life of the usual variance, in rows: a year of days
 # The next variance is the usual one times a mean of recent squares over the usual. Volatility
 # clusters over months and over days, and a shock to all series tells more than one to a few.
-_OWN_TERMS = {21: 0.25, 4: 0.15}  # half-life: share
+_OWN_TERMS = {21: 0.25, 4: 0.15}  # half-life: usual share
 _COMMON_TERMS = {3: 0.35}
 _STEADY_SHARE = 1 - sum(_OWN_TERMS.values()) - sum(_COMMON_TERMS.values())
 _WILD = 15.0  # deviations at which an error is cut, so that a misprint is soon forgotten
 _LARGE = 4.0  # the same, where errors are pooled or correlated
+_STEPS = 30  # that adapt those shares to the rows at hand,
+_PRIOR_VALUES = 1000  # which are shorter where there are not many more values than this
 _PRIOR_ROWS = 20  # the first variances lean on the whole sample's, as on this many rows
 _NEAR_LAGS = 2  # an error is used only if so many of the values that predict it are known
 _STILL = 1e-8  # a constant's variance, as a share of the others', to keep the matrix definite
@@ -100,12 +102,30 @@ def _variances(errors: Array) -> Array:
     ratios = squares / usual[:, :-1]
     counts = known.sum(axis=0, keepdims=True)
     pooled = np.minimum(ratios, _LARGE**2).sum(axis=0, keepdims=True) / np.maximum(counts, 1)
-    factor = np.full(usual.shape, _STEADY_SHARE)
-    for half_life, share in _OWN_TERMS.items():
-        factor += share * _mean_before(ratios, known, half_life)
-    for half_life, share in _COMMON_TERMS.items():
-        factor += share * _mean_before(pooled, counts > 0, half_life)
-    return usual * factor
+    terms = [np.ones(usual.shape)]
+    terms += [_mean_before(ratios, known, half_life) for half_life in _OWN_TERMS]
+    terms += [_mean_before(pooled, counts > 0, half_life) for half_life in _COMMON_TERMS]
+    stacked = np.array(np.broadcast_arrays(*terms), np.float32)
+    past = np.ascontiguousarray(stacked[:, :, :-1][:, known])
+    shares = _fitted_shares(past, ratios[known].astype(np.float32))
+    return usual * np.tensordot(shares, stacked, 1)
+
+
+def _fitted_shares(terms: Array, ratios: Array) -> Array:
+    """The shares of the (term, value) means that best foretold the ratios, by Gaussian likelihood.
+
+    The multiplicative steps of Févotte and Idier (2011) start from the usual shares and stop early,
+    so that those are only corrected.
+    """
+    shares = np.array([_STEADY_SHARE, *_OWN_TERMS.values(), *_COMMON_TERMS.values()], np.float32)
+    for _ in range(_STEPS):
+        inverse = 1 / (shares @ terms)
+        surprises = np.minimum(ratios * inverse, _LARGE**2)
+        found = terms @ (surprises * inverse) + _PRIOR_VALUES
+        expected = terms @ inverse + _PRIOR_VALUES
+        shares *= found / expected
+        shares /= shares.sum()
+    return shares
 
 
 def _mean_before(values: Array, known: Array, half_life: float, prior_rows: float = 1) -> Array:
@@ -116,6 +136,8 @@ def _mean_before(values: Array, known: Array, half_life: float, prior_rows: floa
     start = np.full((len(values), 1), float(prior_rows))
     fading = [1.0], [1.0, -(0.5 ** (1 / half_life))]
     totals = lfilter(*fading, np.hstack([start, values]))
-    if known.all():
-        return totals / lfilter(*fading, np.hstack([start[:1], known[:1]]))
-    return totals / lfilter(*fading, np.hstack([start, known]))
+    when_all_known = lfilter(*fading, np.append(prior_rows, np.ones(known.shape[1])))
+    weights = np.tile(when_all_known, (len(known), 1))
+    holed = ~known.all(axis=1)
+    weights[holed] = lfilter(*fading, np.hstack([start, known])[holed])
+    return totals / weights

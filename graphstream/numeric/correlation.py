@@ -9,6 +9,7 @@ _LONG = 250  # half-lives in rows: of the correlation's structure,
 _SHORT = 42  # and of its recent drift,
 _SHORT_SHARE = 0.2  # which has this share
 _FOLDS = 5
+_NEGLIGIBLE = 0.01  # incomplete rows with less of the weight are dropped, which is quicker
 _FILLING_ROUNDS = 4
 _LEAST_VARIANCE = 1e-4  # along any direction, so that twins leave the matrix definite
 _RANK_FLOOR = 1e-10  # an eigenvalue under this share of the largest is rounding
@@ -30,6 +31,9 @@ def cleaned_correlation(rows: Array) -> Array:
     rows = rows[~np.isnan(rows).all(axis=1)]
     if len(rows) < 2 * _FOLDS or nodes < 2:
         return np.eye(nodes)
+    complete = ~np.isnan(rows).any(axis=1)
+    if np.square(_root_weights(len(rows), _LONG))[~complete].sum() < _NEGLIGIBLE:
+        rows = rows[complete]
     roots = _root_weights(len(rows), _LONG)
     missing = np.isnan(rows)
     rows = np.where(missing, 0, rows)

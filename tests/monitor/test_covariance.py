@@ -47,9 +47,16 @@ def test_the_variance_follows_its_formula():
 
     usual = before(squares / unit, 250, prior=20)
     ratios = squares / unit / usual[:-1]
-    own = 0.25 * before(ratios, 21) + 0.15 * before(ratios, 4)
-    factor = 0.25 + own + 0.35 * before(ratios.mean(axis=1), 3)
-    np.testing.assert_allclose(forecast(values).diagonal(), (unit * usual * factor)[-1], rtol=1e-4)
+    means = [before(ratios, 21), before(ratios, 4), before(ratios.mean(axis=1), 3)]
+    terms = np.stack([np.ones((401, 3)), *means], axis=2)
+    shares = np.array([0.25, 0.25, 0.15, 0.35])
+    for _ in range(30):
+        factor = (terms[:-1] @ shares)[..., None]
+        found = (terms[:-1] * ratios[..., None] / factor**2).sum(axis=(0, 1))
+        shares *= (found + 1000) / ((terms[:-1] / factor).sum(axis=(0, 1)) + 1000)
+        shares /= shares.sum()
+    wanted = unit * usual[-1] * (terms[-1] @ shares)
+    np.testing.assert_allclose(forecast(values).diagonal(), wanted, rtol=1e-4)
 
 
 @pytest.mark.parametrize(("rows", "nodes"), [(250, 40), (60, 150)])
@@ -59,10 +66,13 @@ def test_the_correlation_is_nearer_the_truth_than_ledoit_and_wolfs(rows, nodes):
     assert divergence(correlation(forecast(values)), truth) < divergence(theirs, truth)
 
 
-def test_a_shock_raises_the_forecast_at_once():
+@pytest.mark.parametrize(("clusters", "least", "most"), [(True, 2, 20), (False, 1, 1.8)])
+def test_a_shock_raises_the_forecast_as_far_as_earlier_ones_lasted(clusters, least, most):
     values, _ = market()
-    shocked = np.vstack([values, np.full((2, 8), 4.0)])
-    assert (forecast(shocked).diagonal() > 2 * forecast(values).diagonal()).all()
+    if clusters:
+        values *= np.exp(0.7 * np.sin(np.arange(1000) * np.pi / 25))[:, None]
+    shocked = np.vstack([values, np.full((1, 8), 3.0), np.full((1, 8), -3.0)])
+    assert least < np.mean(forecast(shocked).diagonal() / forecast(values).diagonal()) < most
 
 
 @pytest.mark.parametrize("holes", [0, 0.05])

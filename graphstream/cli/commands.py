@@ -65,8 +65,10 @@ def graphstream() -> None:
 
 @graphstream.command()
 @click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
-@click.option("--learner", metavar="NAME", help="svarm, gradient, laplacian or a plugin's. [svarm]")
-@click.option("--lags", type=int, metavar="N", help="The longest lag (svarm, gradient).")
+@click.option(
+    "--learner", metavar="NAME", help="svarm, gradient, laplacian, var or a plugin's. [svarm]"
+)
+@click.option("--lags", type=int, metavar="N", help="The longest lag (svarm, gradient, var).")
 @click.option(
     "--kernel", metavar="NAME", help="Such as linear or gaussian:width=2 (svarm, gradient)."
 )
@@ -75,14 +77,14 @@ def graphstream() -> None:
     "--prior",
     type=_PATH,
     metavar="FILE",
-    help="A CSV of source, target and weight. 1 is neutral, and 0 forbids (svarm, gradient).",
+    help="A CSV of source, target and weight. 1 is neutral, and 0 forbids (not laplacian).",
 )
 @click.option("--exogenous", metavar="A,B", help="Series to control for, such as an index.")
 @click.option(
     "--window",
     type=int,
     metavar="N",
-    help="Rows remembered (svarm, laplacian), or in a chunk (--joint).",
+    help="Rows remembered (svarm, laplacian, var), or in a chunk (--joint).",
 )
 @click.option(
     "--joint", is_flag=True, help="Estimate the Laplacians of all chunks together. It looks ahead."

@@ -60,6 +60,9 @@ def describe(graph: Graph, past: Past) -> str:
         "Who leads": _leaders(graph),
         "What changed": _changes(graph, past),
     }
+    if "spillover_index" in graph.info:  # its edges are shares of variance, which show no leads
+        del topics["Who leads"], topics["What changed"]
+        topics["Spillovers"] = [summary.spillover_index(graph)]
     width = max(map(len, topics))
     lines = [f"The network at {summary.time_of(graph)}"]
     for topic, said in topics.items():

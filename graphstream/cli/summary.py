@@ -45,7 +45,9 @@ def headline(graph: Graph) -> str:
     """The time and the size of a graph."""
     between = graph.table["source"] != graph.table["target"]
     size = f"{count(len(graph.nodes), 'node')}, {count(between.sum(), 'edge')}"
-    if graph.directed and between.any():
+    if "spillover_index" in graph.info:
+        size += f", spillover index {graph.info['spillover_index']:.1f}%"
+    elif graph.directed and between.any():
         lagged = np.count_nonzero(graph.table["lag"][between])
         size += f" ({lagged:,} lagged, {between.sum() - lagged:,} instantaneous)"
     from_groups = len(graph.arrays.get("group_target", ()))
@@ -54,12 +56,21 @@ def headline(graph: Graph) -> str:
     return f"{time_of(graph)}: {size}"
 
 
+def spillover_index(graph: Graph) -> str:
+    """The total of a Diebold-Yilmaz table, in words."""
+    index = f"{graph.info['spillover_index']:.1f}%"
+    ahead = count(graph.info["horizon"], "row")
+    return f"{index} of the variance {ahead} ahead comes from other series (Diebold-Yilmaz)"
+
+
 def describe(graph: Graph) -> str:
     """A graph's size, its strongest edges, its leading nodes and the learner's notes."""
     edges = graph.edges()
     origin = f"{graph.info.get('learner', 'The graph')} after {count(graph.info['rows'], 'row')}"
     parts = [[f"{origin}, at {headline(graph)}"]]
-    if graph.directed:
+    if "spillover_index" in graph.info:
+        parts.append(_edges("spillovers, in percent", edges.assign(lag=0)))
+    elif graph.directed:
         parts += [
             _groups(graph.group_edges()),
             _edges("lagged edges", edges[edges["lag"] > 0]),
@@ -166,6 +177,8 @@ def _flags(edges: pd.DataFrame) -> list[str]:
 
 def _leaders(graph: Graph) -> list[str]:
     title, column = ("Top net drivers", "net") if graph.directed else ("Most connected", "to")
+    if "spillover_index" in graph.info:
+        title = "Top net senders"
     weights = analysis.influence(graph)[column].nlargest(_NODES)
     named = [f"{node} ({weight:.2f})" for node, weight in weights[weights > _ROUNDING].items()]
     return [f"{title}: {', '.join(named)}"] if named else []

@@ -62,6 +62,8 @@ class Watcher:
         rows = graph.info.get("rows", self.rows + _STRIDE)
         stride = min(max(rows - self.rows, 1), _STRIDE)
         self.rows = rows
+        if "spillover_index" in graph.info:  # every pair has a share, so none comes or goes
+            return alerts
         if self.links is not None:
             edges = self._follow(self.links, links, graph, stride)
             return alerts + edges + self.groups.watch(graph, stride)

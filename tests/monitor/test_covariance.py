@@ -66,13 +66,16 @@ def test_the_correlation_is_nearer_the_truth_than_ledoit_and_wolfs(rows, nodes):
     assert divergence(correlation(forecast(values)), truth) < divergence(theirs, truth)
 
 
-@pytest.mark.parametrize(("clusters", "least", "most"), [(True, 2, 20), (False, 1, 1.8)])
-def test_a_shock_raises_the_forecast_as_far_as_earlier_ones_lasted(clusters, least, most):
-    values, _ = market()
-    if clusters:
-        values *= np.exp(0.7 * np.sin(np.arange(1000) * np.pi / 25))[:, None]
-    shocked = np.vstack([values, np.full((1, 8), 3.0), np.full((1, 8), -3.0)])
-    assert least < np.mean(forecast(shocked).diagonal() / forecast(values).diagonal()) < most
+def test_a_shock_raises_the_forecast_and_more_so_where_earlier_ones_lasted():
+    def rise(values):
+        shocked = np.vstack([values, np.full((1, 8), 3.0), np.full((1, 8), -3.0)])
+        return np.mean(forecast(shocked).diagonal() / forecast(values).diagonal())
+
+    steady, _ = market()
+    clustered = steady.copy()
+    swings = np.exp(np.sin(np.arange(900) * np.pi / 25))[:, None]
+    clustered[:900] *= swings / np.sqrt(np.mean(swings**2))
+    assert 1.5 < rise(steady) < rise(clustered) / 1.2
 
 
 @pytest.mark.parametrize("holes", [0, 0.05])

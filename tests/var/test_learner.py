@@ -7,6 +7,7 @@ from var.test_fit import simulated
 
 import graphstream as gs
 from graphstream import analysis
+from graphstream.cli import overview, summary
 
 
 def frame(rows=500, nodes=4, **more):
@@ -149,3 +150,16 @@ def test_a_saved_model_goes_on_as_the_original(tmp_path):
 def test_a_bad_parameter_is_named(bad):
     with pytest.raises(gs.GraphstreamError, match=next(iter(bad))):
         gs.RollingVAR(**bad)
+
+
+def test_the_table_raises_alerts_and_no_events_about_edges():
+    history = gs.History(gs.track("market", "var", every=100))
+    assert set(history.events().type) == {"regime_changed"}
+
+
+def test_the_summary_speaks_of_spillovers_and_not_of_leads():
+    graph = trained(frame()).graph()
+    text = overview.describe(graph, overview.Past.of([graph])) + summary.describe(graph)
+    assert f"{graph.info['spillover_index']:.1f}% of the variance 10 rows ahead" in text
+    assert "lead" not in text
+    assert "lag" not in text

@@ -96,7 +96,11 @@ def test_a_killed_worker_is_restored_and_nothing_is_lost(pool, frame, caplog):
 
 
 @pytest.mark.parametrize(
-    "settings", [{"kernel": ["linear", "gaussian"]}, {"expansion": "dictionary", "budget": 8}]
+    "settings",
+    [
+        {"kernel": ["linear", "gaussian"], "exogenous": ["x01", "x1", "x68"]},
+        {"expansion": "dictionary", "budget": 8},
+    ],
 )
 def test_nodes_come_and_go_on_shards(settings, pool, frame, tmp_path):
     ragged = frame.iloc[:150, :70].copy()

@@ -113,3 +113,15 @@ def test_a_learner_of_version_1_has_the_weights_that_it_had():
     weights = graph.edges().set_index(["source", "target", "lag"]).weight
     assert weights.to_dict() == pytest.approx(RELEASED, rel=1e-4)
     assert "earlier release" in graph.info["notes"][0]
+
+
+def test_only_a_memory_that_could_mislead_is_taken_out():
+    memories = [0, 0.25, 0.7, -0.7]
+    shocks = noise(4, 3000).T
+    values = np.column_stack(
+        [lfilter([1], [1, -a], each) for a, each in zip(memories, shocks, strict=True)]
+    )
+    depth = np.arange(len(values))
+    fit = OwnPast.fit(values, depth)
+    assert fit.removed.tolist() == [False, False, True, True]
+    np.testing.assert_allclose(fit.split(values, depth).moves[:, :2], values[:, :2])

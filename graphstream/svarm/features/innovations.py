@@ -4,7 +4,8 @@ Unrelated series that wander, cycle or trend seem to predict each other. So a ta
 at lag 0, is an *innovation*: the value less its autoregression's prediction. A source at a later
 lag is its *recent move*: the value less what was predicted for it three rows before. That takes out
 slow parts just as well, yet is all but the value itself for a series of short memory, so that a
-curved link keeps its shape. For a series with no memory, both are the value.
+curved link keeps its shape. A series whose memory is too faint to mislead is left as it is, for
+the model's own lags to explain: an autoregression would also absorb some of what its drivers do.
 """
 
 from dataclasses import dataclass
@@ -20,6 +21,11 @@ from graphstream.svarm.features.table import REACH
 from graphstream.typing import Array
 
 MOVE_ROWS = 3  # the innovations in a move
+# Between two like series, memory multiplies the variance of a correlation by 1 + 2Σρ² (Bartlett).
+_HARMLESS = 1.8  # about that of a first-order autoregression of 0.53, which own lags can explain
+_NEAR_LAGS = 10  # a faint cycle or shift shows beyond these, where no own lag reaches
+_DISTANT_WEIGHT = 10.0  # so a distant lag counts this many times
+_BARTLETT_LAGS = 128  # four times the longest order, for a faint cycle to add up
 _FURTHEST = 1e6  # deviations: the squares of larger values would overflow single precision
 _LEAST_SPREAD = 3e-3  # of the series' own: smaller innovations are the error of the fit itself
 
@@ -59,6 +65,8 @@ class OwnPast:
     ----------
     partials, orders
         As from `autoregression.fit_autoregressions`.
+    removed
+        Whether each series' own past is taken out. If not, its innovations are its values.
     spread
         The deviation of each series' innovations, as a share of its own.
     echoes
@@ -67,6 +75,7 @@ class OwnPast:
 
     partials: Array
     orders: Array
+    removed: Array
     spread: Array
     echoes: Array
 
@@ -80,8 +89,14 @@ class OwnPast:
         """The fit to these rows. `depth` counts the rows since a gap."""
         series = _series(np.ascontiguousarray(values), REACH)
         partials, orders = autoregression.fit_autoregressions(series, _within(depth))
-        spread = np.sqrt(np.prod(1 - partials**2, axis=1))
-        return cls(partials, orders, np.maximum(spread, _LEAST_SPREAD), _echoes(partials, orders))
+        return cls._from(partials, orders)
+
+    @classmethod
+    def _from(cls, partials: Array, orders: Array) -> Self:
+        removed = _inflation(partials, orders) > _HARMLESS
+        unexplained = np.where(removed, np.prod(1 - partials**2, axis=1), 1)
+        spread = np.maximum(np.sqrt(unexplained), _LEAST_SPREAD)
+        return cls(partials, orders, removed, spread, _echoes(partials, orders * removed))
 
     def refit(self, chosen: Array, values: Array, depth: Array) -> "OwnPast":
         """A copy in which the `chosen` series are fitted anew, to these values of theirs."""
@@ -93,10 +108,7 @@ class OwnPast:
 
     def reindex(self, origin: Array) -> "OwnPast":
         """Follow a change in the set of nodes. A new one has no memory."""
-        partials = rows.carry(self.partials, origin)
-        orders = rows.carry(self.orders, origin)
-        spread = rows.carry(self.spread, origin, fill=1)
-        return OwnPast(partials, orders, spread, _echoes(partials, orders))
+        return self._from(rows.carry(self.partials, origin), rows.carry(self.orders, origin))
 
     def stretch(self) -> Array:
         """The deviation of each series' recent moves, over that of its innovations."""
@@ -110,12 +122,13 @@ class OwnPast:
         filled, predicted, _ = autoregression.predict_own_past(
             series, depth, self.partials, self.orders
         )
+        taken_out = predicted * self.removed[:, None]
         if slow_parts:
             errors = np.clip(filled - predicted, -REACH, REACH)
-            predicted += autoregression.predict_slow_parts(errors, depth)
+            taken_out += autoregression.predict_slow_parts(errors, depth)
         innovations = np.empty(values.shape)
         moves = np.empty(values.shape)
-        _surprises(values, predicted, depth, self.spread, self.echoes, innovations, moves)
+        _surprises(values, taken_out, depth, self.spread, self.echoes, innovations, moves)
         return Parts(predicted.T, innovations, moves)
 
 
@@ -133,6 +146,24 @@ def _series(values: Array, reach: float) -> Array:
 def _within(depth: Array) -> Array:
     """Depths that reach no further back than the first of these rows."""
     return np.minimum(depth, np.arange(len(depth))).astype(np.int32)
+
+
+@compiled
+def _inflation(partials: Array, orders: Array) -> Array:
+    """1 + 2Σρ², weighted, over each autoregression's autocorrelations ρ by Yule and Walker."""
+    inflation = np.ones(len(orders))
+    correlations = np.ones(_BARTLETT_LAGS + 1)
+    for i in range(len(orders)):
+        slopes = autoregression.coefficients_by_order(partials[i], orders[i])
+        for lag in range(1, len(correlations)):
+            order = min(lag, orders[i])
+            correlation = 0.0
+            for back in range(1, order + 1):
+                correlation += slopes[order, back - 1] * correlations[lag - back]
+            correlations[lag] = min(max(correlation, -1.0), 1.0)  # near a unit root, rounding grows
+            weight = 1.0 if lag <= _NEAR_LAGS else _DISTANT_WEIGHT
+            inflation[i] += 2 * weight * correlations[lag] ** 2
+    return inflation
 
 
 @compiled

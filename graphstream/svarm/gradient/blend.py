@@ -21,7 +21,7 @@ _DOUBT = np.array([1e-9, 1.0, 1.0])  # added to the losses, so that the last val
 
 def charge(losses: Array, own_past: OwnPast, span: Span, network: Array) -> Array:
     """The (nodes, rivals) fading sums of absolute errors, after these rows and forecasts."""
-    rivals = _rivals(span.values, span.depth, span.predicted, network, own_past.spread)
+    rivals = _rivals(own_past, span, network)
     losses = losses * (1 - 1 / _MEMORY) ** len(network)
     _add_errors(losses, rivals, span.values[-len(network) :], own_past.spread)
     return losses
@@ -29,8 +29,16 @@ def charge(losses: Array, own_past: OwnPast, span: Span, network: Array) -> Arra
 
 def blend(losses: Array, own_past: OwnPast, span: Span, network: Array) -> Array:
     """The (rows, nodes) forecasts in deviations, given the network's for the innovations."""
-    rivals = _rivals(span.values, span.depth, span.predicted, network, own_past.spread)
-    return _weighted_means(rivals, losses)
+    return _weighted_means(_rivals(own_past, span, network), losses)
+
+
+def _rivals(own_past: OwnPast, span: Span, network: Array) -> Array:
+    """The (rows, nodes, rivals) forecasts."""
+    rivals = np.empty((*network.shape, RIVALS))
+    rivals[..., 0] = _last_values(span.values, span.depth, own_past.removed)[-len(network) :]
+    rivals[..., 1] = span.predicted
+    rivals[..., 2] = own_past.removed * span.predicted + own_past.spread * network
+    return rivals
 
 
 @compiled
@@ -50,31 +58,28 @@ def _weighted_means(rivals: Array, losses: Array) -> Array:
 
 
 @compiled
-def _rivals(values: Array, depth: Array, predicted: Array, network: Array, spread: Array) -> Array:
-    """The (rows, nodes, rivals) forecasts of the last rows of `values`."""
-    first = len(values) - len(network)
-    rivals = np.empty((len(network), len(spread), RIVALS))
-    for i in range(len(spread)):
-        # A series with a memory that has long been missing has no forecast here.
-        last = 0.0 if spread[i] == 1 else np.nan
+def _last_values(values: Array, depth: Array, has_memory: Array) -> Array:
+    """The last known value before each row, or the centre just after a gap.
+
+    A series with a memory that is missing in all the rows before has none, and so no forecast.
+    """
+    lasts = np.empty(values.shape)
+    for i in range(len(has_memory)):
+        last = np.nan if has_memory[i] else 0.0
         for t in range(len(values)):
             if depth[t] == 0:
                 last = 0.0
-            if t >= first:
-                row = t - first
-                rivals[row, i, 0] = last
-                rivals[row, i, 1] = predicted[row, i]
-                rivals[row, i, 2] = predicted[row, i] + spread[i] * network[row, i]
+            lasts[t, i] = last
             if np.isfinite(values[t, i]):
                 last = values[t, i]
-    return rivals
+    return lasts
 
 
 @compiled
 def _add_errors(losses: Array, rivals: Array, values: Array, spread: Array) -> None:
     for t in range(len(values)):
         for i in range(len(spread)):
-            if np.isnan(values[t, i] + rivals[t, i, 0] + rivals[t, i, 2]):
+            if np.isnan(values[t, i] + rivals[t, i, 0] + rivals[t, i, RIVALS - 1]):
                 continue
             for rival in range(RIVALS):
                 error = abs(values[t, i] - rivals[t, i, rival]) / spread[i]

@@ -98,7 +98,7 @@ def test_a_killed_worker_is_restored_and_nothing_is_lost(pool, frame, caplog):
 @pytest.mark.parametrize(
     "settings",
     [
-        {"kernel": ["linear", "gaussian"], "exogenous": ["x01", "x1", "x68"]},
+        {"kernel": ["linear", "gaussian"], "exogenous": ["x1", "x68"]},
         {"expansion": "dictionary", "budget": 8},
     ],
 )

@@ -167,7 +167,9 @@ def test_a_plugin_works_in_every_learner_by_name_or_as_an_instance(fit, tmp_path
         if fit is gs.fit_svarm:
             return fit(source, kernel=kernel, regularizer=regularizer).scores()
         settings = (
-            {"consistency": 50, "step": 100} if fit is gs.RollingLaplacian else {"kernel": kernel}
+            {"consistency": 50, "step": 100, "similarity": "pearson"}
+            if fit is gs.RollingLaplacian
+            else {"kernel": kernel}
         )
         model = fit(regularizer=regularizer, **settings)
         model.learn_many(source.to_frame())

@@ -18,6 +18,7 @@ REACH = LONGEST_ORDER + 1
 
 _UNIT_ROOT = 20.0  # n (1 − ρ) of a random walk is lower in 99 cases of 100 (Dickey and Fuller)
 _LEAST_PERSISTENCE = 0.5  # ρ; in a short window, even white noise passes for a random walk
+_DRIFT_BAR = 3.0  # standard errors; a mean change that is less would only add noise to forecasts
 _FARTHEST = 8.0  # deviations: a value further out predicts no more than one at this distance
 
 
@@ -32,7 +33,7 @@ class OwnPast:
     level, level_spread
         The mean and the spread of the values, in the series' own unit. A constant has no spread.
     mean, spread
-        The same, of the values or the changes.
+        The same, of the values or the changes. A mean change that may be chance is 0.
     partials, orders
         The autoregression's partial autocorrelations, and their number.
     """
@@ -104,6 +105,9 @@ def fit_own_past(values: Array, depth: Array) -> OwnPast:
         changes = _changes(values, depth, differenced)[:, differenced]
         series[differenced], mean[differenced], spread[differenced] = _standard_series(changes)
     partials, orders = fit_autoregressions(series, depth)
+    if differenced.any():
+        drifts = _drifts(series, mean / spread, partials) | np.isnan(spread)
+        mean[differenced & ~drifts] = 0
     return OwnPast(differenced, level, level_spread, mean, spread, partials, orders)
 
 
@@ -126,6 +130,15 @@ def _wanders(series: Array) -> Array:
         variance = _sum_seen(np.square(series), axis=1) / count
         reversion = _sum_seen(steps, axis=1) / step_count / (2 * variance)  # 1 − ρ
     return (count * reversion < _UNIT_ROOT) & (reversion < 1 - _LEAST_PERSISTENCE)
+
+
+def _drifts(series: Array, mean: Array, partials: Array) -> Array:
+    """Whether each series' mean, in its own scores, is clearly not zero."""
+    count = np.count_nonzero(~np.isnan(series), axis=1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        inflation = np.prod((1 + partials) / (1 - partials), axis=1)  # of a mean's variance
+        standard_error = np.sqrt(_sum_seen(np.square(series), axis=1) * inflation) / count
+    return np.abs(mean) > _DRIFT_BAR * standard_error
 
 
 def _changes(values: Array, depth: Array, differenced: Array) -> Array:

@@ -140,6 +140,7 @@ class _Loop:
     def graphs(self) -> Generator[Graph, None, None]:
         source = self.schedule.source
         learner = self.schedule.learner
+        self.alerted_rows = learner.n_rows
         if self.callbacks.on_event or self.outputs.want_events:
             self.watcher = Watcher()
         with ExitStack() as stack:
@@ -151,7 +152,6 @@ class _Loop:
             if self.store:
                 self._resume(self.store)
                 learner.watch(self.sensitivity, source.rate or None)  # the store has replaced it
-            self.alerted_rows = self.schedule.last_snapshot_rows
             if not self.schedule.interrupt:
                 yield from self._new_graphs()
             if self.store:
@@ -184,6 +184,10 @@ class _Loop:
         schedule.last_snapshot_rows = store.position["shown"]
         self.resumed_after = store.position["since"]
         self.watcher = store.watcher
+        if store.position["count"]:
+            self.alerted_rows = store.watcher.rows
+        else:
+            self.alerted_rows = store.position["shown"]
 
     def _note_exports(self, store: "Store") -> None:
         store.note_exports(self.outputs.extents)

@@ -1,5 +1,6 @@
 """Takes a store back to where its past has changed, and learns the rows from there again."""
 
+import copy
 import itertools
 import logging
 
@@ -58,7 +59,11 @@ class Relearning:
 
         # A state that other code has saved cannot be trusted, not even the first.
         origin = journal.marks["origin"]
-        learner = given.clone() if self._has_other_code else journal.learner(origin)
+        if self._has_other_code:
+            learner = given.clone() if given.n_rows else copy.deepcopy(given)
+        else:
+            learner = journal.learner(origin)
+        learner.watch()
         journal.begin(learner.n_rows, container.to_bytes(learner), journal.marks["first_start"])
         self._n_rows = len(self._older) + len(past.rows)
         journal.teach(learner, itertools.chain(self._older, [past.rows]))

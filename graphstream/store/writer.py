@@ -21,6 +21,7 @@ from graphstream.errors import GraphstreamError, check_number
 from graphstream.events import Watcher
 from graphstream.state import container, objects
 from graphstream.store import checkpoint, database, migration, rows, settings, upgrade
+from graphstream.store.difference import FEW_ROWS
 from graphstream.store.journal import Journal
 from graphstream.store.reader import Snapshots
 from graphstream.store.relearning import Relearning
@@ -222,6 +223,20 @@ class Store:
         position["time"] = past.times[-1] if len(past) else None
         if len(past) and position["since"] is not None:
             position["since"] = min(position["since"], position["time"])
+            self._move_watcher(learner, n_unshown=int((past.times > position["since"]).sum()))
+
+    def _move_watcher(self, learner: Learner, n_unshown: int) -> None:
+        """Renumber the rows whose alerts were told, since a revision may add or take out some.
+
+        An alert that a correction has only now brought out in the latest of them is still news.
+        """
+        last_told = self.snapshots()[-1].last_alert
+        has_just_told = last_told is not None and last_told["row"] > self.watcher.rows - FEW_ROWS
+        self.watcher.rows = learner.n_rows - n_unshown
+        missed = [] if has_just_told else learner.alerts(after=self.watcher.rows - FEW_ROWS)
+        if missed:
+            self.watcher.rows = min(self.watcher.rows, missed[0]["row"] - 1)
+        self._n_watched = -1  # so that it is saved with the rows
 
     def _fact(self, name: str) -> dict[str, Any]:
         return database.fact(self._tables, self.path, name)

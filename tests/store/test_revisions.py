@@ -215,3 +215,20 @@ def test_of_two_classes_of_one_name_the_callers_is_resumed(path):
     model = Sums(kernel=mine())
     run(TRUE, path, model)
     assert type(model.kernel) is mine is not other
+
+
+def test_each_alert_is_told_once_though_its_row_was_blank_and_older_rows_arrive(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(journal, "KEPT_ROWS", 300)
+    frame = gs.open_source("market", nodes=8).to_frame()
+    fresh = [alert for graph in run(frame[100:], every=5000) for alert in graph.alerts]
+    day = 100 + fresh[0]["row"] - 1
+    blank = changed(frame[100 : day + 1], -1, slice(None), np.nan)
+    told = []
+    for rows in (blank, frame[100 : day + 2], changed(frame[: day + 3], -2, by=1e-4)):
+        events = []
+        graphs = run(rows, tmp_path / "run.db", every=5000, on_event=events.append)
+        told.append([event["time"] for event in events if event["type"] == "regime_changed"])
+        assert [alert["time"] for graph in graphs for alert in graph.alerts] == told[-1]
+    assert told == [[], [fresh[0]["time"]], []]

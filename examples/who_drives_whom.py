@@ -2,11 +2,12 @@
 
 import graphstream as gs
 from graphstream import analysis
+from graphstream.events import describe
 
 
 def alert(event):
     if event["type"] == "regime_changed":
-        print(f"{event['time']:%Y-%m-%d}: the regime changed")
+        print(f"{event['time']:%Y-%m-%d}: {describe(event)}")
 
 
 market = gs.open_source("market", seed=0)

@@ -23,6 +23,7 @@ _LEADS = 4.5  # the t-statistic from which an earlier value joins the predictors
 _LARGEST = 2.0  # the root mean square to which a row is shrunk, so that no one day decides the fit
 _RIDGE = 2.0  # times the predictors over the rows
 _LEAST_RIDGE = 0.02  # keeps twins, such as two share classes, from making the fit singular
+_TINY = 1e-20  # keeps the fit defined where no series has a value
 _MOST_GAIN = 4.0  # by which predictions that were shrunk too far are scaled up again
 
 
@@ -60,32 +61,36 @@ def shares(innovations: Array, gaps: Array) -> Array:
 
 
 def _panel_shares(innovations: Array, gaps: Array) -> Array:
-    present, weights, sizes = _weighted(innovations)
-    design = np.hstack([present, *_leading(present, gaps)])
-    gram = (design.T @ design).astype(float)
-    effective_rows = weights.sum() ** 2 / (weights @ weights)
-    ridge = _RIDGE * len(gram) / effective_rows + _LEAST_RIDGE
-    diagonal = np.einsum("ii->i", gram)
-    diagonal += ridge * np.maximum(diagonal, diagonal.mean()) + np.finfo(np.float32).tiny
-    root, _ = lapack.dpotrf(gram)
-    inverse_root, _ = lapack.dtrtri(root)
+    present, restoring = _weighted(innovations)
+    # The weights halve steadily, so the fit is as sure as one of this many rows of equal weight.
+    fading = math.log(2) / _FIT_HALF_LIFE
+    effective_rows = 2 / fading * math.tanh(fading * len(present) / 2)
+
+    squares = np.einsum("ij,ij->j", present, present)
+    predictors = [present]
+    earlier = present
+    for _ in range(_LAGS):
+        earlier = _shifted(earlier, gaps)
+        leads = _leads(earlier.T @ present, squares, effective_rows)
+        if len(leads):
+            predictors.append(earlier[:, leads])
+    design = np.hstack(predictors) if len(predictors) > 1 else present
+
+    gram = design.T @ design
+    _add_ridge(gram, _RIDGE * len(gram) / effective_rows + _LEAST_RIDGE)
+    root, _ = lapack.spotrf(gram.T, overwrite_a=True)
+    inverse_root, _ = lapack.strtri(root, overwrite_c=True)
     precision = inverse_root @ inverse_root.T
-    judged = design[-_JUDGED:].astype(float)
-    return _judge(
-        innovations[-_JUDGED:], judged, judged @ precision, precision.diagonal().copy(), sizes
-    )
+    judged = design[-_JUDGED:]
+    return _judge(innovations[-_JUDGED:], judged, judged @ precision, precision, restoring)
 
 
 @compiled
-def _weighted(innovations: Array) -> tuple[Array, Array, Array]:
-    """The rows as they are fitted, with 0 for missing values; their weights; and their sizes.
-
-    A size is the factor that restores a fitted row.
-    """
+def _weighted(innovations: Array) -> tuple[Array, Array]:
+    """The rows as they are fitted, with 0 for missing values, and the factors that restore them."""
     rows, nodes = innovations.shape
     fitted = np.empty((rows, nodes), np.float32)
-    weights = np.empty(rows)
-    sizes = np.empty(rows)
+    restoring = np.empty(rows)
     root_weight = 1.0
     for row in range(rows - 1, -1, -1):
         squares = np.float32(0)
@@ -99,34 +104,48 @@ def _weighted(innovations: Array) -> tuple[Array, Array, Array]:
         factor = root_weight / max(size / _LARGEST, 1.0)
         for node in range(nodes):
             fitted[row, node] *= np.float32(factor)
-        weights[row] = root_weight**2
-        sizes[row] = 1 / factor
+        restoring[row] = 1 / factor
         root_weight *= 0.5 ** (0.5 / _FIT_HALF_LIFE)
-    return fitted, weights, sizes[-_JUDGED:]
+    return fitted, restoring[-_JUDGED:]
 
 
-def _leading(present: Array, gaps: Array) -> list[Array]:
-    """For each lag, the earlier values of the series that clearly lead another."""
-    rows = len(present)
-    squares = np.einsum("ij,ij->j", present, present)
-    # Under weights that halve, products of unrelated series vary by this share of the squares'.
-    fading = math.log(2) / _FIT_HALF_LIFE
-    variation = fading / 2 / math.tanh(fading * rows / 2)
-    bar = np.sqrt(np.float32(_LEADS**2 * variation) * np.outer(squares, squares))
-    np.fill_diagonal(bar, np.inf)  # a series' own past does not count
-    columns = []
-    earlier = present
-    for _ in range(_LAGS):
-        earlier = np.concatenate([np.zeros_like(earlier[:1]), earlier[:-1]])
-        earlier[gaps] = 0
-        leads = (np.abs(earlier.T @ present) > bar).any(axis=1)
-        columns.append(earlier[:, leads])
-    return columns
+def _shifted(rows: Array, gaps: Array) -> Array:
+    """In each row's place the one before it, or zeros after a gap."""
+    earlier = np.empty_like(rows)
+    earlier[0] = 0
+    earlier[1:] = rows[:-1]
+    earlier[gaps] = 0
+    return earlier
+
+
+@compiled
+def _leads(products: Array, squares: Array, effective_rows: float) -> Array:
+    """The series whose earlier values clearly lead another. A series' own past does not count."""
+    leading = np.empty(len(squares), np.int64)
+    count = 0
+    for source in range(len(squares)):
+        bar = _LEADS**2 * squares[source] / effective_rows
+        for target in range(len(squares)):
+            if target != source and products[source, target] ** 2 > bar * squares[target]:
+                leading[count] = source
+                count += 1
+                break
+    return leading[:count]
+
+
+@compiled
+def _add_ridge(gram: Array, ridge: float) -> None:
+    """A series with few values gets the penalty of an average one, so its slopes stay small."""
+    mean = 0.0
+    for column in range(len(gram)):
+        mean += gram[column, column] / len(gram)
+    for column in range(len(gram)):
+        gram[column, column] += ridge * max(gram[column, column], mean) + _TINY
 
 
 @compiled
 def _judge(
-    innovations: Array, design: Array, solved: Array, diagonal: Array, sizes: Array
+    innovations: Array, design: Array, solved: Array, precision: Array, restoring: Array
 ) -> Array:
     """One less each series' squared errors over its squared values.
 
@@ -149,9 +168,9 @@ def _judge(
         for node in range(nodes):
             if not math.isnan(innovations[row, node]):
                 own = solved[row, node]
-                error = own / (diagonal[node] * (1 - leverage) + own * own)
-                actual[row, node] = sizes[row] * design[row, node]
-                predicted[row, node] = actual[row, node] - sizes[row] * error
+                error = own / (precision[node, node] * (1 - leverage) + own * own)
+                actual[row, node] = restoring[row] * design[row, node]
+                predicted[row, node] = actual[row, node] - restoring[row] * error
                 count[node] += 1
                 products[node] += predicted[row, node] * actual[row, node]
                 squares[node] += predicted[row, node] ** 2

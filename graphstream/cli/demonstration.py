@@ -106,7 +106,7 @@ def _crisis(history: History, market: Any) -> list[str]:
     alerts = [alert for graph in history for alert in graph.alerts]
     periods = [(history[0].time, "Calm"), *history.annotations]
     ends = [*(time for time, _ in history.annotations), pd.Timestamp.max]
-    rows = []
+    rows: list[tuple[str, ...]] = []
     for (start, text), end in zip(periods, ends, strict=True):
         share = shares[(shares.index >= start) & (shares.index < end)].median()
         kinds = [alert["kind"] for alert in alerts if start <= alert["time"] < end]

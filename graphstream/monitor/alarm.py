@@ -54,6 +54,11 @@ _SAME_STORM = 21  # steps after turbulence in which more of it is no news
 _SAME_CHANGE = 125  # steps after any alert in which coupling and rewiring are a part of it
 _LONGEST_STORM = 500  # steps after turbulence in which calm is its end
 
+# The rows of the detector's arrays, which its docstring describes.
+_TOTAL, _COUNT = range(2)
+_MEAN, _VARIANCE, _SEEN = range(3)
+_EXCESS = 0
+
 
 class Alarm(NamedTuple):
     """A sum that has reached its bar."""
@@ -161,13 +166,13 @@ def _run(
     for row in range(len(values)):
         for signal in range(SIGNALS):
             if not math.isnan(values[row, signal]):
-                pending[0, signal] += values[row, signal]
-                pending[1, signal] += 1
+                pending[_TOTAL, signal] += values[row, signal]
+                pending[_COUNT, signal] += 1
         for at in range(len(tests)):
             test = tests[at]
             for node in range(parts.shape[2]):
                 involvement[at, node] += test.direction * parts[row, test.signal, node]
-        if (first + row + 1) % pace or not pending[1, SIZE]:
+        if (first + row + 1) % pace or not pending[_COUNT, SIZE]:
             continue
 
         steps += 1
@@ -180,7 +185,7 @@ def _run(
             score = test.direction * scores[test.signal] if steps > test.warm_up else 0.0
             severities[at] = _accumulate(score, test, fading, sensitivity, episodes[:, at])
             has_alarm |= severities[at] > 0
-            if not episodes[0, at]:
+            if not episodes[_EXCESS, at]:
                 involvement[at] = 0
         if has_alarm:
             return row + 1, steps
@@ -190,11 +195,11 @@ def _run(
 @compiled
 def _standardise(pending: Array, steps: int, usual: Array, scores: Array) -> None:
     """End a step: its signals in deviations from their usual levels, which they then join."""
-    totals = pending[0]
-    counts = pending[1]
-    mean = usual[0]
-    variance = usual[1]
-    seen = usual[2]
+    totals = pending[_TOTAL]
+    counts = pending[_COUNT]
+    mean = usual[_MEAN]
+    variance = usual[_VARIANCE]
+    seen = usual[_SEEN]
     for signal in range(SIGNALS):
         scores[signal] = 0
         if counts[signal] and steps > _UNSETTLED:

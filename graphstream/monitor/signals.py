@@ -170,7 +170,10 @@ def _coupling(shape: Array, rate: float, loadings: Array, parts: Array) -> float
 
 @compiled
 def _advance(residuals: Array, watched: Array, gap: bool, lagged: Array) -> None:
-    """Make the watched residuals the newest of the lagged rows, at a root mean square of 1."""
+    """Make the watched residuals the newest of the lagged rows, at a root mean square of 1.
+
+    Each row moves one place down, and the first row of sizes is then written over. 0 is missing.
+    """
     total = 0.0
     count = 0
     for value in lagged[0]:
@@ -198,8 +201,8 @@ def _advance(residuals: Array, watched: Array, gap: bool, lagged: Array) -> None
 def _wiring(
     watched: Array,
     lagged: Array,
-    slow: float,
-    fast: float,
+    slow: np.float32,
+    fast: np.float32,
     usual: Array,
     lately: Array,
     parts: Array,
@@ -213,7 +216,7 @@ def _wiring(
     as_target = np.zeros(size, np.float32)
     total = 0.0
     norm = 0.0
-    for lag in range(_SOURCES):
+    for lag in range(_SOURCES):  # of values, and then of sizes
         for source in range(size):
             earlier = lagged[lag, source]
             if earlier == 0:  # it is missing
@@ -235,8 +238,8 @@ def _wiring(
                 usual[lag, source, target] = long_mean + slow * surprise
                 lately[lag, source, target] = short_mean + fast * change
             parts[watched[source]] += score
-            total += score
-            norm += squares
+            total += float(score)
+            norm += float(squares)
     for target in range(size):
         parts[watched[target]] += as_target[target]
     return total / math.sqrt(norm) if norm else np.nan

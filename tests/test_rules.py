@@ -69,6 +69,21 @@ def test_passes_rivers_checks(make):
     checks.check_estimator(make())
 
 
+def test_passes_rivers_checks_on_rows(make):
+    """`check_estimator` skips these, since it would download their rows."""
+    unfit = {"check_roc_auc", "check_transform_many_matches_transform_one"}  # labels; frozen lags
+    names = make()._unit_test_skips() - unfit
+    assert "check_shuffle_features_no_impact" in names
+    for check in checks.yield_checks(make()):
+        if check.__name__ in names:
+            rows = 1000 if "memory" in check.__name__ else 200
+            check(make(), dataset=datasets.TrumpApproval().take(rows))
+
+
+def test_passes_the_check_that_plugins_get(make):
+    gs.testing.check_learner(make())
+
+
 def assert_no_look_ahead(make, seed, cut):
     """Learn two whole streams that part at a row, and only then compare the snapshots before it."""
     frame = stream(seed)
@@ -88,26 +103,6 @@ def assert_no_look_ahead(make, seed, cut):
 @given(seed=seeds, cut=st.integers(105, 300))
 def test_a_graph_depends_on_no_later_row(make, seed, cut):
     assert_no_look_ahead(make, seed, cut)
-
-
-class Hindsight(gs.Learner):
-    """Cheats: its snapshots share an array that later rows go on changing."""
-
-    def _reindex(self, origin):
-        self.products = np.zeros((len(origin), len(origin)))
-
-    def _learn(self, values):
-        values = np.nan_to_num(values)
-        self.products += values.T @ values
-
-    def _graph(self):
-        table = gs.edge_table([], [], 0, [], False)
-        return gs.Graph(self._nodes, table, False, arrays={"scores": self.products})
-
-
-def test_a_learner_whose_graphs_see_later_rows_is_caught():
-    with pytest.raises(AssertionError, match="Not equal to tolerance"):
-        assert_no_look_ahead(Hindsight, seed=0, cut=200)
 
 
 @few

@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from river import base
 
 from graphstream.core import rows
 from graphstream.core.features.transformer import SafeTransformer
@@ -30,7 +31,7 @@ _BYTES_A_PAIR = 32  # a guess at an unknown learner's memory: four dense matrice
 
 
 @plugin_base("learner")
-class Learner(SafeTransformer):
+class Learner(SafeTransformer, base.AnomalyDetector):
     """The base of every learner.
 
     A subclass implements `_learn` and `_graph`, and `_reindex` to keep what it has learned when
@@ -417,6 +418,14 @@ class Learner(SafeTransformer):
     @property
     def _mutable_attributes(self) -> set[str]:
         return {"patience", *self._mutable} & self._get_params().keys()
+
+    def _unit_test_skips(self) -> set[str]:
+        # For an anomaly detector, river's checks on rows would download a data set of 150 MB.
+        # The project's tests run them on a bundled one.
+        from river import checks
+
+        on_rows = [check for check in checks.yield_checks(self) if hasattr(check, "keywords")]
+        return {check.__name__ for check in on_rows}
 
     def __getstate__(self) -> dict[str, Any]:
         return {

@@ -9,6 +9,7 @@ LEARNERS = {
     "kernel": gs.KernelSVARM,
     "gradient": gs.GradientSVARM,
     "laplacian": functools.partial(gs.RollingLaplacian, window=60),
+    "var": functools.partial(gs.RollingVAR, window=60),
     "plugin": CrossProducts,
 }
 

@@ -1,8 +1,8 @@
-"""Network features feed a river regressor, and the tracker's surprise feeds a drift detector."""
+"""A learner in river: as a transformer, an anomaly detector, a tracked step and a forecaster."""
 
 import itertools
 
-from river import drift, evaluate, linear_model, metrics
+from river import datasets, drift, evaluate, linear_model, metrics
 
 import graphstream as gs
 
@@ -22,3 +22,11 @@ for x in gs.open_source("svar", nodes=8, rows=1200, switches=900):
         if detector.drift_detected:
             print(f"Drift at row {x.time}; the network was rewired at row 900.")
     tracker.learn_one(x)
+
+stocks = gs.KernelSVARM() | linear_model.LinearRegression()
+*_, graph = gs.track(datasets.SP500Stocks(), stocks, every=500)
+print(f"Tracked within a pipeline, on real returns: {graph}")
+
+flow = list(datasets.WaterFlow().take(500))
+error = evaluate.evaluate(flow, gs.Forecaster(gs.KernelSVARM()), metrics.MAE(), horizon=3)
+print(f"Forecasts of a water flow:\n{error}")

@@ -1,24 +1,13 @@
 """The clean-up of prices, for a source that has none of its own."""
 
 from collections.abc import Generator, Iterator
-from pathlib import Path
 from typing import Any
 
-from graphstream import Block, Graph, GraphstreamError, Source
+from graphstream import Block, GraphstreamError, Source
 from graphstream_plugins.cleanup import Cleaner
 
-
-class _Forwarded:
-    """An attribute that is the inner source's, which may change it while it runs."""
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
-
-    def __get__(self, outer: "CleanedSource | None", owner: type) -> Any:
-        return self if outer is None else getattr(outer.source, self.name)
-
-    def __set__(self, outer: "CleanedSource", value: Any) -> None:
-        setattr(outer.source, self.name, value)
+# Every other attribute is the inner source's, which may change it while it runs.
+_OWN = frozenset({"source", "options", "length", "blocks", "identity", "to_frame"})
 
 
 class CleanedSource(Source):
@@ -39,18 +28,6 @@ class CleanedSource(Source):
           A
     1  0.01
     """
-
-    every = _Forwarded()
-    live = _Forwarded()
-    series = _Forwarded()
-    memory = _Forwarded()
-    rate = _Forwarded()
-    report = _Forwarded()
-    sectors = _Forwarded()
-    annotations = _Forwarded()
-    status = _Forwarded()
-    trouble = _Forwarded()
-    files = _Forwarded()
 
     def __init__(self, source: Source, values: str, measure: str = "returns", jumps: str = "drop"):
         # The base's constructor is not called: it would wipe the inner source's attributes.
@@ -92,18 +69,13 @@ class CleanedSource(Source):
         """The inner source's, and what its values are taken to be."""
         return self.source.identity() | self.options
 
-    def behind(self) -> bool:
-        """Whether the inner source has rows waiting."""
-        return self.source.behind()
+    def __getattribute__(self, name: str) -> Any:
+        if name in _OWN or name.startswith("__"):
+            return super().__getattribute__(name)
+        return getattr(self.source, name)
 
-    def next_row_in(self) -> float | None:
-        """When the inner source expects a row."""
-        return self.source.next_row_in()
-
-    def mark(self, graph: Graph) -> None:
-        """Add to a snapshot what the inner source knows."""
-        self.source.mark(graph)
-
-    def would_read(self, path: Path) -> bool:
-        """Whether the inner source would read a file at this path."""
-        return self.source.would_read(path)
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in _OWN:
+            super().__setattr__(name, value)
+        else:
+            setattr(self.source, name, value)

@@ -1,6 +1,5 @@
 """A learner behind river's interface for forecasting one series."""
 
-import copy
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
@@ -104,7 +103,7 @@ class Forecaster(base.Forecaster[Any]):
     def _given(self, coming: list[dict[Hashable, float]]) -> list[float]:
         """Forecast row by row. A copy of the learner takes each row as it is then expected."""
         slopes = self._errors.slopes(self.target)
-        learner = self.learner if len(coming) == 1 else copy.deepcopy(self.learner)
+        learner = self.learner if len(coming) == 1 else self.learner._twin()
         forecasts = []
         for inputs in coming:
             row = learner.forecast_one()

@@ -1,12 +1,13 @@
 """The half of a learner that takes rows in: dicts to arrays, and nodes that come and go."""
 
 import abc
+import copy
 import functools
 import itertools
 import math
 import operator
 from collections.abc import Callable, Hashable, Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -52,6 +53,17 @@ class Intake(abc.ABC):
         """Drop cached properties that the state has outdated."""
         for name in names:
             vars(self).pop(name, None)
+
+    def _twin(self) -> Self:
+        """A copy to try rows on. It keeps cached fits, which are tuples, and need not solve again.
+
+        Other cached properties may hold what cannot be copied, such as workers.
+        """
+        fits = {name: value for name, value in vars(self).items() if isinstance(value, tuple)}
+        state: Any = self.__getstate__()
+        twin = object.__new__(type(self))
+        vars(twin).update(copy.deepcopy(fits | state))
+        return twin
 
     # Rows to arrays.
 

@@ -1,7 +1,6 @@
 """What a learner plugin implements, and the river interface that it gets in return."""
 
 import abc
-import copy
 import functools
 import itertools
 import logging
@@ -130,7 +129,7 @@ class Learner(SafeTransformer, base.AnomalyDetector):
         """
         if type(self)._forecast is Learner._forecast:
             return np.tile(self._last_values, (horizon, 1))
-        twin = copy.deepcopy(self)
+        twin = self._twin()
         forecasts = np.empty((horizon, len(self._nodes)))
         for row in range(horizon):
             if row:

@@ -1,7 +1,6 @@
 """The part of a learner that hands features to the next step of a pipeline."""
 
 import abc
-import copy
 import functools
 from collections.abc import Hashable, Mapping
 from typing import Any, NamedTuple
@@ -113,7 +112,7 @@ class SafeTransformer(Intake, base.Transformer):
 
     def _rehearse(self, block: Block) -> pd.DataFrame:
         """The features of stretches of rows, each from a copy that has learned those before it."""
-        twin = copy.deepcopy(self)
+        twin = self._twin()
         parts = []
         while len(block):
             count = max(twin._n_rows // _ROWS_A_STRETCH, 1)

@@ -426,6 +426,12 @@ class Learner(SafeTransformer, base.AnomalyDetector):
         on_rows = [check for check in checks.yield_checks(self) if hasattr(check, "keywords")]
         return {check.__name__ for check in on_rows}
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        """Add to the checks that a subclass skips, so that it cannot bring the download back."""
+        super().__init_subclass__(**options)
+        if own := vars(cls).get("_unit_test_skips"):
+            cls._unit_test_skips = lambda self: own(self) | Learner._unit_test_skips(self)  # type: ignore[method-assign]
+
     def __getstate__(self) -> dict[str, Any]:
         return {
             name: value

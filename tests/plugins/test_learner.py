@@ -51,6 +51,14 @@ def test_it_passes_rivers_checks():
     checks.check_estimator(CrossProducts())
 
 
+def test_its_own_skips_bring_back_no_check_that_downloads():
+    class Skipping(CrossProducts):
+        def _unit_test_skips(self):
+            return {"check_doc"}
+
+    assert Skipping()._unit_test_skips() > {"check_doc", "check_roc_auc"}
+
+
 def test_its_features_are_the_weights_at_each_node():
     model = CrossProducts()
     model.learn_one({"a": 1, "b": 2.5})

@@ -11,6 +11,9 @@ from typing import Any
 
 _MONTHS = 12
 
+# XML forbids most of these, UTF-8 has no surrogates, and a terminal obeys control characters.
+_UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
 
 class GraphstreamError(ValueError):
     """Bad input or a bad setting. Its message is one line that names the cause and the mend.
@@ -24,6 +27,17 @@ class GraphstreamError(ValueError):
 
 class Forced(KeyboardInterrupt):
     """A second Ctrl-C, which does not wait for the step to end."""
+
+
+def writable(value: object) -> str:
+    r"""A value as text, with Python's escape for each character that a file cannot hold.
+
+    Examples
+    --------
+    >>> print(writable("caf\udce9\x07"))
+    caf\udce9\x07
+    """
+    return _UNWRITABLE.sub(lambda found: ascii(found[0]).strip("'"), str(value))
 
 
 def listing(items: Iterable[Any], most: int = 5) -> str:

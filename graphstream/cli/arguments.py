@@ -12,7 +12,17 @@ from graphstream.errors import GraphstreamError
 
 _SWITCHES = ("follow", "stream")
 LEARNER_FLAGS = ("lags", "kernel", "regularizer", "prior", "exogenous", "window")
-SOURCE_FLAGS = ("values", "sectors", "start", "end", "interval", "channels", "speed", *_SWITCHES)
+SOURCE_FLAGS = (
+    "values",
+    "measure",
+    "sectors",
+    "start",
+    "end",
+    "interval",
+    "channels",
+    "speed",
+    *_SWITCHES,
+)
 # A name= that begins a word, unless the message has put a flag before it already.
 _SETTING = re.compile(r"(?<=[ (])(?<!--option )(?<!--param )([a-z_]+)=")
 

@@ -101,6 +101,11 @@ def graphstream() -> None:
     help="What the numbers are. Prices become log returns.",
 )
 @click.option(
+    "--measure",
+    metavar="returns|volatility|range",
+    help="What to track of prices. The range needs each bar's high and low.",
+)
+@click.option(
     "--sectors", type=_PATH, metavar="FILE", help="A table of the series and their sectors."
 )
 @click.option("--start", metavar="TIME", help="The first date, or second of a recording.")

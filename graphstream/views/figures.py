@@ -17,7 +17,7 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 
 from graphstream.core.graph import Edges, Graph
-from graphstream.errors import GraphstreamError
+from graphstream.errors import GraphstreamError, writable
 from graphstream.typing import Array
 from graphstream.views import theme
 from graphstream.views.buffer import FrameBuffer
@@ -162,7 +162,7 @@ def draw_figure(buffer: FrameBuffer) -> Figure:
         if has_timeline:
             _timeline(axes["timeline"], buffer)
         if frame.note:
-            figure.supxlabel(frame.note, fontsize=8, color=theme.MUTED, wrap=True)
+            figure.supxlabel(writable(frame.note), fontsize=8, color=theme.MUTED, wrap=True)
     return figure
 
 
@@ -292,7 +292,8 @@ def _timeline(axes: Axes, buffer: FrameBuffer) -> None:
         axes.vlines(places, bottom, 1, color=marks.color, lw=0.8, ls="--", **across)
         if marks.named:
             for place, label in zip(places, marks.labels, strict=True):
-                axes.text(place, marks.level, f" {label}", color=marks.color, **words, **across)
+                text = f" {writable(label)}"
+                axes.text(place, marks.level, text, color=marks.color, **words, **across)
     if buffer.dated:
         axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(axes.xaxis.get_major_locator()))
 

@@ -12,6 +12,7 @@ from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
 from graphstream.core.graph import Graph, edge_table
+from graphstream.errors import writable
 from graphstream.typing import Array
 from graphstream.views import theme
 from graphstream.views.buffer import FrameBuffer
@@ -71,7 +72,7 @@ def arrange(buffer: FrameBuffer, earlier: Placement | None = None) -> Placement:
     else:
         groups = _around_a_head(groups)
     nodes = {
-        "name": list(map(str, buffer.nodes)),
+        "name": list(map(writable, buffer.nodes)),
         "x": places.real,
         "y": places.imag,
         "group": names[codes],
@@ -130,7 +131,7 @@ def _group_names(
     """Each node's sector if any has one, and otherwise its community."""
     nodes = buffer.nodes
     if any(node in buffer.sectors for node in nodes):
-        return [str(buffer.sectors.get(node, "Other")) for node in nodes]
+        return [writable(buffer.sectors.get(node, "Other")) for node in nodes]
     if earlier:  # a newcomer joins the group of its strongest neighbour
         known = earlier.nodes["group"].tolist()
         new_to_known = weights[len(known) :, : len(known)].toarray()

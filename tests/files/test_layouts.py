@@ -267,7 +267,7 @@ REFUSALS = {
         lambda p: long(p.set_axis([1, 2, 3], axis=1), ("date", "k", "v")).to_csv(),
         "'k'.*ticker=",
     ),
-    "no tickers": (lambda p: long(p).drop(columns="ticker").to_csv(index=False), "ticker="),
+    "no tickers": (lambda p: long(p).drop(columns="ticker").to_csv(index=False), "times repeat"),
     "tickers but no time": (lambda p: long(p).drop(columns="date").to_csv(index=False), "time="),
     "side by side": (
         lambda p: pd.concat([p.reset_index()] * 2, axis=1).to_csv(index=False),

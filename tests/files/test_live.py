@@ -178,3 +178,114 @@ def test_the_length_keeps_to_the_start_and_the_end_and_is_unknown_while_followin
     for source in (part, followed):
         next(source.blocks())
     assert (part.length, followed.length) == (39, None)
+
+
+def followed(path, **options):
+    source = gs.open_source(path, follow=True, **options)
+    blocks = source.blocks()
+    return source, blocks, until_quiet(blocks)
+
+
+def append(path, text):
+    with path.open("a") as file:
+        file.write(text)
+
+
+@pytest.mark.parametrize("only_new_rows", [False, True])
+def test_a_folder_refreshed_one_file_at_a_time_loses_no_row(
+    only_new_rows, prices, tmp_path, assert_returns
+):
+    for name in prices:
+        prices[name][:40].rename("Close").to_csv(tmp_path / f"{name}.csv")
+    source, blocks, frames = followed(tmp_path)
+    for start, end in ((40, 41), (41, 60)):
+        for name in prices:
+            rows = prices[name][start if only_new_rows else 0 : end]
+            rows.rename("Close").to_csv(tmp_path / f"{name}.csv")
+            frames += until_quiet(blocks, 4)
+            assert (
+                source.status == "waiting for rows" if name == "CORE" else "CORE" in source.status
+            )
+    assert_returns(pd.concat(frames), prices)
+
+
+def test_a_file_that_stays_behind_is_given_up_and_named(
+    prices, tmp_path, monkeypatch, assert_returns
+):
+    monkeypatch.setattr("graphstream_plugins.sources.files.rows.stragglers._LONGEST_PATIENCE", 3)
+    for name in prices:
+        prices[name][:40].to_csv(tmp_path / f"{name}.csv")
+    source, blocks, frames = followed(tmp_path)
+    prices.iloc[40:, 2] = np.nan
+    for name in ("ACME", "BOLT"):
+        prices[name].to_csv(tmp_path / f"{name}.csv")
+    assert_returns(pd.concat(frames + until_quiet(blocks, 8)), prices)
+    assert any("no longer waited for (1): CORE" in line for line in source.report.lines())
+
+
+@pytest.mark.parametrize("header", [False, True])
+@pytest.mark.parametrize("rotation", ["rename", "copy and truncate", "delete"])
+def test_rotation_loses_no_row_and_no_name(rotation, header, prices, tmp_path, assert_returns):
+    if rotation == "delete" and os.name == "nt":
+        pytest.skip("Windows keeps no deleted file open")
+    path = tmp_path / "prices.csv"
+    prices[:40].to_csv(path)
+    _, blocks, frames = followed(path)
+    append(path, prices[40:45].to_csv(header=False))
+    if rotation == "rename":
+        path.rename(tmp_path / "prices.csv.1")
+    elif rotation == "delete":
+        path.unlink()
+    else:
+        (tmp_path / "prices.csv.1").write_bytes(path.read_bytes())
+    prices[45:46].to_csv(path, header=header)
+    frames += until_quiet(blocks)
+    append(path, prices[46:].to_csv(header=False))
+    assert_returns(pd.concat(frames + until_quiet(blocks)), prices)
+
+
+@pytest.mark.parametrize("write", [lambda p: p.to_csv(date_format="%d/%m/%Y"), long])
+def test_a_file_may_be_rewritten_with_only_its_latest_row(write, prices, tmp_path, assert_returns):
+    path = tmp_path / "prices.csv"
+    path.write_text(write(prices[:40]))
+    _, blocks, frames = followed(path)
+    for row in range(40, 48):  # into March, whose first days fit both orders
+        path.write_text(write(prices[row : row + 1]))
+        frames += until_quiet(blocks, 2)
+    assert_returns(pd.concat(frames), prices[:48])
+
+
+def test_rows_without_a_time_are_counted_on_after_a_truncation(tmp_path):
+    signal = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 2)), columns=["a", "b"])
+    signal[:40].to_csv(tmp_path / "a.csv", index=False)
+    _, blocks, frames = followed(tmp_path / "a.csv")
+    signal[40:].to_csv(tmp_path / "a.csv", index=False, header=False)
+    frame = pd.concat(frames + until_quiet(blocks))
+    pd.testing.assert_frame_equal(frame, signal, check_index_type=False)
+
+
+def test_bad_cells_and_lines_are_named_and_end_no_live_run(prices, tmp_path, assert_returns):
+    path = tmp_path / "prices.csv"
+    prices[:40].to_csv(path)
+    source, blocks, frames = followed(path)
+    marked = prices.astype(object)
+    marked.iloc[45, 1] = "halted"
+    faults = "soon,1,2,3\n2023-02-25,1,2,3,4\n2203-02-27,1,2,3\n"
+    append(path, faults)
+    frames += until_quiet(blocks)
+    append(path, marked[40:].to_csv(header=False))
+    prices.iloc[45, 1] = np.nan
+    assert_returns(pd.concat(frames + until_quiet(blocks)), prices)
+    report = "\n".join(source.report.lines())
+    assert all(word in report for word in ("'halted'", "line 42", "line 43", "2203-02-27"))
+
+
+def test_a_file_that_cannot_be_read_for_a_while_ends_no_live_run(prices, tmp_path, assert_returns):
+    path = tmp_path / "prices.csv"
+    prices[:40].to_csv(path)
+    source, blocks, frames = followed(path)
+    path.write_text("Too many requests\n")
+    frames += until_quiet(blocks)
+    assert "mended" in source.status
+    prices.to_csv(path)
+    assert_returns(pd.concat(frames + until_quiet(blocks)), prices)

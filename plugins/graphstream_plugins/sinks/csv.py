@@ -7,7 +7,7 @@ from datetime import datetime
 import pyarrow as pa
 import pyarrow.csv
 
-from graphstream_plugins.sinks.names import writable
+from graphstream.errors import writable
 from graphstream_plugins.sinks.tabular import TableSink
 
 _MIDNIGHT = " 00:00:00"

@@ -9,8 +9,8 @@ import numpy as np
 
 import graphstream as gs
 from graphstream import FileSink
+from graphstream.errors import writable
 from graphstream.typing import Array
-from graphstream_plugins.sinks.names import writable
 
 _SURROGATE = re.compile("[\ud800-\udfff]")  # many parsers refuse one, even as a JSON escape
 

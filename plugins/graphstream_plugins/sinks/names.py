@@ -1,19 +1,8 @@
 """Nodes as text that a file can hold, and in which no two are alike."""
 
-import re
 from collections.abc import Callable, Hashable, Iterable
 
-# XML forbids these, UTF-8 has no surrogates, and a NUL ends a cell for most readers of CSV.
-_UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-
-
-def writable(value: object) -> str:
-    r"""A value as text, with Python's escape for each character that a file cannot hold.
-
-    >>> print(writable("caf\udce9\x07"))
-    caf\udce9\x07
-    """
-    return _UNWRITABLE.sub(lambda found: ascii(found[0]).strip("'"), str(value))
+from graphstream.errors import writable
 
 
 class Names:

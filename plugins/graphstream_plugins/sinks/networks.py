@@ -16,8 +16,9 @@ import pandas as pd
 
 import graphstream as gs
 from graphstream import FileSink
+from graphstream.errors import writable
 from graphstream.typing import Array
-from graphstream_plugins.sinks.names import Names, writable
+from graphstream_plugins.sinks.names import Names
 
 _GEXF_HEAD = (
     '<?xml version="1.0" encoding="UTF-8"?>\n'

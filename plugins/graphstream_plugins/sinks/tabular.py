@@ -9,9 +9,10 @@ import pyarrow as pa
 
 import graphstream as gs
 from graphstream import FileSink, edge_table
+from graphstream.errors import writable
 from graphstream.typing import Array
 from graphstream_plugins.sinks.measures import measure_columns
-from graphstream_plugins.sinks.names import Names, writable
+from graphstream_plugins.sinks.names import Names
 
 Columns = dict[str, Array]
 

@@ -12,6 +12,9 @@ _MISSING_WORDS = ("na", "n/a", "n.a.", "nd", "nan", "nat", "none", "<na>", "miss
 _DATABASE_NULLS = ("null", "(null)", "\\n")
 _SPREADSHEET_ERRORS = ("#n/a", "#na", "#n/a n/a", "#nv", "#value!", "#div/0!", "#ref!", "#num!")
 MISSING = (*_MISSING_SIGNS, *_MISSING_WORDS, *_DATABASE_NULLS, *_SPREADSHEET_ERRORS)
+# Among numbers, these are missing too: a letter as CRSP, SAS and Stata write it, signs alone, and
+# an error of a spreadsheet or of a vendor's add-in.
+CODE = r"(?i)^(?:\.?[a-z_]|n\.?[cmd]\.?|[:*?#.x]+|#[a-z].*[!?]|#n/a\b.*|\$\$er.*|err:\d+)$"
 
 # Arrow runs these patterns too. Its engine has no verbose mode and no look-ahead.
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
@@ -29,6 +32,7 @@ CURRENCY = r"(?:US|HK|[ACR])?\$|[€£¥₹₩₽₺]|USD|EUR|GBP|JPY|CHF|CAD|AU
 THOUSANDS_GAP = "[ \u00a0\u202f\u2009'’]"  # spaces of several widths, and the Swiss apostrophe
 ORNAMENTS = re.compile(f"{CURRENCY}|{THOUSANDS_GAP}|[%()]")  # all but digits, signs and marks
 
+_CODE = re.compile(CODE)
 _DATE = re.compile(DATE)
 _CLOCK = re.compile(r"\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[AaPp][Mm])?")  # 9:30, 9:30:00.5 PM
 _NUMBER = re.compile(r"(?i)[-+−]?([.,]?\d[\d.,]*(e[-+]?\d+)?|inf|infinity)-?")  # -1,2e3 or 12.5-
@@ -54,7 +58,7 @@ def kind_of(cell: str) -> Kind:
     """
     if cell.replace(".", "", 1).isdecimal():  # the commonest case needs no pattern
         return Kind.NUMBER
-    if cell.lower() in MISSING:
+    if cell.lower() in MISSING or cell.startswith("#N/A"):
         return Kind.BLANK
     if _DATE.match(cell):
         return Kind.DATE
@@ -69,9 +73,10 @@ def column_kind(cells: Iterable[str]) -> Kind:
     """What a column holds.
 
     Stray words do not make it text while a third of its cells are of one other kind. They are
-    refused later, with their line.
+    refused later, with their line. Codes for missing values may be any share of its numbers.
     """
     kinds: list[Kind] = []
+    codes = 0
     for cell in cells:
         kind = kind_of(cell)
         if kind is Kind.BLANK:
@@ -79,8 +84,12 @@ def column_kind(cells: Iterable[str]) -> Kind:
         if kinds == [kind] and kind is not Kind.TEXT:  # the first two agree, which settles it
             return kind
         kinds.append(kind)
+        if kind is Kind.TEXT and _CODE.match(cell):
+            codes += 1
     if not kinds:
         return Kind.BLANK
+    if 0 < kinds.count(Kind.NUMBER) == len(kinds) - codes:
+        return Kind.NUMBER
     commonest = max((Kind.DATE, Kind.CLOCK, Kind.NUMBER), key=kinds.count)
     return commonest if 3 * kinds.count(commonest) >= len(kinds) else Kind.TEXT
 

@@ -1,6 +1,7 @@
 """CSV and its kin. Arrow parses the rows; those that it finds ragged go through the csv module."""
 
 import csv
+import functools
 import io
 import itertools
 import re
@@ -10,13 +11,28 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from graphstream import GraphstreamError
+from graphstream.typing import Array
 from graphstream_plugins.tables import names
 from graphstream_plugins.tables.cells import MISSING, Kind, column_kind, kind_of
-from graphstream_plugins.tables.header import Row, filled_width, find_header
-from graphstream_plugins.tables.table import SAMPLE_ROWS, Chunk, Note, Table
+from graphstream_plugins.tables.ending import Ending
+from graphstream_plugins.tables.header import (
+    COMMENT_SIGNS,
+    Row,
+    filled_width,
+    find_header,
+    is_comment,
+)
+from graphstream_plugins.tables.table import (
+    BAD_LINES,
+    SAMPLE_ROWS,
+    SKIPPED_NOTES,
+    Chunk,
+    Note,
+    Table,
+)
 from graphstream_plugins.tables.text import Text
 
-BYTE_ORDER_MARK = "\ufeff"
 _NULLS = sorted({spelling for word in MISSING for spelling in (word, word.upper(), word.title())})
 _SEPARATORS = "\t;|, "  # the first that fits wins, since the later ones also occur within cells
 
@@ -25,6 +41,8 @@ _STUDIED_CHARACTERS = 1 << 14
 _FEWEST_LINES = 24
 _MOST_LINES = SAMPLE_ROWS + 20  # with room for titles and the header
 _LINE = re.compile(r".*\n|.+")  # with its end, which the last may lack
+_COMMENTS = re.compile(r"(?:(?:#|%|//).*\n){0,2000}")  # at the top, beyond those lines
+_COMPACT_DATE = re.compile(r"(19|20)\d\d[01]\d([0-3]\d)?")  # 202401 or 20240131
 
 _SNIFFED_LINES = 5
 _SNIFFED_CHARACTERS = 500
@@ -36,36 +54,80 @@ class Delimited(Table):
 
     skips_empty_rows = True
 
-    def __init__(self, text: Text, separator: str | None, unit: str = "line"):
+    def __init__(
+        self, text: Text, separator: str | None, unit: str = "line", earlier: Table | None = None
+    ):
         super().__init__(text.name)
         self.unit = unit
         self._text = text
         self._first_chunk: dict[Hashable, Chunk] = {}  # which is studied before it is read
-
+        encoding_is_given = bool(text.encoding)
         lines = self._first_lines()
+        self.growing = text.growing
+        if not (encoding_is_given or str(text.encoding).startswith("utf")):
+            step = f"Text that is not UTF-8 was read as {text.encoding} (else give encoding=NAME)"
+            self.remarks.append(Note(step))
+
         self.separator = separator or sniff_separator(lines)
         self.check_width(max(line.count(self.separator) for line in lines))
-        line_numbers, rows = zip(*self._split(lines, 0), strict=True)
-        header, start = find_header(list(rows))
-        self._lines_above = line_numbers[start - 1] if start else 0
+        numbered = list(self._split(lines, 0))
+        header, start = find_header([row for _, row in numbered])
+        self._lines_above = numbered[start - 1][0] if start else 0
+        self.above = [row for _, row in numbered[:start]]
+        self._header = [self._tidy_labels(row) for row in header]
+        self._note_skipped_numbers(numbered[:start], header)
 
-        data = [row for row in rows[start:] if any(row)]
+        data = self._own_rows(numbered[start:], lines)
+        self._label_columns(list(data.values()), earlier)
+        too_long = [line for line, row in data.items() if self._is_too_long(row)]
+        if too_long and (not self.growing or len(too_long) > len(data) / 2):
+            raise self._too_many_cells(data[too_long[0]], too_long[0])
+
+    def _note_skipped_numbers(self, above: list[tuple[int, Row]], header: list[Row]) -> None:
+        """Name the rows of numbers between the header and the data."""
+        skipped: list[str] = []
+        for line, row in above if header else ():
+            if row in header:
+                skipped = []
+            elif Kind.NUMBER in map(kind_of, row):
+                skipped.append(f"{self.unit} {line}")
+        if skipped:
+            step = "Rows of codes under the header were skipped"
+            self.remarks.append(Note(step, len(skipped), skipped))
+
+    def _own_rows(self, below: list[tuple[int, Row]], lines: list[str]) -> dict[int, Row]:
+        """The first rows of data by their line, without comments and any further table."""
+        data = {line: row for line, row in below if any(row) and not is_comment(row)}
         if not data:
             raise self.error(
                 "there are no rows of numbers. Give a table with a column for each series."
             )
-        header = [self._tidy_labels(row) for row in header]
+        self._first_row = next(iter(data.values()))
+        text = "".join(lines[self._lines_above :])
+        end = self._ending().find(text)
+        if end is None:
+            return data
+        last_line = max(self._lines_above + text.count("\n", 0, end), min(data))
+        return {line: row for line, row in data.items() if line <= last_line}
+
+    def _ending(self) -> Ending:
+        return Ending(self._header, self._first_row, self.separator)
+
+    def _label_columns(self, data: list[Row], earlier: Table | None) -> None:
+        header = self._header
         if _lacks_first_label(header, data):
             header = [["", *header[0]]]
-        self._width = max(map(filled_width, header or data))
-        header = [self._padded(row) for row in header]
-        self.labels = [tuple(row[at] for row in header) for at in range(self._width)]
+        if earlier and not header:
+            self.labels = earlier.labels
+            self._width = len(self.labels)
+        else:
+            self._width = max(map(filled_width, header or data))
+            header = [self._padded(row) for row in header]
+            self.labels = [tuple(row[at] for row in header) for at in range(self._width)]
         self._samples = list(zip(*map(self._padded, data), strict=False))[: self._width]
         self.kinds = list(map(column_kind, self._samples))
         # Rows may end in more separators than the header does.
         self._cells_a_line = max(self._width, len(data[len(data) // 2]))
-        for line, row in zip(line_numbers[start:], rows[start:], strict=True):
-            self._check_length(row, line)
 
     def sample(self, column: int) -> list[str]:
         return list(self._samples[column])
@@ -74,6 +136,7 @@ class Delimited(Table):
         self, keys: Sequence[int], numbers: Sequence[int], decimal: str, live: bool
     ) -> Iterator[Chunk | None]:
         lines_read = 0
+        ending = self._ending()
         for text in self._text.lines(live):
             if text is None:
                 yield None
@@ -83,36 +146,42 @@ class Delimited(Table):
                 lines_read += len(skipped)
             if not text:
                 continue
-            if lines_read == self._lines_above:
-                chunk = self._parse_first(text, keys, numbers, decimal)
-            else:
-                chunk = self._parse(text, lines_read, keys, numbers, decimal)
-            if len(chunk.lines):
-                lines_read = int(chunk.lines[-1])
-            yield chunk
+            # Text that reads as plain numbers holds no heading, and need not be searched for one.
+            chunk = self._parse_plain(text, lines_read, keys, numbers, decimal)
+            end = ending.find(text) if chunk is None or ending.is_undecided else None
+            if end is not None:
+                line = lines_read + text.count("\n", 0, end) + 1
+                step = "Only the first table was read, and those below it were left out"
+                self.notes.append(Note(step, examples=[f"from {self.unit} {line}"]))
+                yield self._parse_cells(text[:end], lines_read, [*keys, *numbers])
+                return
+            yield chunk or self._parse_cells(text, lines_read, [*keys, *numbers])
+            lines_read += text.count("\n") if chunk is None else len(chunk.lines)
 
     def _first_lines(self) -> list[str]:
         lines: list[str] = []
         for text in filter(None, self._text.lines(live=False)):
             fitting = text.count("\n", 0, _STUDIED_CHARACTERS) + 1
             wanted = min(max(fitting, _FEWEST_LINES), _MOST_LINES)
+            comments = _COMMENTS.match(text)
+            wanted += comments.group().count("\n") if comments else 0
             lines += [found.group() for found in itertools.islice(_LINE.finditer(text), wanted)]
             if len(lines) >= _FEWEST_LINES:
                 break
-        if not "".join(lines).strip(f"{BYTE_ORDER_MARK} \n"):
+        if not "".join(lines).strip():
             raise self.error("it is empty. Give a table with a column for each series.")
         if any("\0" in line for line in lines):
             raise self.error(
-                "it is not a text table. Give a CSV, Parquet or Excel file, with its usual ending."
+                "it is not a text table. Give a CSV, Parquet or Excel file, with its usual ending, "
+                "or encoding=utf-16-le for UTF-16 without a byte order mark."
             )
-        lines[0] = lines[0].lstrip(BYTE_ORDER_MARK)
         return lines
 
     def _tidy_labels(self, row: Row) -> Row:
-        """A row of the header, without the # that NumPy writes before it."""
-        if self.separator == " " and row[0] == "#":
+        """A row of the header, without the sign of a comment that NumPy writes before it."""
+        if self.separator == " " and row[0] in COMMENT_SIGNS:
             row = row[1:]
-        return [names.tidy(cell.removeprefix("# ")) for cell in row]
+        return [names.tidy(cell.removeprefix("# ").removeprefix("% ")) for cell in row]
 
     def _padded(self, row: Row) -> Row:
         return row + [""] * (self._width - len(row))
@@ -127,11 +196,12 @@ class Delimited(Table):
             line = lines_before + reader.line_num
             raise self.error(f"{error}. Look for a quote that is not closed.", line) from None
 
-    def _check_length(self, row: Row, line: int) -> None:
-        """Refuse a row of data with more cells than labels. A note may have any number."""
+    def _is_too_long(self, row: Row) -> bool:
+        """Whether a row of data has more cells than labels. A note may have any number."""
         too_long = any(row[self._width :])
-        if not (too_long and any(kind_of(cell) in (Kind.NUMBER, Kind.DATE) for cell in row)):
-            return
+        return too_long and any(kind_of(cell) in (Kind.NUMBER, Kind.DATE) for cell in row)
+
+    def _too_many_cells(self, row: Row, line: int) -> GraphstreamError:
         if self.separator == ",":
             advice = (
                 "Commas both separate cells and stand in numbers? "
@@ -139,54 +209,70 @@ class Delimited(Table):
             )
         else:
             advice = "A cell is split? Mend or quote it."
-        raise self.error(f"{filled_width(row)} cells under {self._width} labels. {advice}", line)
+        return self.error(f"{filled_width(row)} cells under {self._width} labels. {advice}", line)
 
-    def _parse_first(
-        self, text: str, keys: Sequence[int], numbers: Sequence[int], decimal: str
-    ) -> Chunk:
-        request = (text, tuple(keys), tuple(numbers), decimal)
-        if request in self._first_chunk:
-            return self._first_chunk[request]
-        chunk = self._parse(text, self._lines_above, keys, numbers, decimal)
-        if chunk.numbers is not None:  # others may leave notes, which each pass has to see
-            self._first_chunk = {request: chunk}
-        return chunk
-
-    def _parse(
+    def _parse_plain(
         self,
         text: str,
         lines_before: int,
         keys: Sequence[int],
         numbers: Sequence[int],
         decimal: str,
-    ) -> Chunk:
-        """Rows by the fastest way that reads them: as floats, as strings, or line by line."""
-        columns = [*keys, *numbers]
-        has_quotes = '"' in text
-        if self.separator == " " or (has_quotes and f'{self.separator} "' in text):
-            return self._parse_ragged(text, lines_before, columns)  # Arrow skips no spaces
-
-        data = pa.py_buffer(text.encode())
-        for number_type in (pa.float64(), pa.string()):
-            types = dict.fromkeys(map(str, keys), pa.string())
-            types |= dict.fromkeys(map(str, numbers), number_type)
-            try:
-                table = self._read_with_arrow(data, types, decimal)
-            except pa.ArrowInvalid:
-                continue
-            if has_quotes and len(table) < text.count("\n"):
-                break  # a quote spans lines, rightly or not
-            lines = np.arange(lines_before + 1, lines_before + 1 + len(table))
-            batch = table.combine_chunks().to_batches()[0]
-            if number_type == pa.string() or not numbers:
-                return Chunk(lines, dict(zip(columns, batch.columns, strict=True)))
-            cells = {key: batch.column(at) for at, key in enumerate(keys)}
+    ) -> Chunk | None:
+        """Rows by the fastest way, or None unless all the values are plain numbers."""
+        is_first = lines_before == self._lines_above
+        request = (text, tuple(keys), tuple(numbers), decimal)
+        if is_first and request in self._first_chunk:
+            return self._first_chunk[request]
+        types = dict.fromkeys(map(str, keys), pa.string())
+        types |= dict.fromkeys(map(str, numbers), pa.float64())
+        batch = self._read_with_arrow(text, types, decimal)
+        if batch is None:
+            return None
+        cells = {key: batch.column(at) for at, key in enumerate(keys)}
+        chunk = self._chunk(text, lines_before, lines_before + 1 + np.arange(len(batch)), cells)
+        if numbers:
             floats = batch.select(range(len(keys), batch.num_columns))
-            values = floats.to_tensor(null_to_nan=True, row_major=False).to_numpy()
-            return Chunk(lines, cells, values)
-        return self._parse_ragged(text, lines_before, columns)
+            chunk.numbers = floats.to_tensor(null_to_nan=True, row_major=False).to_numpy()
+            if is_first:
+                self._first_chunk = {request: chunk}
+        return chunk
+
+    def _parse_cells(self, text: str, lines_before: int, columns: Sequence[int]) -> Chunk:
+        """Rows as strings: by Arrow, or else line by line."""
+        batch = self._read_with_arrow(text, dict.fromkeys(map(str, columns), pa.string()), ".")
+        if batch is None:
+            return self._parse_ragged(text, lines_before, columns)
+        cells = dict(zip(columns, batch.columns, strict=True))
+        return self._chunk(text, lines_before, lines_before + 1 + np.arange(len(batch)), cells)
+
+    def _chunk(
+        self, text: str, lines_before: int, lines: Array, cells: dict[int, pa.Array]
+    ) -> Chunk:
+        return Chunk(lines, cells, functools.partial(self._fetch, text, lines_before, lines))
+
+    def _fetch(self, text: str, lines_before: int, lines: Array, column: int) -> pa.Array:
+        notes = list(self.notes)  # which the first reading has made
+        chunk = self._parse_cells(text, lines_before, [column])
+        self.notes = notes
+        return chunk.cells[column].take(np.searchsorted(chunk.lines, lines))
 
     def _read_with_arrow(
+        self, text: str, types: dict[str, pa.DataType], decimal: str
+    ) -> pa.RecordBatch | None:
+        """None unless each line is a row, with cells of these types."""
+        has_quotes = '"' in text
+        if self.separator == " " or (has_quotes and f'{self.separator} "' in text):
+            return None  # Arrow skips no spaces
+        try:
+            table = self._arrow_table(pa.py_buffer(text.encode()), types, decimal)
+        except pa.ArrowInvalid:
+            return None
+        if has_quotes and len(table) < text.count("\n"):
+            return None  # a quote spans lines, rightly or not
+        return table.combine_chunks().to_batches()[0]
+
+    def _arrow_table(
         self, data: pa.Buffer, types: dict[str, pa.DataType], decimal: str
     ) -> pa.Table:
         labels = [str(at) for at in range(self._cells_a_line)]
@@ -213,7 +299,14 @@ class Delimited(Table):
         short = []
         last_whole_line = lines_before + text.count("\n")
         for line, row in self._split(io.StringIO(text).readlines(), lines_before):
-            self._check_length(row, line)
+            if is_comment(row):
+                self.notes.append(Note(SKIPPED_NOTES, 1, [f"line {line}"]))
+                continue
+            if self._is_too_long(row):
+                if not self.growing:
+                    raise self._too_many_cells(row, line)
+                self.notes.append(Note(BAD_LINES, 1, [f"line {line}"]))
+                continue
             if len(row) < self._width and Kind.NUMBER in map(kind_of, row):
                 if line > last_whole_line:
                     step = "A last line that is cut short was left out"
@@ -229,7 +322,7 @@ class Delimited(Table):
             step = "Short lines were taken to lack their last values"
             self.notes.append(Note(step, len(short), short))
         cells = {at: pa.array([row[at] for row in rows], pa.string()) for at in columns}
-        return Chunk(np.array(lines, int), cells)
+        return self._chunk(text, lines_before, np.array(lines, int), cells)
 
     def _has_swallowed_rows(self, row: Row) -> bool:
         """Whether a cell holds several lines, and the separators of a whole row."""
@@ -241,7 +334,8 @@ class Delimited(Table):
 
 def _lacks_first_label(header: list[Row], data: list[Row]) -> bool:
     """Whether a first column of dates has no label, as R writes its row names."""
-    if len(header) != 1 or kind_of(data[0][0]) is not Kind.DATE or names.is_time(header[0][0]):
+    is_date = kind_of(data[0][0]) is Kind.DATE or _COMPACT_DATE.fullmatch(data[0][0])
+    if len(header) != 1 or not is_date or names.is_time(header[0][0]):
         return False
     # Without a decimal point, the extra cell may come from a decimal comma.
     return all(len(row) == len(header[0]) + 1 and "." in "".join(row[1:]) for row in data)
@@ -250,6 +344,7 @@ def _lacks_first_label(header: list[Row], data: list[Row]) -> bool:
 def sniff_separator(lines: list[str]) -> str:
     """The separator of a line of numbers from the middle, away from titles and footers."""
     filled = [line for line in lines if line.strip()] or [""]
+    filled = [line for line in filled if not line.startswith(COMMENT_SIGNS)] or filled
     middle = filled[len(filled) // 2 :][:_SNIFFED_LINES]
     line = max(middle, key=lambda line: sum(map(str.isdigit, line[:_SNIFFED_CHARACTERS])))
     line = _QUOTED.sub("x", line)[:_SNIFFED_CHARACTERS].strip(" \n")

@@ -1,5 +1,7 @@
 """Tables whose columns have types: DataFrames and Parquet."""
 
+import functools
+import os
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from graphstream import to_pandas
+from graphstream.errors import writable
 from graphstream_plugins.tables.cells import Kind, column_kind
 from graphstream_plugins.tables.table import SAMPLE_ROWS, Chunk, Table
 
@@ -63,7 +66,8 @@ class Frames(Table):
             values = None
             if all_numbers:
                 values = frame.iloc[:, positions].to_numpy(float, na_value=np.nan)
-            yield Chunk(np.arange(rows_read, rows_read + len(frame)), cells, values)
+            rows = np.arange(rows_read, rows_read + len(frame))
+            yield Chunk(rows, cells, functools.partial(self._column, frame), values)
             rows_read += len(frame)
 
     def _labels(self, frame: pd.DataFrame) -> list[tuple[Hashable, ...]]:
@@ -71,7 +75,8 @@ class Frames(Table):
         padding = ("",) * (depth - 1)
         index_names = frame.index.names[: self._levels]
         labels = [("" if name is None else name, *padding) for name in index_names]
-        return labels + [label if depth > 1 else (label,) for label in frame.columns]
+        labels += [label if depth > 1 else (label,) for label in frame.columns]
+        return [tuple(map(_safe_label, label)) for label in labels]
 
     def _column(self, frame: pd.DataFrame, at: int) -> pa.Array:
         if at < self._levels:
@@ -86,6 +91,10 @@ class Frames(Table):
             cells = cells.astype("str")
         array = pa.array(cells, from_pandas=True)
         return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+
+
+def _safe_label(label: Hashable) -> Hashable:
+    return writable(label) if isinstance(label, str) else label
 
 
 def _is_unnamed_count(index: pd.Index) -> bool:
@@ -116,7 +125,9 @@ def from_parquet(path: Path) -> Frames:
     from pyarrow.parquet import ParquetFile  # slow to import, and most runs do without
 
     def frames() -> Iterator[pd.DataFrame]:
-        with ParquetFile(path, pre_buffer=False, buffer_size=_PARQUET_BUFFER) as file:
+        # Arrow takes a path only if it is UTF-8.
+        with pa.OSFile(os.fsencode(path)) as stream:
+            file = ParquetFile(stream, pre_buffer=False, buffer_size=_PARQUET_BUFFER)
             rows = _chunk_rows(max(len(file.schema), _NARROWEST_PARQUET))
             for batch in file.iter_batches(rows, use_threads=False):
                 yield batch.to_pandas(use_threads=False)

@@ -1,5 +1,7 @@
 """Finds the header and the first row of data among the first rows of a text table."""
 
+import re
+
 from graphstream_plugins.tables import names
 from graphstream_plugins.tables.cells import Kind, column_kind, kind_of
 
@@ -9,6 +11,8 @@ _PROBED_COLUMNS = 16  # enough to tell labels from data
 _HEADER_ROWS = 4  # above the data that may label it: fields, tickers, units and the time's name
 _LONGEST_PREAMBLE = 12  # rows that look like data, after which no header is expected any more
 _SHORTEST_CODE = 4  # digits of a ticker such as Tokyo's 7203
+COMMENT_SIGNS = ("#", "%", "//", "```")
+_PROSE = re.compile(r"\W+(\s|$)|.*[=:]")  # as no ticker that starts with a # is
 
 
 def filled_width(row: Row) -> int:
@@ -26,7 +30,7 @@ def find_header(rows: list[Row]) -> tuple[list[Row], int]:
     """
     width = min(max(map(len, rows), default=0), _PROBED_COLUMNS)
     grid = [(row + [""] * width)[:width] for row in rows]
-    filled = [at for at, row in enumerate(grid) if any(row) and not _is_comment(row)]
+    filled = [at for at, row in enumerate(grid) if any(row) and not is_comment(row)]
     if not filled:
         return [], 0
 
@@ -38,7 +42,11 @@ def find_header(rows: list[Row]) -> tuple[list[Row], int]:
     numeric = [column for column, kind in enumerate(kinds) if kind is Kind.NUMBER]
     start = _first_data(grid, filled, kinds, numeric)
 
-    above = [at for at in range(start) if any(grid[at])]
+    widest = max(filled_width(rows[at]) for at in filled[len(filled) // 2 :])
+    above = [at for at in range(start) if any(grid[at]) and _may_label(rows[at], widest)]
+    if Kind.DATE in kinds:
+        key = kinds.index(Kind.DATE)
+        above = above[:1] + [at for at in above[1:] if not _are_codes(grid[at], key)]
     labelled = any(grid[at][column] for at in above for column in numeric)
     if not above or (numeric and not labelled):
         below = [grid[at] for at in filled if at > start]
@@ -46,14 +54,43 @@ def find_header(rows: list[Row]) -> tuple[list[Row], int]:
             return [rows[start]], start + 1
         return [], start
 
+    if start < len(rows) and _labels_all_but_first(rows[above[-1]], rows[start]):
+        return [rows[above[-1]]], start
     times = {column for column in numeric for at in above if names.is_time(grid[at][column])}
     series = [column for column in numeric if column not in times]
     candidates = [rows[at] for at in above[-_HEADER_ROWS:]]
     return _choose_rows(candidates, series or numeric), start
 
 
-def _is_comment(row: Row) -> bool:
-    return row[0].startswith(("#", "```")) and Kind.NUMBER not in map(kind_of, row)
+def is_comment(row: Row) -> bool:
+    """Whether a row starts with the sign of a comment, and is no row of data all the same."""
+    if not (row and row[0].startswith(COMMENT_SIGNS) and kind_of(row[0]) is Kind.TEXT):
+        return False
+    return bool(_PROSE.match(row[0])) or Kind.NUMBER not in map(kind_of, row)
+
+
+def _may_label(row: Row, width: int) -> bool:
+    """A comment is a header only if it has a label for each column, as NumPy's has."""
+    if not is_comment(row):
+        return True
+    has_lone_sign = row[0] in COMMENT_SIGNS
+    widths = (width, width + 1) if has_lone_sign else (width,)
+    return filled_width(row) in widths and not any("=" in cell for cell in row)
+
+
+def _labels_all_but_first(row: Row, data: Row) -> bool:
+    """Whether a row has a label for each cell but the first, where spaces cannot show a blank."""
+    is_full = len(set(row) - {""}) == len(row) == len(data) - 1 > 1
+    return is_full and not names.are_units(row)
+
+
+def _are_codes(row: Row, key: int) -> bool:
+    """Whether a row has numbers, and a word in the place of its date, as ``Transform:,5,2`` has."""
+    word = row[key]
+    is_word = kind_of(word) is Kind.TEXT and not any(map(str.isdigit, word))
+    labels_series = names.is_time(word) or names.plain(word) in ("ticker", "symbol")
+    kinds = set(map(kind_of, row[:key] + row[key + 1 :])) - {Kind.BLANK}
+    return is_word and not labels_series and kinds == {Kind.NUMBER}
 
 
 def _first_data(grid: list[Row], filled: list[int], kinds: list[Kind], numeric: list[int]) -> int:
@@ -71,6 +108,8 @@ def _first_data(grid: list[Row], filled: list[int], kinds: list[Kind], numeric: 
         key_kind = kind_of(row[key])
         if start is None:
             key_is_bad = has_numbers and widest >= width > 1 and not names.is_time(row[key])
+            if kinds[key] is Kind.DATE and not any(map(str.isdigit, row[key])) and row[key]:
+                key_is_bad = False  # a row of codes or of numeric tickers
             key_is_missing = may_lack_key and key_kind is Kind.BLANK and not has_labels
             if key_kind is kinds[key] or key_is_bad or key_is_missing:
                 start = at

@@ -11,6 +11,7 @@ from typing import Any
 import pyarrow as pa
 
 from graphstream import GraphstreamError
+from graphstream.errors import writable
 from graphstream_plugins.tables.delimited import Delimited
 from graphstream_plugins.tables.frames import from_frame, from_parquet
 from graphstream_plugins.tables.options import MAX_FILES, Options
@@ -114,20 +115,27 @@ def _ending(path: Path) -> str:
 
 def stem(item: Any) -> str | None:
     """A file's name without its endings, which names a series that has no other name."""
-    return _uncompressed(item).stem if isinstance(item, Path) else None
+    return writable(_uncompressed(item).stem) if isinstance(item, Path) else None
 
 
-def open_table(item: Any, options: Options) -> Table:
-    """The table in a file, a pipe or a frame."""
+def open_table(item: Any, options: Options, earlier: Table | None = None) -> Table:
+    """The table in a file, a pipe or a frame.
+
+    `earlier` is what a followed file held before. Its header serves if the file now has none.
+    """
     if isinstance(item, Pipe):
         return Delimited(item, options.separator)
     if not isinstance(item, Path):
         return from_frame(item)
+    table: Table
     if _ending(item) in _PARQUET:
-        return from_parquet(item)
-    if _ending(item) in _WORKBOOKS:
-        return Delimited(open_text(item, options), ",", unit="row")
-    return Delimited(open_text(item, options), options.separator)
+        table = from_parquet(item)
+    elif _ending(item) in _WORKBOOKS:
+        table = Delimited(open_text(item, options), ",", unit="row")
+    else:
+        table = Delimited(open_text(item, options), options.separator, earlier=earlier)
+    table.growing = options.follow
+    return table
 
 
 def open_text(path: Path, options: Options) -> Text:
@@ -156,5 +164,5 @@ def refusing_unreadable(name: Any) -> Iterator[None]:
     except (OSError, pa.ArrowException) as error:
         first_line = str(error).partition("\n")[0].rstrip(".")
         cause = getattr(error, "strerror", None) or first_line
-        message = f"Cannot read {name}: {cause}. Check that it is whole, and readable."
+        message = f"Cannot read {writable(name)}: {cause}. Check that it is whole, and readable."
         raise GraphstreamError(message) from None

@@ -8,7 +8,7 @@ from typing import Any
 
 from graphstream import GraphstreamError
 from graphstream_plugins.tables import names
-from graphstream_plugins.tables.delimited import BYTE_ORDER_MARK, sniff_separator
+from graphstream_plugins.tables.delimited import sniff_separator
 from graphstream_plugins.tables.inputs import open_text, refusing_unreadable
 from graphstream_plugins.tables.options import Options
 from graphstream_plugins.tables.table import quoted
@@ -70,7 +70,7 @@ def read_cells(given: Any) -> list[list[str]]:
     with refusing_unreadable(given):
         file = open_text(Path(given).expanduser(), Options())
         text = "".join(filter(None, file.lines(live=False)))
-    lines = text.lstrip(BYTE_ORDER_MARK).splitlines(keepends=True)
+    lines = text.splitlines(keepends=True)
     try:
         rows = csv.reader(lines, delimiter=sniff_separator(lines))
         return [[names.tidy(cell) for cell in row] for row in rows]

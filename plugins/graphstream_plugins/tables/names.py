@@ -9,6 +9,7 @@ import unicodedata
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
+from graphstream.errors import writable
 from graphstream_plugins.tables.cells import CURRENCY, Kind
 
 
@@ -19,26 +20,36 @@ def _words(text: str) -> tuple[str, ...]:
 TIMES = _words(
     "date datetime timestamp time tradedate tradingdate opentime dates unix epoch unixtime "
     "unixtimestamp datum zeit fecha dtyyyymmdd yyyymmdd timeutc gmttime times timems timesec "
-    "seconds timestampms closetime"
+    "seconds timestampms closetime datadate caldt dlycaldt mthcaldt traddt"
 )
 UNNAMED = ("", "unnamed0")  # how pandas writes the label of its index, and how it reads it back
 COUNTERS = (*UNNAMED, *_words("index row t ts step sample day week month year period n"))
 TICKERS = _words(
-    "ticker symbol tic sym permno secid isin ric tscode code stock stockid asset instrument "
-    "security pair series node channel variable name company uniqueid id"
+    "ticker symbol tckrsymb tic sym permno secid isin ric tscode code stock stockid asset "
+    "instrument security pair series node channel variable name company uniqueid id"
 )
-ADJUSTED = _words("adjclose adjustedclose closeadj closeadjusted adjusted adjprice adjustedprice")
+# A recording's parts, between which its time starts again.
+SEGMENTS = _words(
+    "subject subj subjectid participant participantid patient patientid id session recording run "
+    "block trial trialid epoch segment"
+)
+ADJUSTED = _words(
+    "adjclose adjustedclose closeadj closeadjusted adjusted adjprice adjustedprice "
+    "adjcloseprice adjustedcloseprice adjustedclosingprice"
+)
 CLOSES = _words(
     "close closelast closeprice closingprice pxlast schlusskurs schluss cierre clôture "
-    "fechamento chiusura zamkniecie zamknięcie 收盘 收盘价 終値"
+    "fechamento chiusura zamkniecie zamknięcie 收盘 收盘价 終値 clspric"
 )
-PRICES = _words("price last lastprice prc kurs zuletzt dernier último settle mid")
-RETURNS = _words("return returns ret logreturn logreturns logret dailyreturn")
+MIDPOINTS = _words("prc dlyprc mthprc altprc")  # CRSP's prices: a minus marks a bid-ask midpoint
+PRICES = ("price", "last", "lastprice", *MIDPOINTS)
+PRICES += _words("prccd prccm kurs zuletzt dernier último settle mid")
+VENDOR_RETURNS = _words("ret dlyret mthret retx dlyretx mthretx")  # CRSP's, which are adjusted
+RETURNS = (*_words("return returns logreturn logreturns logret dailyreturn"), *VENDOR_RETURNS)
 VOLUMES = _words("volume volumen wolumen adjvolume tickvol tickvolume")
-_RANGES = _words(
-    "open high low erster eröffnung hoch tief openprice highprice lowprice "
-    "otwarcie najwyzszy najwyższy najnizszy najniższy"
-)
+HIGHS = _words("high highprice pxhigh hoch najwyzszy najwyższy hghpric askhi dlyhigh prchd")
+LOWS = _words("low lowprice pxlow tief najnizszy najniższy lwpric bidlo dlylow prcld")
+_RANGES = (*_words("open openprice pxopen erster eröffnung otwarcie"), *HIGHS, *LOWS)
 _EXTRAS = _words("vol adjopen adjhigh adjlow dividends stocksplits capitalgains")
 OTHER_FIELDS = (*_RANGES, *VOLUMES, *_EXTRAS)
 FIELDS = frozenset((*ADJUSTED, *CLOSES, *PRICES, *OTHER_FIELDS))
@@ -56,6 +67,13 @@ _ABBREVIATIONS = {
 _NUMBERING = r"^\d[a-z]?\. "  # the start of "4a. close"
 _IN_CURRENCY = rf" ?[(\[](?:in )?(?:{CURRENCY}|USD[TC]|GB[Xp]|HKD|PLN|BRL|KRW|ZAR)[)\]]$"  # (USD)
 _TRIMMINGS = re.compile(f"{_NUMBERING}|{_IN_CURRENCY}")
+# What an instrument or an experiment writes beside its signals, in whole numbers.
+_BOOKKEEPING = re.compile(
+    r"(sample|packet|package|frame|row|record|sequence|seq)(index|number|num|no|nr|id|counter)"
+    r"|counter|(marker|trigger|stim)(s|channel|code|index|type|value\w*|hardware|\d+)?|sti\d+"
+    r"|event(id|code|marker)?|status|label|class|condition|(notused|unused|reserved|other)\d*"
+    r"|(digital|analog)channel\w+"
+)
 _PUNCTUATION = re.compile(r"[\W_]+")
 _UNIT = re.compile(r"USD|EUR|GBP|[-$€£%]|[muμ]V|°[CF]|m3?/s|[(\[].*[)\]]")  # or all in brackets
 
@@ -76,8 +94,8 @@ class FieldOfTicker(NamedTuple):
 
 
 def tidy(name: str) -> str:
-    """A name in one spelling, however its accents and spaces were typed."""
-    return " ".join(unicodedata.normalize("NFKC", name).split())
+    """A name that any output can hold, in one spelling of its accents and spaces."""
+    return writable(" ".join(unicodedata.normalize("NFKC", name).split()))
 
 
 @functools.lru_cache(1 << 14, typed=True)
@@ -109,6 +127,11 @@ def spelled_out(words: list[str], kinds: list[Kind]) -> list[str]:
 def is_volume(word: str) -> bool:
     """Whether a plain label speaks of volume, as those of AAPL_Volume and Total Volume do."""
     return word in VOLUMES or "volume" in word
+
+
+def is_bookkeeping(word: str) -> bool:
+    """Whether a plain label speaks of a counter, a marker or a spare column."""
+    return bool(_BOOKKEEPING.fullmatch(word))
 
 
 def is_time(label: Hashable) -> bool:

@@ -30,9 +30,12 @@ class Options:
     jumps: str = "drop"
     unfinished: str = "drop"
     time: Hashable | None = None
-    ticker: Hashable | None = None
+    ticker: Any = None
     price: Hashable | None = None
+    segment: Any = None
     columns: Any = None
+    missing: Any = None
+    repeats: str = "check"
     start: Any = None
     end: Any = None
     dayfirst: bool | None = None
@@ -48,6 +51,7 @@ class Options:
 
     def __post_init__(self) -> None:
         check_choice("unfinished", self.unfinished, ("drop", "keep"))
+        check_choice("repeats", self.repeats, ("check", "last"))
         check_flag("follow", self.follow)
         if self.dayfirst is not None:
             check_flag("dayfirst", self.dayfirst)
@@ -62,7 +66,9 @@ class Options:
         if self.date_format is not None:
             _check_date_format(self.date_format)
         if self.columns is not None:
-            self.columns = _as_names(self.columns)
+            self.columns = as_names(self.columns)
+        if self.missing is not None:
+            self.missing = _as_markers(self.missing)
 
     def label_files(self) -> list[Path]:
         """The files of sectors and closing times, which are read, but hold no series."""
@@ -96,7 +102,18 @@ def _check_date_format(date_format: str) -> None:
         raise GraphstreamError(message) from None
 
 
-def _as_names(given: Any) -> list[str]:
+def _as_markers(given: Any) -> list[float]:
+    if given is False or str(given) == "none":
+        return []
+    try:
+        return [float(marker) for marker in as_names(given)]
+    except ValueError:
+        message = f"missing must be numbers, such as -999,0, or none, not {given!r}."
+        raise GraphstreamError(message) from None
+
+
+def as_names(given: Any) -> list[str]:
+    """The names in a list, or in a text that sets them off by commas."""
     if isinstance(given, str) or not hasattr(given, "__iter__"):
         given = str(given).split(",")
     return [str(name).strip() for name in given]

@@ -1,13 +1,13 @@
 """What every kind of table offers, before anything is known of its meaning."""
 
 import abc
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from graphstream.errors import GraphstreamError, listing
+from graphstream.errors import GraphstreamError, listing, writable
 from graphstream.typing import Array
 from graphstream_plugins.tables.cells import Kind
 from graphstream_plugins.tables.options import MAX_COLUMNS
@@ -15,6 +15,10 @@ from graphstream_plugins.tables.options import MAX_COLUMNS
 SAMPLE_ROWS = 60  # that decide the layout
 LONGEST_QUOTE = 40  # characters of a user's text that a message shows
 _MOST_QUOTED = 12  # names in a message; enough for the columns of any one ticker's bars
+
+SKIPPED_NOTES = "Notes, totals and repeated headers were skipped"
+BAD_LINES = "Lines that cannot be read were skipped"
+BAD_CELLS = "Cells that are not numbers are missing values"
 
 
 class Note(NamedTuple):
@@ -35,12 +39,15 @@ class Chunk:
         The number by which the user finds each row.
     cells
         Columns by their position in the table.
+    fetch
+        Reads any further column of these rows.
     numbers
         The (rows, columns) values, if they were all plain numbers. Else they are among `cells`.
     """
 
     lines: Array
     cells: dict[int, pa.Array]
+    fetch: Callable[[int], pa.Array]
     numbers: Array | None = None
 
 
@@ -57,6 +64,12 @@ class Table(abc.ABC):
         What messages call a row.
     skips_empty_rows
         Whether an empty row is spacing, and no observation.
+    growing
+        Whether rows may yet be added. A bad cell is then named, and ends no run.
+    above
+        All the rows above the data, titles included.
+    remarks
+        What was done in finding the table.
     notes
         What was done to the rows on the way.
     """
@@ -66,9 +79,12 @@ class Table(abc.ABC):
     unit = "row"
     separator = ","
     skips_empty_rows = False
+    growing = False
 
     def __init__(self, name: str):
-        self.name = name
+        self.name = writable(name)
+        self.above: list[list[str]] = []
+        self.remarks: list[Note] = []
         self.notes: list[Note] = []
 
     @abc.abstractmethod

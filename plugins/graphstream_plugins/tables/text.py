@@ -2,36 +2,46 @@
 
 import abc
 import codecs
+import contextlib
 import io
+import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import IO
 
-import charset_normalizer
 import pyarrow as pa
+from bs4 import UnicodeDammit
 
 from graphstream import GraphstreamError
+from graphstream.errors import writable
 from graphstream_plugins.tables.options import MAX_LINE
 
 PIECE = 4 << 20  # bytes read at once
 _FIRST_PIECE = 1 << 18  # smaller, since a file's first piece is read several times
-COMPRESSED = (".gz", ".bz2", ".zst")
+COMPRESSED = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 POLL = 0.1  # seconds between two looks for more input
 POLLS_A_SECOND = 10
 _TAIL = 4096  # bytes that show whether a followed file was appended to or written anew
 _LONGEST_CELL = 4096  # characters; a quote that stays open for longer is taken for a stray one
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]  # what spreadsheets and shells write
-_ENCODING_SAMPLE = 1 << 16  # bytes
-_UTF16_SAMPLE = 64  # bytes; an even number, so that no character is cut
+_ENCODINGS = ["utf-8", "windows-1252", "iso-8859-1"]  # without a byte order mark, the first to fit
+_BYTE_ORDER_MARK = "\ufeff"
 
 
 class Text(abc.ABC):
-    """A stream of bytes, decoded and cut at line ends."""
+    """A stream of bytes, decoded and cut at line ends.
+
+    Attributes
+    ----------
+    growing
+        Whether more may be written. A last line without its end then waits, and a bad cell or
+        line costs only its own values.
+    """
 
     def __init__(self, name: str, encoding: str | None = None):
-        self.name = name
+        self.name = writable(name)
         self.encoding = encoding
-        self.growing = False  # whether a last line without its end may still be in writing
+        self.growing = False
 
     @abc.abstractmethod
     def _pieces(self, live: bool) -> Iterator[bytes | None]:
@@ -45,12 +55,15 @@ class Text(abc.ABC):
             if piece is None:
                 yield None
                 continue
+            is_first = decoder is None
             decoder = decoder or self._decoder(piece)
             try:
                 text = rest + decoder.decode(piece)
             except UnicodeError:
                 message = f"{self.name} is not {self.encoding} text. Give encoding=NAME."
                 raise GraphstreamError(message) from None
+            if is_first:
+                text = text.lstrip(_BYTE_ORDER_MARK)
             end = _end_of_rows(text, len(piece))
             rest = text[end:]
             if len(rest) > MAX_LINE:
@@ -63,21 +76,14 @@ class Text(abc.ABC):
             yield rest
 
     def _decoder(self, first_piece: bytes) -> io.IncrementalNewlineDecoder:
-        self.encoding = self.encoding or _guess_encoding(first_piece)
-        decoder = codecs.getincrementaldecoder(self.encoding)()
+        if not self.encoding:
+            # An even number of bytes up to a line's end cuts no character of UTF-8 or UTF-16.
+            end = max(first_piece.rfind(b"\n"), first_piece.rfind(b"\r")) + 1
+            found = UnicodeDammit(first_piece[: end - end % 2], user_encodings=_ENCODINGS)
+            self.encoding = found.original_encoding or _ENCODINGS[0]
+        errors = "backslashreplace" if self.growing else "strict"
+        decoder = codecs.getincrementaldecoder(self.encoding)(errors)
         return io.IncrementalNewlineDecoder(decoder, translate=True)
-
-
-def _guess_encoding(piece: bytes) -> str:
-    if b"\0" in piece[:8]:  # UTF-16, where a line does not end with the byte of a newline
-        end = _UTF16_SAMPLE
-    else:
-        end = piece.rfind(b"\n", 0, _ENCODING_SAMPLE) + 1 or _ENCODING_SAMPLE
-    found = charset_normalizer.from_bytes(
-        piece[:end], cp_isolation=_ENCODINGS, threshold=1, steps=1
-    )
-    best = found.best()
-    return best.encoding if best else "utf_8"
 
 
 def _end_of_rows(text: str, piece_size: int) -> int:
@@ -105,31 +111,33 @@ class Memory(Text):
 
 
 class File(Text):
-    """A file, perhaps compressed. Following it ends when it is written anew."""
+    """A file, perhaps compressed. Following it ends when it is written anew, or rotated."""
 
     def __init__(self, path: Path, encoding: str | None, growing: bool):
         super().__init__(str(path), encoding)
         self.path = path
-        self._compressed = path.suffix in COMPRESSED
-        self.growing = growing and not self._compressed
+        self._compression = COMPRESSED.get(path.suffix)
+        self.growing = growing and not self._compression
 
     def _pieces(self, live: bool) -> Iterator[bytes | None]:
-        offset = 0
-        tail = b""
-        with pa.input_stream(self.path) if self._compressed else self.path.open("rb") as stream:
-            while piece := stream.read(PIECE if offset else _FIRST_PIECE):
-                offset += len(piece)
-                tail = (tail + piece[-_TAIL:])[-_TAIL:]
+        place = _Place()
+        with self.path.open("rb", buffering=0) as file:
+            stream = pa.input_stream(file, self._compression) if self._compression else file
+            while piece := stream.read(PIECE if place.offset else _FIRST_PIECE):
+                place.advance(piece)
                 yield piece
-        if live and self.growing:
-            yield from self._follow(offset, tail)
+            if not (live and self.growing):
+                return
+            if os.name == "nt":  # where a file that is open cannot be rotated
+                file.close()
+            yield from self._follow(place)
+            yield from self._last_lines(file, place)
 
-    def _follow(self, offset: int, tail: bytes) -> Iterator[bytes | None]:
+    def _follow(self, place: "_Place") -> Iterator[bytes | None]:
+        yield None  # all that there is has been read, even if the writer never rests
         quiet_polls = 0
-        while (piece := self._appended(offset, tail)) is not None:
+        while (piece := place.read_on(self.path)) is not None:
             if piece:
-                offset += len(piece)
-                tail = (tail + piece)[-_TAIL:]
                 quiet_polls = 0
                 yield piece
                 continue
@@ -139,13 +147,40 @@ class File(Text):
             else:
                 time.sleep(POLL)
 
-    def _appended(self, offset: int, tail: bytes) -> bytes | None:
-        """The bytes after `offset`, or None if the file no longer has `tail` before it."""
+    def _last_lines(self, file: IO[bytes], place: "_Place") -> Iterator[bytes]:
+        """What was appended just before a rotation: to the file that was moved, or its copy."""
+        while not file.closed and (piece := place.read_from(file)):
+            yield piece
+        with contextlib.suppress(OSError):
+            for other in self.path.parent.iterdir():
+                is_copy = other.name.startswith(self.path.stem) and other.is_file()
+                while is_copy and (piece := place.read_on(other)):
+                    yield piece
+
+
+class _Place:
+    """How far a file has been read, and the bytes just before, by which it is recognised."""
+
+    def __init__(self) -> None:
+        self.offset = 0
+        self._tail = b""
+
+    def advance(self, piece: bytes) -> None:
+        self.offset += len(piece)
+        self._tail = (self._tail + piece[-_TAIL:])[-_TAIL:]
+
+    def read_from(self, file: IO[bytes]) -> bytes | None:
+        """The next bytes, or None if this is not the file that was read so far."""
+        file.seek(self.offset - len(self._tail))
+        if file.read(len(self._tail)) != self._tail:
+            return None
+        piece = file.read(PIECE)
+        self.advance(piece)
+        return piece
+
+    def read_on(self, path: Path) -> bytes | None:
         try:
-            with self.path.open("rb") as stream:
-                stream.seek(offset - len(tail))
-                if stream.read(len(tail)) != tail:
-                    return None
-                return stream.read(PIECE)
-        except FileNotFoundError:
+            with path.open("rb") as file:
+                return self.read_from(file)
+        except (FileNotFoundError, PermissionError):  # as Windows says of a file being replaced
             return None

@@ -39,7 +39,8 @@ def sheet_as_text(path: Path, sheet: str | None) -> Memory:
 
 def _read_sheets(path: Path, sheet: str | None) -> dict[str, list[list[Any]]]:
     """The rows of the named sheet, or of each visible one."""
-    with CalamineWorkbook.from_path(path) as book:
+    # Python opens the file, since Calamine cannot where its name is not UTF-8.
+    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
         if sheet is None:
             visible = SheetVisibleEnum.Visible
             wanted = [page.name for page in book.sheets_metadata if page.visible == visible]

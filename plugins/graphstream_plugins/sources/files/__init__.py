@@ -1,14 +1,15 @@
 """Tables: files, folders, standard input and DataFrames.
 
-The folders follow the way that a file travels. Each imports only from those above it.
+`graphstream_plugins.tables` turns what the user gave into a `Table` of labelled cells. From there,
+the folders follow the way that a file travels. Each imports only from those above it.
 
 ============  ====================================================================================
-``options``   What a user may settle, and the limits on input.
-``tables/``   Bytes become text, and text, workbooks and frames a `Table` of labelled cells.
 ``times/``    Cells become times. Their spacing tells daily bars from intraday ones and signals.
 ``layout/``   Which columns are the time, the ticker and the values; whether those are prices.
-``rows/``     Tables become one stream of final rows: converted, sorted, joined and followed.
-``labels``    Small tables on the side, such as the sector of each ticker.
+``reading/``  One table becomes blocks of numbers, or is refused for what its rows show.
+``rows/``     Blocks become one stream of final rows: sorted, joined and followed.
+``memory``    The latest rows, as a store carries them from one run to the next.
+``losses``    Why prices give no returns, if they do not.
 ``source``    `TableSource` hands the rows to the clean-up that all sources share.
 ============  ====================================================================================
 

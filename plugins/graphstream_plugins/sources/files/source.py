@@ -19,8 +19,8 @@ from graphstream_plugins.cleanup import (
     read_sectors,
 )
 from graphstream_plugins.sources.files.layout import meaning
+from graphstream_plugins.sources.files.losses import LostSeries, refuse_ticks
 from graphstream_plugins.sources.files.memory import Memory
-from graphstream_plugins.sources.files.rows import checks
 from graphstream_plugins.sources.files.rows.align import merge
 from graphstream_plugins.sources.files.rows.stream import RowStream
 from graphstream_plugins.tables.inputs import would_find
@@ -59,7 +59,8 @@ class TableSource(Source):
             raise unknown("option of a table:", option, known)
         options = Options(**given)
         self.options = options
-        self._cleaner(options.values or "prices")  # checks its options before any reading
+        # This checks the options before any reading.
+        Cleaner(self.report, options.values or "prices", options.measure, options.jumps)
         self.sectors = read_sectors(options.sectors)
         self._closes = _read_closes(options.closes)
         self._rows = RowStream(spec, options)
@@ -103,9 +104,6 @@ class TableSource(Source):
         finally:
             self._rows.held_whole = False
 
-    def _cleaner(self, values: str) -> Cleaner:
-        return Cleaner(self.report, values, self.options.measure, self.options.jumps)
-
     def _counted(self, blocks: Iterator[Block]) -> Iterator[Block]:
         """Correct `length` after a pass. Until then it counts the blank rows too."""
         count = 0
@@ -129,24 +127,31 @@ class TableSource(Source):
 
         values = memory.values or self._decide_values(head or self._rows.unfinished)
         memory.decided(values)
-        are_prices = values == "prices"
+        are_bars = values == "prices"
+        are_prices = are_bars and self.options.measure != "range"
         if are_prices and head:
-            checks.refuse_ticks(self._rows.name, _deciding_rows(head))
+            refuse_ticks(self._rows.name, _deciding_rows(head))
         if self._rows.length and not self._open_ended:
             # The first price gives no return.
             self.length = self._rows.length - 1 if are_prices else self._rows.length
 
-        cleaner = self._cleaner(values)
+        options = self.options
+        cleaner = Cleaner(self.report, values, options.measure, options.jumps, self._rows.adjusted)
+        lost = LostSeries()
         for block in itertools.chain(head, rows):
             if block is None:
-                self.status = "waiting for rows"
+                self.status = f"waiting for {self._rows.awaited}"
                 cleaner.summarise()
                 yield _NO_ROWS
             else:
                 self.status = "reading" if self.live else ""
-                yield memory.warmed_up(cleaner.clean(block))
+                cleaned = cleaner.clean(block)
+                if are_prices:
+                    lost.watch(block, cleaned)
+                yield memory.warmed_up(cleaned)
+        lost.summarise(self._rows.name, self.report)
         for block in self._rows.unfinished:
-            if are_prices:
+            if are_bars:
                 step = "Today's bar may be unfinished, and is left out (unfinished=keep learns it)"
                 self.report.add(step, examples=[format_time(block.times[0])])
             else:
@@ -156,10 +161,13 @@ class TableSource(Source):
     def _is_enough(self, head: list[Block], waiting: bool) -> bool:
         """Whether the first rows can say what they hold. A live table settles for fewer."""
         count = sum(map(len, head))
-        if count >= meaning.DECIDING_ROWS or (count and self.options.values):
+        if count >= meaning.DECIDING_ROWS or (count and self._given_values()):
             return True
         fewest = _FEWEST_LABELLED_ROWS if self._rows.holds else meaning.FEWEST_ROWS
         return waiting and count >= fewest and self._guess_values(head) is not None
+
+    def _given_values(self) -> str | None:
+        return "prices" if self.options.measure == "range" else self.options.values
 
     def _guess_values(self, head: list[Block]) -> str | None:
         return meaning.decide(_deciding_rows(head), self._rows.holds)
@@ -168,15 +176,17 @@ class TableSource(Source):
         name = self._rows.name
         if not head:
             raise GraphstreamError(f"{name}: no row has a value{self._rows.restriction()}.")
-        if self.options.values:
-            return self.options.values
+        if given := self._given_values():
+            return given
         values = self._guess_values(head)
         if values is None:
             raise GraphstreamError(
                 f"{name}: it is not clear whether all of these series are prices. "
                 "Give values=prices for log returns, or values=signal to keep them as they are."
             )
-        if values != "prices":
+        if values == "prices" and not self._rows.holds:
+            self._warn_of_second_thoughts(_deciding_rows(head))
+        if values != "prices" and self._rows.holds != "returns":
             self.report.add(
                 "The values do not look like prices, and are used as they are "
                 "(else give values=prices)"
@@ -184,6 +194,13 @@ class TableSource(Source):
         if values == "signal" and self.options.measure == "volatility":
             return "returns"  # only those have a volatility
         return values
+
+    def _warn_of_second_thoughts(self, rows: Block) -> None:
+        if len(rows) == meaning.DECIDING_ROWS and meaning.weigh(rows) != "prices":
+            self.report.add(
+                "The first rows look like prices, and later ones less so "
+                "(values=signal leaves them as they are)"
+            )
 
 
 def _deciding_rows(head: list[Block]) -> Block:

@@ -1,12 +1,13 @@
 """The columns of a table, and the roles that they are given."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from graphstream import GraphstreamError
 from graphstream_plugins.tables import names
 from graphstream_plugins.tables.cells import Kind
-from graphstream_plugins.tables.options import Options
+from graphstream_plugins.tables.options import Options, as_names
 from graphstream_plugins.tables.table import Note, Table, quoted
 
 NUMERIC = (Kind.NUMBER, Kind.BLANK)  # a series may start after the first rows
@@ -21,26 +22,51 @@ class Layout:
     time
         The columns of the time: none, one, a date and a clock, or a year, a month and a day.
     ticker
-        The column that names the series of each row, in a long table.
+        The columns that together name the series of each row, in a long table.
+    segments
+        The columns that tell a recording's parts apart, such as its subjects or trials.
     values
         The columns of numbers, each with its node. A long table has one, with its label.
+    lows
+        For ``measure="range"``, the column of lows for each of `values`, which are the highs.
     holds
-        ``"prices"`` or ``"returns"``, where the labels say so.
+        ``"prices"``, ``"returns"`` or ``"signal"``, where the labels or the clock say so.
+    adjusted
+        The columns of values whose label says that they are adjusted for splits.
+    signed_midpoints
+        Whether a minus sign only marks a price as a bid-ask midpoint.
+    simple_returns
+        Whether the values are a vendor's returns, which stand in for the log returns of its prices.
     wide
         Whether each column of numbers was taken for a series of its own.
     unused
-        The labels of columns that could be a ticker, should the times turn out to repeat.
+        The columns without a role, with their labels. One may tell rows apart that repeat a time.
     notes
         The decisions that the user is told of.
     """
 
     time: list[int]
-    ticker: int | None = None
+    ticker: list[int] = field(default_factory=list)
+    segments: list[int] = field(default_factory=list)
     values: dict[int, Hashable] = field(default_factory=dict)
+    lows: list[int] = field(default_factory=list)
     holds: str | None = None
+    adjusted: set[int] = field(default_factory=set)
+    signed_midpoints: bool = False
+    simple_returns: bool = False
     wide: bool = False
-    unused: list[Hashable] = field(default_factory=list)
+    unused: dict[int, str] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
+
+    @property
+    def keys(self) -> list[int]:
+        """The columns that say which row it is."""
+        return [*self.time, *self.ticker, *self.segments]
+
+    def note_left_out(self, step: str, labels: Sequence[Hashable]) -> None:
+        """Tell the user of these columns, if there are any."""
+        if labels:
+            self.notes.append(Note(step, len(labels), list(map(str, labels))))
 
 
 class Columns:
@@ -86,9 +112,20 @@ class Columns:
         labels = [str(label) for label in self.labels]
         if str(name) in labels:
             return labels.index(str(name))
+        unlabelled = {str(at + 1): at for at, label in enumerate(labels) if not label}
+        if str(name) in unlabelled:  # which go by their number
+            return unlabelled[str(name)]
         if names.plain(name) in self.words:
             return self.words.index(names.plain(name))
         raise self.error(f"there is no column {name!r}.", f"Give one of them as {option}=NAME.")
+
+    def all_named(self, option: str, given: Any) -> list[int]:
+        """The columns that an option names: none, one, or several."""
+        if given is None:
+            return []
+        is_one = str(given) in map(str, self.labels)
+        named = [self.named(option, name) for name in ([given] if is_one else as_names(given))]
+        return list(dict.fromkeys(named))
 
     def first(self, words: tuple[str, ...], *kinds: Kind) -> int | None:
         """The free column of these kinds whose label comes earliest among the words."""

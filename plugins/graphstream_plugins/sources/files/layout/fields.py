@@ -1,7 +1,7 @@
 """Decides which columns become nodes: all of a wide table, or one field of each ticker's bars."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 
 from graphstream_plugins.sources.files.layout.columns import NUMERIC, Columns, Layout
 from graphstream_plugins.tables import names
@@ -22,9 +22,11 @@ _CHOOSE = "Choose one with price=NAME."
 def choose_values(columns: Columns, layout: Layout, stem: str | None) -> None:
     """Fill in a layout's values, and what they hold."""
     numeric = columns.of_kind(*NUMERIC)
-    is_long = layout.ticker is not None
+    is_long = bool(layout.ticker)
     bars = {} if is_long else _stacked_labels(columns, numeric) or _joined_labels(columns, numeric)
-    if bars:
+    if columns.options.measure == "range":
+        _choose_highs(columns, layout, bars or _own_bars(columns, numeric, stem))
+    elif bars:
         _choose_fields(columns, layout, bars, announce=True)
     elif (at := _single_field(columns, numeric, is_long)) is not None:
         label = columns.labels[at]
@@ -32,14 +34,50 @@ def choose_values(columns: Columns, layout: Layout, stem: str | None) -> None:
         _choose_fields(columns, layout, bars, announce=len(numeric) > 1)
         if columns.words[at] in _PRICES:  # also where the label is a mere c
             layout.holds = "prices"
+        layout.signed_midpoints = columns.words[at] in names.MIDPOINTS
+        layout.simple_returns = at == _vendor_returns(columns)
     else:
         _choose_all(columns, layout, numeric, stem)
-    if is_long:
-        return
-    _rename_repeats(layout)
-    wanted = columns.options.columns
-    if wanted is not None:
-        layout.values = {at: node for at, node in layout.values.items() if str(node) in wanted}
+    if not is_long:
+        _rename_repeats(layout)
+        wanted = columns.options.columns
+        if wanted is not None:
+            layout.values = {at: node for at, node in layout.values.items() if str(node) in wanted}
+    if columns.options.measure == "range":
+        layout.lows = _lows(layout, bars or _own_bars(columns, numeric, stem))
+
+
+def _own_bars(columns: Columns, numeric: list[int], stem: str | None) -> Bars:
+    """The columns as the fields of a single ticker, or of each in a long table."""
+    return {at: FieldOfTicker(columns.words[at], stem or "range") for at in numeric}
+
+
+def _columns_of(bars: Bars, words: tuple[str, ...]) -> dict[Hashable, int]:
+    """For each ticker, the first column of one of these fields."""
+    found: dict[Hashable, int] = {}
+    for at, bar in bars.items():
+        if names.plain(bar.field) in words:
+            found.setdefault(bar.ticker, at)
+    return found
+
+
+def _choose_highs(columns: Columns, layout: Layout, bars: Bars) -> None:
+    highs = _columns_of(bars, names.HIGHS)
+    lows = _columns_of(bars, names.LOWS)
+    layout.values = {at: ticker for ticker, at in highs.items() if ticker in lows}
+    layout.holds = "prices"
+    layout.signed_midpoints = any(columns.words[at] == "askhi" for at in layout.values)
+    if not layout.values:
+        advice = "Label them High and Low, or give measure=volatility, which needs closes alone."
+        raise columns.error("a range needs the high and the low of each bar.", advice)
+    tickers = dict.fromkeys(bar.ticker for bar in bars.values())
+    lacking = [ticker for ticker in tickers if ticker not in highs or ticker not in lows]
+    layout.note_left_out("Series without a high and a low are left out", lacking)
+
+
+def _lows(layout: Layout, bars: Bars) -> list[int]:
+    lows = _columns_of(bars, names.LOWS)
+    return [lows[bars[at].ticker] for at in layout.values]
 
 
 def _stacked_labels(columns: Columns, numeric: list[int]) -> Bars:
@@ -95,12 +133,17 @@ def _single_field(columns: Columns, numeric: list[int], is_long: bool) -> int | 
             raise columns.error(f"{columns.labels[at]!r} is the time or the ticker.", _CHOOSE)
         return at
 
+    if (returns := _vendor_returns(columns)) is not None:
+        return returns
     best = columns.first(_PRICES, Kind.NUMBER)
     has_close = best is not None and columns.words[best] in _CLOSES
-    if columns.options.values == "returns" and (is_long or best is not None):
+    asked_for_returns = columns.options.values == "returns" and (is_long or best is not None)
+    if asked_for_returns:
         returns = columns.first(names.RETURNS, *NUMERIC)
         best = best if returns is None else returns
     if is_long:
+        if best is None:  # a column of returns may start with nothing but codes
+            best = columns.first(names.VENDOR_RETURNS, Kind.TEXT, *NUMERIC)
         return _only_values(columns, numeric) if best is None else best
 
     words = {columns.words[at] for at in numeric}
@@ -109,10 +152,23 @@ def _single_field(columns: Columns, numeric: list[int], is_long: bool) -> int | 
     has_ticker = not words.isdisjoint({"ticker", "symbol"})
     if best is not None and (has_close or len(numeric) == 1 or like_bars or has_ticker):
         return best
-    has_high = not other_fields.isdisjoint({"high", "hoch"})
-    if has_high and len(other_fields) > 1 and columns.options.columns is None:
+    has_high = not words.isdisjoint(names.HIGHS)
+    has_more = len(other_fields) > 1 or {"open", "low"} <= words
+    if has_high and has_more and columns.options.columns is None:
         raise columns.error("it has the fields of bars, but no close.", _CHOOSE)
     return None
+
+
+def _vendor_returns(columns: Columns) -> int | None:
+    """CRSP's returns, where they stand beside its prices, which are not adjusted for splits."""
+    if columns.options.values or columns.options.price is not None:
+        return None
+    best = columns.first(_PRICES, *NUMERIC)
+    if best is None or columns.words[best] in names.ADJUSTED:
+        return None
+    if {"permno", *names.MIDPOINTS}.isdisjoint(columns.words):
+        return None
+    return columns.first(names.VENDOR_RETURNS, Kind.TEXT, *NUMERIC)
 
 
 def _only_values(columns: Columns, numeric: list[int]) -> int:
@@ -127,6 +183,7 @@ def _choose_fields(columns: Columns, layout: Layout, bars: Bars, announce: bool)
     best = _best_columns(columns, bars)
     layout.values = {at: bars[at].ticker for at in sorted(best.values())}
     fields = list(dict.fromkeys(str(bars[at].field) for at in layout.values))
+    layout.adjusted = {at for at in layout.values if names.plain(bars[at].field) in names.ADJUSTED}
     word = names.plain(fields[0])
     if word in _PRICES:
         layout.holds = "prices"
@@ -137,7 +194,7 @@ def _choose_fields(columns: Columns, layout: Layout, bars: Bars, announce: bool)
     if len(bars) > 1:
         unsplit = [str(columns.labels[at]) for at in columns.of_kind(Kind.NUMBER) if at not in bars]
         unpriced = dict.fromkeys(str(bar.ticker) for bar in bars.values() if bar.ticker not in best)
-        _note_left_out(layout, "Series without a price field are left out", [*unsplit, *unpriced])
+        layout.note_left_out("Series without a price field are left out", [*unsplit, *unpriced])
 
 
 def _best_columns(columns: Columns, bars: Bars) -> dict[Hashable, int]:
@@ -180,8 +237,10 @@ def _choose_all(columns: Columns, layout: Layout, numeric: list[int], stem: str 
         if not columns.has_header or columns.words[at] in ("value", *names.RETURNS):
             layout.values = {at: stem}
     labels = [columns.labels[at] for at in volumes]
-    _note_left_out(layout, "Volume is not a series to track, and is left out", labels)
-    _note_left_out(layout, "Columns of text are left out", layout.unused)
+    layout.note_left_out("Volume is not a series to track, and is left out", labels)
+    texts = [columns.labels[at] or f"column {at + 1}" for at in columns.of_kind(Kind.TEXT)]
+    layout.note_left_out("Columns of text are left out", texts)
+    layout.adjusted = {at for at in layout.values if _says_adjusted(columns.labels[at])}
 
 
 def _check_labels(columns: Columns, numeric: list[int]) -> None:
@@ -199,9 +258,9 @@ def _check_labels(columns: Columns, numeric: list[int]) -> None:
             raise columns.error(problem, "Give it one, or remove it.")
 
 
-def _note_left_out(layout: Layout, step: str, labels: Sequence[Hashable]) -> None:
-    if labels:
-        layout.notes.append(Note(step, len(labels), list(map(str, labels))))
+def _says_adjusted(label: Hashable) -> bool:
+    pair = names.split(label)
+    return pair is not None and names.plain(pair.field) in names.ADJUSTED
 
 
 def _rename_repeats(layout: Layout) -> None:

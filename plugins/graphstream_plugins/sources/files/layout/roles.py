@@ -4,6 +4,7 @@ import itertools
 from collections import Counter
 
 from graphstream_plugins.sources.files.layout.columns import NUMERIC, Columns, Layout
+from graphstream_plugins.sources.files.layout.extras import take_bookkeeping, take_segments
 from graphstream_plugins.sources.files.layout.fields import choose_values
 from graphstream_plugins.sources.files.layout.time_columns import find_time, is_bookkeeping
 from graphstream_plugins.tables import names
@@ -18,25 +19,36 @@ _DISTINCT_SHARE = 0.9  # of the pairs of a time and a ticker, which leaves room 
 def find_layout(table: Table, options: Options, stem: str | None) -> Layout:
     """The layout of a table. `stem` names a series that the table itself does not."""
     columns = Columns(table, options)
-    ticker = None if options.ticker is None else columns.named("ticker", options.ticker)
-    columns.take(ticker)
+    ticker = columns.all_named("ticker", options.ticker)
+    segments = columns.all_named("segment", options.segment)
+    columns.take(*ticker, *segments)
 
-    layout = Layout(_take_time(columns))
-    if ticker in layout.time:
-        problem = "one column cannot be both the time and the ticker."
-        raise columns.error(problem, "Check time= and ticker=.")
+    layout = Layout(_take_time(columns), ticker, segments, notes=list(table.remarks))
+    if len(set(layout.keys)) < len(layout.keys):
+        problem = "one column cannot be both the time and the ticker or the segment."
+        raise columns.error(problem, "Give each its own.")
+    if ticker and segments:
+        problem = "a table with tickers in a column has no segments."
+        raise columns.error(problem, "Leave out one of the two options.")
 
-    layout.ticker = _find_ticker(columns, layout.time) if ticker is None else ticker
-    columns.take(layout.ticker)
-    if layout.ticker is not None and not layout.time:
+    if not (ticker or segments) and (found := _find_ticker(columns, layout.time)) is not None:
+        layout.ticker = [found]
+        columns.take(found)
+    if layout.ticker and not layout.time:
         problem = "it has tickers in a column, but no time."
         raise columns.error(problem, "Name its column with time=NAME.")
 
-    if not columns.of_kind(*NUMERIC):
+    if not layout.ticker:
+        take_segments(columns, layout)
+        take_bookkeeping(columns, layout)
+    if not (columns.of_kind(*NUMERIC) or columns.first(names.VENDOR_RETURNS, Kind.TEXT)):
         advice = "If they have run together, give separator=CHARACTER."
         raise columns.error("no column holds numbers.", advice)
-    layout.unused = [columns.labels[at] or f"column {at + 1}" for at in columns.of_kind(Kind.TEXT)]
     choose_values(columns, layout, stem)
+    for at in columns.free:
+        is_value = columns.words[at] in names.FIELDS or names.is_volume(columns.words[at])
+        if at not in layout.values and not is_value:
+            layout.unused[at] = str(columns.labels[at] or at + 1)
 
     if not layout.time:
         layout.notes.append(Note("There is no time column, so rows are numbered from 0"))
@@ -85,7 +97,8 @@ def _labelled_ticker(columns: Columns, time: list[int]) -> int | None:
         if not (cells and are_names):
             continue
         few_values = len(columns.of_kind(*NUMERIC)) <= _FEW_VALUES
-        if few_values or _has_fields(columns) or _tells_apart(columns, time, at):
+        has_returns = columns.first(names.VENDOR_RETURNS, *Kind) is not None
+        if few_values or has_returns or _has_fields(columns) or _tells_apart(columns, time, at):
             return at
     return None
 

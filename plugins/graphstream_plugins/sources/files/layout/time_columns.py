@@ -54,7 +54,7 @@ def _find_date(columns: Columns) -> int | None:
     if dates := columns.of_kind(Kind.DATE):
         return _choose_date(columns, dates)
     labelled = columns.first(names.TIMES, Kind.NUMBER, Kind.TEXT)
-    if labelled is not None:
+    if labelled is not None and not _numbers_epochs(columns, labelled):
         return labelled
     for at in list(columns.free)[:_LEADING]:
         cells = columns.table.sample(at)
@@ -65,16 +65,19 @@ def _find_date(columns: Columns) -> int | None:
     return None
 
 
+def _numbers_epochs(columns: Columns, at: int) -> bool:
+    """Whether the label Epoch stands over the trials of a recording, and not over times."""
+    cells = columns.table.sample(at)
+    repeats = len(set(cells)) <= len(cells) / 2
+    return columns.words[at] == "epoch" and repeats and not notation(cells)
+
+
 def _choose_date(columns: Columns, dates: list[int]) -> int:
     """Of several, one that changes, unlike a date of expiry, and is labelled as the time."""
     if len(dates) == 1:
         return dates[0]
     candidates = [at for at in dates if len(set(columns.table.sample(at))) > 1] or dates
     labelled = [at for at in candidates if columns.words[at] in names.TIMES]
-    labels_repeat = len({columns.words[at] for at in labelled}) < len(labelled)
-    if labels_repeat and "date" in columns.words:
-        advice = "Save each to its own file, and give them all."
-        raise columns.error("several tables stand side by side.", advice)
     return (labelled or candidates)[0]
 
 

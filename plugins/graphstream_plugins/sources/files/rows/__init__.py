@@ -1,7 +1,7 @@
-"""From tables to one stream of final rows: converting, sorting, joining and following.
+"""From blocks to one stream of final rows: sorting, joining and following.
 
-`reader` turns one table into blocks, with `long` for those that have a column of tickers, and
-`checks` refuses what the numbers belie. `align` sorts blocks, `join` puts several tables together,
-and `period` cuts them to the start and the end. `final` passes each time on once, and `follow`
-notices files that are written anew. `stream` runs all of these.
+`align` sorts blocks, `calendars` gives weeks and months one row each, `join` puts several tables
+together, and `period` cuts them to the start and the end. `final` passes each time on once, but
+none of a mistyped `future`. `follow` notices files that are written anew, and `stragglers` waits
+for the last of a folder. `stream` runs all of these.
 """

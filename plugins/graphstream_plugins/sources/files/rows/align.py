@@ -9,17 +9,21 @@ import pandas as pd
 from graphstream import Block, GraphstreamError, Report, memory_room
 from graphstream.typing import Array
 from graphstream_plugins.cleanup import format_time
-from graphstream_plugins.sources.files.times.spacing import is_rising
+from graphstream_plugins.sources.files.reading.repeats import REPEATS, are_many
+from graphstream_plugins.sources.files.times.spacing import all_times, is_rising
 from graphstream_plugins.tables.options import MAX_CELLS
 
-REPEATS = "Values that repeat a time were dropped, and the last one kept"
 _FEW_CELLS = 1 << 21  # that are granted without a look at the memory
 _BYTES_HELD = 8  # by a cell that has been read
 _BYTES_AT_PEAK = 24  # a cell as read, as merged, and in one working copy
 
 
-def merge(blocks: Iterable[Block], report: Report) -> Block:
+def merge(
+    blocks: Iterable[Block], report: Report, refusal: GraphstreamError | None = None
+) -> Block:
     """One block with rising times. Where a series has several values for a time, the last counts.
+
+    `refusal` is raised if blocks disagree on too many values for those to be corrections.
 
     Examples
     --------
@@ -41,7 +45,7 @@ def merge(blocks: Iterable[Block], report: Report) -> Block:
     elif is_rising(times):
         if len(parts) == 1:
             return parts[0]
-        return Block(times, nodes, np.concatenate([part.values for part in parts]))
+        return Block(times, nodes, np.concatenate([part.values for part in parts]), _gaps(parts))
 
     rows, distinct_times = times.factorize(sort=True)
     check_size(len(distinct_times) * len(nodes))
@@ -52,7 +56,16 @@ def merge(blocks: Iterable[Block], report: Report) -> Block:
         columns = np.array([position[node] for node in part.nodes], int)
         grid.write(rows[start : start + len(part)], columns, part.values)
         start += len(part)
+    if refusal and grid.disputed.any() and are_many(grid.disputed, np.isfinite(grid.values).sum(0)):
+        raise refusal
     return Block(distinct_times, nodes, grid.values)
+
+
+def _gaps(parts: list[Block]) -> Array | None:
+    if all(part.gaps is None for part in parts):
+        return None
+    masks = [np.zeros(len(part), bool) if part.gaps is None else part.gaps for part in parts]
+    return np.concatenate(masks)
 
 
 class _Grid:
@@ -60,6 +73,7 @@ class _Grid:
 
     def __init__(self, times: pd.Index, width: int, report: Report):
         self.values = np.full((len(times), width), np.nan)
+        self.disputed = np.zeros(width, int)  # each series' values that a later block changed
         self._times = times
         self._report = report
         self._written = np.zeros(len(times), bool)
@@ -83,6 +97,7 @@ class _Grid:
         if had_value.any():
             blank = np.isnan(values[again])
             self._report_repeats(rows[again], had_value & ~blank)
+            self.disputed[columns] += (had_value & ~blank & (earlier != values[again])).sum(axis=0)
             self.values[overlap] = np.where(blank, earlier, values[again])
 
     def _last_of_each(self, rows: Array, values: Array) -> tuple[Array, Array]:
@@ -96,12 +111,6 @@ class _Grid:
         if dropped.any():
             examples = self._times[rows[dropped.any(axis=1)][: Report.EXAMPLES]]
             self._report.add(REPEATS, int(dropped.sum()), map(format_time, examples))
-
-
-def all_times(blocks: list[Block]) -> pd.Index:
-    """The times of one block after another."""
-    first, *rest = (block.times for block in blocks)
-    return first.append(rest) if rest else first
 
 
 def are_in_order(blocks: list[Block]) -> bool:

@@ -10,6 +10,8 @@ import pandas as pd
 from graphstream import Block, GraphstreamError, Report
 from graphstream_plugins.cleanup import format_time, report_rows
 from graphstream_plugins.sources.files.rows.align import merge
+from graphstream_plugins.sources.files.rows.future import without_mistyped
+from graphstream_plugins.sources.files.times.spacing import all_times
 
 _MOST_LATE_ROWS = 50  # at once; more are a table out of order, and no stragglers
 _LONGEST_BAR = pd.Timedelta(days=1)  # a longer step is a weekend or a holiday
@@ -34,6 +36,7 @@ class FinalRows:
         self.held: Block | None = None
         self._report = report
         self._last_passed: Block | None = None
+        self._recent_times: pd.Index | None = None  # the last two that were passed on
         self._trades_on_weekends = False
 
     def feed(self, blocks: Iterable[Block | None]) -> Iterator[Block | None]:
@@ -64,6 +67,9 @@ class FinalRows:
         if not len(block):
             return
         block = merge([block] if self.held is None else [self.held, block], self._report)
+        block = without_mistyped(block, self._recent_times, self._report)
+        if not len(block):
+            return
         newest = next((row for row in reversed(range(len(block))) if not _is_blank(block, row)), 0)
         self.held = block[newest:]
         yield from self._pass(block[:newest])
@@ -89,6 +95,8 @@ class FinalRows:
         if len(block) and isinstance(block.times, pd.DatetimeIndex):
             block = self._without_closed_weekends(block)
         if len(block):
+            before = [] if self._last_passed is None else [self._last_passed]
+            self._recent_times = all_times([*before, block[-2:]])[-2:]
             self._last_passed = block[-1:]
             yield block
 

@@ -1,5 +1,6 @@
 """Notices when followed files are written anew. `tables.text.File` reads what is appended."""
 
+import itertools
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +13,7 @@ from graphstream_plugins.tables.options import Options
 
 _FEWEST_LINES = 3  # that show a layout: a header and two rows
 _SMALL_FILE = 4096  # bytes; a larger one is not read just to count its lines
+_MOST_RESTLESS_LOOKS = 5  # after which files that never stand still are read as they are
 
 
 class _FileState(NamedTuple):
@@ -40,16 +42,25 @@ class FollowedFiles:
         self._as_read = self._states()
 
     def wait_for_change(self) -> Iterator[None]:
-        """Wait until the files differ from those last read, and have stood still for a second."""
+        """Wait until the files differ from those last read, and seem to be written to their end.
+
+        That takes a quiet second, or one poll for a small file, which may hold its row no longer.
+        """
         before = self._as_read
-        while True:
-            now = self._states()
-            if now != self._as_read and now == before and self.are_ready():
-                self._as_read = now
-                return
-            before = now
-            yield None
-            _sleep_a_second()
+        restless_looks = 0
+        for poll in itertools.count(1):
+            is_small = len(before) <= 1 and all(file.size < _SMALL_FILE for file in before)
+            if is_small or poll % text.POLLS_A_SECOND == 1:  # a folder is costly to look at
+                now = self._states()
+                if now != self._as_read and any(file.size for file in now):
+                    if now == before or restless_looks == _MOST_RESTLESS_LOOKS:
+                        self._as_read = now
+                        return
+                    restless_looks += 1
+                before = now
+            if poll % text.POLLS_A_SECOND == 0:
+                yield None
+            time.sleep(text.POLL)
 
     def _states(self) -> list[_FileState]:
         """None at all while a file is gone, as it is for a moment when it is replaced."""

@@ -1,16 +1,14 @@
 """Joins several tables on their times."""
 
-from collections.abc import Hashable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from graphstream import Block, GraphstreamError, Report
-from graphstream_plugins.sources.files.rows import checks
+from graphstream_plugins.sources.files.reading.reader import Reader
 from graphstream_plugins.sources.files.rows.align import merge, newest_last
-from graphstream_plugins.sources.files.rows.reader import Reader
-from graphstream_plugins.tables.options import Options
 
 _DAILY = "daily bars"
 _FEWEST_SHARED = 5  # times on which two series can be told apart
@@ -25,24 +23,27 @@ class Joined(NamedTuple):
     daily: bool
 
 
-def join(inputs: list[Any], options: Options, report: Report) -> Joined:
+def join(readers: Iterable[Reader], report: Report) -> Joined:
     """Read all the tables, and put their rows together."""
     seen = _TablesSeen()
 
     def blocks() -> Iterator[Block]:  # one at a time, so that too many are refused early
-        for item in inputs:
-            reader = Reader(item, options)
+        for reader in readers:
             rows = list(filter(None, reader.blocks(report, live=False)))
             rows = reader.on_trading_dates(rows, report)
-            checks.refuse_hidden_tickers(reader.table, reader.layout, rows)
+            reader.check_repeats(rows)
             seen.add(reader, rows)
             yield from newest_last(rows)
         if not seen.by_times:
             raise GraphstreamError("None of the tables has a row of values.")
 
     block = merge(blocks(), report)
+    if seen.with_gaps:
+        raise GraphstreamError(
+            f"{seen.with_gaps} is in parts, such as trials, and cannot be joined. Give it alone."
+        )
     holds = seen.shared_meaning()
-    report.add("Tables were joined on their times", len(inputs))
+    report.add("Tables were joined on their times", seen.count)
     return Joined(block, holds, daily=_DAILY in seen.by_times)
 
 
@@ -50,16 +51,21 @@ class _TablesSeen:
     """The name of a table for each kind met so far, to refuse those that do not go together."""
 
     def __init__(self) -> None:
+        self.count = 0
+        self.with_gaps: str | None = None
         self.by_times: dict[str, str] = {}
         self._by_meaning: dict[str | None, str] = {}
         self._by_first_node: dict[Hashable, tuple[str, Block]] = {}
 
     def add(self, reader: Reader, blocks: list[Block]) -> None:
         name = reader.table.name
+        self.count += 1
         if blocks and blocks[0].nodes:
             self._refuse_namesake(name, blocks[0])
         self._by_meaning[reader.layout.holds] = name
         for block in blocks:
+            if block.gaps is not None:
+                self.with_gaps = name
             self.by_times.setdefault(_kind_of_times(block, reader.daily), name)
             if len(self.by_times) > 1:
                 found = ", and ".join(

@@ -99,11 +99,25 @@ class TimeParser:
                 if pc.any(pc.match_substring_regex(cells, pattern)).as_py():
                     self._dayfirst = dayfirst
                     return
+        self._dayfirst = self._by_same_day()
+        if self._dayfirst is not None:
+            return
         telling = (date for date in self._year_last if date["first"] != date["second"])
         example = next(telling, self._year_last[0]).group()
         raise self._table.error(
             f"dates such as {example!r} fit day first and month first. Give dayfirst=true or false."
         )
+
+    def _by_same_day(self) -> bool | None:
+        """Whether the day comes first, if one part stays as the years pass, as in monthly rows."""
+        dates = self._year_last
+        if len({date["year"] for date in dates}) == 1:
+            return None
+        firsts = {int(date["first"]) for date in dates}
+        seconds = {int(date["second"]) for date in dates}
+        if len(firsts) == 1 and (len(seconds) > 1 or firsts == seconds):
+            return True
+        return False if len(seconds) == 1 < len(firsts) else None
 
     def _refuse_year_first(self) -> None:
         """Refuse dates such as 24-01-31, whose last part changes too often to be the year."""

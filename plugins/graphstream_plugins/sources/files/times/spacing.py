@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from graphstream import Block
 from graphstream.typing import Array
 
 _PROBED_ROWS = 256
@@ -10,6 +11,12 @@ _FEWEST_STEPS = 10  # that show an even pace
 _SHORTEST_STEP = 1e-6  # seconds; the resolution of stamps
 _LONGEST_STEP = 0.101  # seconds; ten rows a second, with room for rounding
 _MOST_JITTER = 0.5  # of a step, as when times are rounded to milliseconds
+
+
+def all_times(blocks: list[Block]) -> pd.Index:
+    """The times of one block after another."""
+    first, *rest = (block.times for block in blocks)
+    return first.append(rest) if rest else first
 
 
 def as_numbers(times: pd.Index) -> Array:

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from graphstream import Block, Report
 from graphstream.typing import Array
 from graphstream_plugins.cleanup import format_time
-from graphstream_plugins.sources.files.rows.align import REPEATS
+from graphstream_plugins.sources.files.reading.repeats import REPEATS
 from graphstream_plugins.sources.files.times.spacing import as_numbers
 from graphstream_plugins.tables.names import tidy
 
@@ -19,31 +20,50 @@ _SHORTEST_RUN = 4  # rows for a time, on average, above which it pays to hash ea
 
 
 class LongRows:
-    """Rows of a time, a ticker and a value."""
+    """Rows of a time, a ticker and a value. The ticker's parts are joined by spaces.
 
-    def __init__(self, times: pd.Index, tickers: pa.Array, values: Array, report: Report):
+    Attributes
+    ----------
+    has_repeats
+        Whether a block so far had several values for one time and ticker.
+    """
+
+    def __init__(self, times: pd.Index, parts: list[pa.Array], values: Array, report: Report):
+        self.has_repeats = False
         self._times = times
         self._values = values
         self._report = report
+        tickers = parts[0]
+        if len(parts) > 1:
+            texts = [part.cast(pa.string()).fill_null("") for part in parts]
+            tickers = pc.binary_join_element_wise(*texts, " ")
         coded = tickers.dictionary_encode(null_encoding="encode")
         spellings = [tidy(name or "") for name in coded.dictionary.cast(pa.string()).to_pylist()]
         codes, self._names = pd.factorize(np.array(spellings, object))
         self._codes = codes.take(coded.indices.to_numpy())  # each row's place among the names
         self._unite_spellings()
 
-    def first_without_ticker(self) -> int | None:
-        """The first row that has a value but no ticker."""
+    def without_ticker(self) -> Array:
+        """The rows that have a value but no ticker."""
         if "" not in self._names:
-            return None
+            return np.zeros(0, int)
         nameless = (self._names == "")[self._codes]
-        rows = np.flatnonzero(nameless & ~np.isnan(self._values))
-        return int(rows[0]) if len(rows) else None
+        return np.flatnonzero(nameless & ~np.isnan(self._values))
 
-    def blocks(self, wanted: list[str] | None) -> Iterator[Block]:
-        """The wanted tickers, or all."""
+    def to_frame(self, wanted: list[str] | None) -> pd.DataFrame:
+        """The time, ticker and value of the wanted rows, under their positions."""
+        columns = {"time": self._times, "ticker": self._names[self._codes], "value": self._values}
+        return pd.DataFrame(columns)[self._chosen(wanted)[self._codes]]
+
+    def _chosen(self, wanted: list[str] | None) -> Array:
         chosen = self._names != ""
         if wanted is not None:
             chosen &= np.array([name in wanted for name in self._names])
+        return np.asarray(chosen)
+
+    def blocks(self, wanted: list[str] | None) -> Iterator[Block]:
+        """The wanted tickers, or all."""
+        chosen = self._chosen(wanted)
         rows = slice(None) if chosen.all() else chosen[self._codes]
         return self._spread(self._times[rows], self._codes[rows], self._values[rows])
 
@@ -93,6 +113,7 @@ class LongRows:
 
     def _report_repeats(self, times: pd.Index, codes: Array, dropped: Array) -> None:
         if len(dropped):
+            self.has_repeats = True
             examples = dropped[: Report.EXAMPLES]
             cases = [f"{self._names[codes[at]]} on {format_time(times[at])}" for at in examples]
             self._report.add(REPEATS, len(dropped), cases)

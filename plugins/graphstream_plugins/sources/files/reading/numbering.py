@@ -23,7 +23,9 @@ def has_coarse_clock(block: Block) -> bool:
     steps = steps_between(block.times)
     if np.count_nonzero(steps == 0) < _FEWEST_TIES:
         return False
-    changes = (np.abs(np.diff(block.values, axis=0)) > 0).any(axis=1)
+    before = block.values[:-1]
+    after = block.values[1:]
+    changes = ((after > before) | (after < before)).any(axis=1)
     if np.count_nonzero(changes & (steps == 0)) < _FEWEST_TIES or not (steps > 0).any():
         return False
     ticks_fast = np.median(steps[steps > 0]) <= _COARSEST_CLOCK

@@ -28,13 +28,13 @@ def syrk_rate():
     return max(rate(2000, 2000), rate(4000, 512))
 
 
-def tracker_rate(nodes, rows=8000):
-    """The operations of KernelSVARM's Gram update alone, over the whole time of learn_many."""
-    frame = network(nodes, rows).to_frame()
+def tracker_rate(nodes, rows=2700):
+    """The operations of one product of the features with the targets, over a graph's time."""
     model = gs.KernelSVARM()
-    model.learn_many(frame[:128])
-    columns = len(model._window.newer)
-    return columns**2 * rows / seconds(lambda: gs.KernelSVARM().learn_many(frame), 1)
+    model.learn_many(network(nodes, rows).to_frame())
+    model.graph()
+    functions = 5
+    return 2 * rows * nodes * nodes * functions * model.lags / seconds(model.graph, 1)
 
 
 def inversions(nodes):
@@ -69,7 +69,7 @@ def main():
     for nodes in (100, 200):
         rate = tracker_rate(nodes)
         row(
-            "`KernelSVARM.learn_many`",
+            "`KernelSVARM.graph()`",
             nodes,
             f"{whole(rate / 1e9)} GFLOP/s",
             f"{rate / syrk:.0%} of ssyrk",

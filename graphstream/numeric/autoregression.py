@@ -11,13 +11,12 @@ import scipy.fft
 from graphstream.numeric.compiled import compiled
 from graphstream.typing import Array
 
-LONGEST_ORDER = 32  # covers a month of days or a day of hours; `predict_slow_parts` reaches further
+LONGEST_ORDER = 32  # covers a month of days or a day of hours; `explain_slow_parts` reaches further
 _ROWS_FOR_A_LAG = 10  # a short series cannot afford a long order
 _COST_OF_A_LAG = 2.5  # chi-squared: a little above Akaike's 2, since too short an order is worse
 _COST_OF_A_MODEL = 6.0  # and on top of that, so that white noise has order 0 in 99 cases of 100
 _FINEST = 1e-5  # the share of variance under which single precision cannot resolve the errors
 _LEVEL_RATE = 0.02  # a slow level is an exponential mean of about a hundred rows
-_SEASON_RATE = 0.2  # and a season, of about ten periods
 _SEASON_BAR = 4.5  # standard errors: the largest of a thousand autocorrelations seldom gets there
 _SLOW_BAR = 12.0  # the chi-squared statistic at which a level or a season is taken out
 
@@ -164,32 +163,51 @@ def _predict_one(values: Array, t: int, table: Array, order: int) -> float:
     return total
 
 
-def predict_slow_parts(innovations: Array, depth: Array) -> Array:
-    """What an autoregression cannot reach: a faint drifting level, and a season of a long period.
+def explain_slow_parts(series: Array, innovations: Array, depth: Array) -> Array:
+    """What an autoregression cannot reach: a season of a long period, and a faint drifting level.
 
-    `innovations` are zero where they are missing. Each part is an exponential mean of earlier
-    innovations, every row or a period apart. It is zero for a series that does not show it.
+    `innovations` are zero where they are missing. The season is judged with hindsight, so it serves
+    tests and not forecasts. Each part is zero for a series that does not show it.
     """
-    predicted = np.zeros_like(innovations)
-    _add_smoothed(innovations, depth, _periods(innovations, depth), _SEASON_RATE, predicted)
-    every_row = np.ones(len(innovations), np.int64)
-    _add_smoothed(innovations - predicted, depth, every_row, _LEVEL_RATE, predicted)
-    return predicted
+    explained = np.zeros_like(innovations)
+    # The period shows in full in the changes of a series, and only faintly in its innovations.
+    _add_seasons(innovations, depth, _periods(np.diff(series), depth), explained)
+    _add_levels(innovations - explained, depth, explained)
+    return explained
 
 
-def _periods(innovations: Array, depth: Array) -> Array:
+@compiled
+def _add_seasons(series: Array, depth: Array, periods: Array, out: Array) -> None:
+    """Add to `out` the fit of each value to the mean of the others at the same phase."""
+    others = np.empty(series.shape[1], np.float32)
+    for i, period in enumerate(periods):
+        if period == 0:
+            continue
+        values = series[i]
+        totals = np.zeros(period)
+        counts = np.zeros(period)
+        for t in range(len(values)):
+            totals[depth[t] % period] += values[t]
+            counts[depth[t] % period] += 1
+        for t in range(len(values)):
+            phase = depth[t] % period
+            others[t] = (totals[phase] - values[t]) / max(counts[phase] - 1, 1)
+        _add_fit(values, others, out[i])
+
+
+def _periods(series: Array, depth: Array) -> Array:
     """The long lag at which each series repeats itself best, or 0 where it does at none."""
-    rows = innovations.shape[1]
+    rows = series.shape[1]
     longest = int(depth.max(initial=0)) // 4  # a season needs a few repeats to be learned
     if longest <= LONGEST_ORDER:
-        return np.zeros(len(innovations), np.int64)
+        return np.zeros(len(series), np.int64)
     length = scipy.fft.next_fast_len(rows + longest, real=True)
-    spectrum = scipy.fft.rfft(innovations, length)
+    spectrum = scipy.fft.rfft(series, length)
     covariances = scipy.fft.irfft(spectrum * spectrum.conj(), length)
     distant = covariances[:, LONGEST_ORDER + 1 : longest]
     peak = distant.max(1, initial=0)
     shows = peak > _SEASON_BAR * covariances[:, 0] / np.sqrt(rows)
-    periods = np.zeros(len(innovations), np.int64)
+    periods = np.zeros(len(series), np.int64)
     if shows.any():
         # Every multiple of a period peaks too, so take the first peak that is nearly the highest.
         nearly_highest = distant[shows] > 0.8 * peak[shows, None]
@@ -198,31 +216,29 @@ def _periods(innovations: Array, depth: Array) -> Array:
 
 
 @compiled
-def _add_smoothed(series: Array, depth: Array, periods: Array, rate: float, out: Array) -> None:
-    """Add to `out` the least-squares prediction of each series from its exponential mean."""
-    rows = series.shape[1]
-    mean = np.zeros(rows, np.float32)
-    for i in range(len(series)):
-        period = periods[i]
-        if period == 0:
-            continue
-        values = series[i]
-        for t in range(rows):
-            if depth[t] < period:
-                mean[t] = 0
-            else:
-                # Until there are enough periods, the plain mean of those so far learns faster.
-                step = np.float32(rate if period == 1 else max(rate, 1 / (depth[t] // period)))
-                mean[t] = mean[t - period] + step * (values[t - period] - mean[t - period])
-        cross = np.float32(0)
-        cross_squares = np.float32(0)
-        squares = np.float32(0)
-        for t in range(rows):
-            product = mean[t] * values[t]
-            cross += product
-            cross_squares += product * product
-            squares += mean[t] * mean[t]
-        if cross > 0 and cross**2 > _SLOW_BAR * cross_squares:
-            slope = cross / squares
-            for t in range(rows):
-                out[i, t] += slope * mean[t]
+def _add_levels(series: Array, depth: Array, out: Array) -> None:
+    """Add to `out` the fit of each series to the exponential mean of its earlier values."""
+    earlier = np.empty(series.shape[1], np.float32)
+    for i, values in enumerate(series):
+        mean = np.float32(0)
+        for t in range(len(values)):
+            earlier[t] = mean if depth[t] else 0
+            mean = np.float32(1 - _LEVEL_RATE) * earlier[t] + np.float32(_LEVEL_RATE) * values[t]
+        _add_fit(values, earlier, out[i])
+
+
+@compiled
+def _add_fit(values: Array, guess: Array, out: Array) -> None:
+    """Add the multiple of a guess that fits the values best, if it clearly helps."""
+    cross = np.float32(0)
+    cross_squares = np.float32(0)
+    squares = np.float32(0)
+    for t in range(len(values)):
+        product = guess[t] * values[t]
+        cross += product
+        cross_squares += product * product
+        squares += guess[t] * guess[t]
+    if cross > 0 and cross**2 > _SLOW_BAR * cross_squares:
+        slope = cross / squares
+        for t in range(len(values)):
+            out[t] += slope * guess[t]

@@ -1,25 +1,25 @@
-"""KernelSVARM's mathematics against statsmodels, cvxpy and literal NumPy."""
+"""KernelSVARM's mathematics against statsmodels, SciPy and literal NumPy."""
 
-import cvxpy as cp
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import integrate, stats
+from statsmodels.regression.linear_model import burg
 from threadpoolctl import threadpool_limits
 
 import graphstream as gs
 from graphstream.core.kernel import as_kernel
-from graphstream.core.regularizer import as_regularizer
+from graphstream.numeric import autoregression
 from graphstream.svarm.features.scaling import fit_scale
 from graphstream.svarm.features.table import GRID, eigenfunctions, tabulate
-from graphstream.svarm.tracker.confirmation import confirm
-from graphstream.svarm.tracker.fit import regularize
-from graphstream.svarm.tracker.ranking import ridge_evidence
-from graphstream.svarm.tracker.selection import order_shares, select
-from graphstream.svarm.tracker.significance import q_values, residuals, screen
+from graphstream.svarm.tracker import changes, orientation, ranking, settings, significance
+from graphstream.svarm.tracker.estimate import estimate
+from graphstream.svarm.tracker.memory import Memory
+from graphstream.svarm.tracker.regression import make_design
+from graphstream.svarm.tracker.selection import screen
 
 
 def simulated(**options):
@@ -32,23 +32,42 @@ def learned(frame, **parameters):
     return model
 
 
-def regression_of(model):
-    """The regression, and its weighted columns as a plain (rows, columns) matrix."""
-    model.graph()
-    regression = model._window.regression(model._window.stop)
-    columns = [
-        regression.flat[offset : offset + len(regression.root)] for offset in regression.offsets
-    ]
-    return regression, np.array(columns, float).T * regression.root[:, None]
+def evidence_of(frame, **parameters):
+    model = learned(frame, **parameters)
+    return estimate(*model._memory.latest(model._span), model._options)
 
 
 def leftover(design, y):
     return y - design @ np.linalg.lstsq(design, y)[0]
 
 
+def columns_of(regression, target, terms):
+    """A target's weighted controls, its (term, order) columns, and its response."""
+    lags, root = regression.lags, regression.roots[target].astype(float)
+    rows = len(root)
+    controls = [np.ones(rows)]
+    for nuisance, lag in regression.controls[target]:
+        controls += [regression.nuisances[nuisance, lags - lag :][:rows]] if nuisance >= 0 else []
+    groups = []
+    for term, order in terms:
+        lag, source = divmod(term, regression.features.shape[1])
+        groups.append((regression.features[:order, source, lags - lag :][:, :rows] * root).T)
+    return (np.array(controls) * root).T, groups, regression.responses[target] * root
+
+
+def chosen(models, target):
+    return [(t, o) for t, o in zip(models.terms[target], models.orders[target], strict=True) if o]
+
+
+def design_of(regression, target, terms):
+    numbers, widths = map(np.array, zip(*terms, strict=True))
+    root = regression.roots[target]
+    return make_design(regression, target, numbers, widths, root, np.empty((0, len(root)), "f4"))
+
+
 @pytest.mark.parametrize("plain", [{"regularizer": None}, {"penalty": 0}])
 def test_the_unpenalised_linear_tracker_is_statsmodels_var(plain):
-    frame = simulated(rows=992) * [1, 1e-3, 50, 1, 2] + [0, 1, -300, 5, 0]
+    frame = simulated(rows=1024) * [1, 1e-3, 50, 1, 2] + [0, 1, -300, 5, 0]
     model, fitted = learned(frame, kernel="linear", **plain), sm.tsa.VAR(frame.to_numpy()).fit(2)
     arrays, unit = model.graph().arrays, frame.std().to_numpy()
     ratio = unit / unit[:, None]
@@ -64,10 +83,8 @@ def test_the_unpenalised_linear_tracker_is_statsmodels_var(plain):
     )
 
 
-@pytest.mark.parametrize("missing", [0.0, 0.1, 0.45])
-def test_a_half_life_is_weighted_least_squares_on_the_rows_that_a_target_has(missing):
+def test_a_half_life_is_weighted_least_squares():
     frame = simulated(switches=500)
-    frame.loc[np.random.default_rng(0).random(len(frame)) < missing, "x0"] = np.nan
     model = learned(frame, lags=1, kernel="linear", regularizer=None, half_life=100, window=4096)
     rows = (
         frame.shift().assign(y=frame.x0, weight=0.5 ** (np.arange(len(frame))[::-1] / 100)).dropna()
@@ -78,104 +95,221 @@ def test_a_half_life_is_weighted_least_squares_on_the_rows_that_a_target_has(mis
     )
 
 
-@given(seed=st.integers(0, 999), rows=st.integers(40, 900), half_life=st.sampled_from([None, 30]))
-def test_the_gram_matrix_is_that_of_the_kept_rows_whatever_happened(seed, rows, half_life):
-    random = np.random.default_rng(seed)
-    frame = simulated(rows=900, switches=400, seed=seed)[:rows]
-    frame["x1"] *= np.geomspace(1, 1e3, rows)
-    frame.iloc[: random.integers(rows), 2] = frame.iloc[random.integers(rows) :, 3] = np.nan
-    regression, design = regression_of(learned(frame, half_life=half_life, window=320, patience=50))
-    np.testing.assert_allclose(
-        regression.gram, design.T @ design, atol=1e-4 * np.abs(regression.gram).max()
+@given(st.lists(st.tuples(st.integers(0, 30), st.booleans()), max_size=12), st.integers(0, 8))
+def test_the_memory_is_the_latest_rows_however_they_came(blocks, skipping):
+    memory, values, gaps, pending = Memory(20), [], [], False
+    memory.reindex(np.array([-1]))
+    for count, gap in blocks:
+        memory.gap_ahead = pending = pending or gap
+        if count:
+            memory.append(np.arange(len(values), len(values) + count, dtype=float)[:, None])
+            values += range(len(values), len(values) + count)
+            gaps += [pending] + [False] * (count - 1)
+            pending = False
+    kept, kept_gaps = memory.latest(12, skipping)
+    stop = max(len(values) - skipping, 0)
+    assert kept.ravel().tolist() == values[:stop][-12:]
+    assert kept_gaps.tolist() == gaps[:stop][-12:]
+
+
+@pytest.mark.parametrize("true", [[0.6], [1.2, -0.5], [0.2, 0, 0, 0, 0, 0, 0.5]])
+def test_an_own_past_is_burgs_autoregression(true):
+    x = np.random.default_rng(0).standard_normal(3000)
+    for t in range(len(true), len(x)):
+        x[t] += x[t - len(true) : t][::-1] @ true
+    series, depth = ((x - x.mean()) / x.std()).astype("f4")[None], np.arange(3000, dtype="i4")
+    partials, [order] = autoregression.fit_autoregressions(series, depth)
+    _, predicted, slopes = autoregression.predict_own_past(
+        series, depth, partials, np.array([order])
     )
+    assert len(true) <= order <= len(true) + 3
+    np.testing.assert_allclose(slopes[0, :order], burg(x, order)[0], atol=2e-3)
+    literal = np.convolve(series[0], [0, *slopes[0, :order]])[:3000]
+    np.testing.assert_allclose(predicted[0, order:], literal[order:], atol=1e-4)
 
 
-def test_a_terms_z_scores_are_those_of_nested_least_squares_fits():
-    regression, design = regression_of(learned(simulated(nonlinear=0.6), half_life=np.inf))
-    selection, terms = select(regression), regression.terms
-    for j, g in np.ndindex(5, terms):
-        chosen, y = (
-            [c for c in selection.columns[j] if c >= 0],
-            design[:, regression.first_target + j],
-        )
-        noise = np.sum(leftover(design[:, chosen], y) ** 2) / (regression.counts[j] - len(chosen))
-        others = [c for c in chosen if c % terms != g or c >= regression.first_target]
-        sums = [
-            np.sum(leftover(design[:, others + [d * terms + g for d in range(k)]], y) ** 2)
-            for k in range(6)
-        ]
-        np.testing.assert_allclose(
-            selection.squares[j, :, g], -np.diff(sums) / noise, rtol=1e-2, atol=1e-2
-        )
+def test_the_features_are_orthonormal_and_span_the_basis():
+    frame = simulated(noise="student").mask(np.random.default_rng(0).random((700, 5)) < 0.1)
+    sources, table = evidence_of(frame).sources, learned(frame)._basis.table
+    for node in range(5):
+        known = sources.known[node]
+        features = sources.features[:, node, known]
+        np.testing.assert_allclose(np.cov(features, bias=True), np.eye(5), atol=1e-3)
+        basis = [np.interp(sources.values[node, known], GRID, column) for column in table.T]
+        mixed = sources.mixing[node] @ np.vstack([basis, np.ones(known.sum())])
+        np.testing.assert_allclose(features, mixed, atol=1e-3)
 
 
-def test_a_p_value_is_that_of_the_robust_score_test():
-    regression, design = regression_of(
-        learned(simulated(nonlinear=0.6, strength=0.2, noise="student"))
+def test_slopes_and_gains_are_those_of_nested_least_squares_fits():
+    found = evidence_of(simulated(nonlinear=0.6, noise="student"))
+    for target in range(5):
+        controls, groups, y = columns_of(found.regression, target, chosen(found.models, target))
+        assert len(groups) >= 2
+        fit = sm.OLS(y, np.hstack([*groups, controls])).fit()
+        noise = fit.ssr / (found.regression.counts[target] - len(fit.params))
+        slopes = found.models.slopes[target]
+        np.testing.assert_allclose(slopes[slopes != 0], fit.params[: -controls.shape[1]], atol=1e-4)
+        for k, group in enumerate(groups):
+            rest = np.hstack([controls, *groups[:k], *groups[k + 1 :]])
+            nested = [np.hstack([rest, group[:, :order]]) for order in range(group.shape[1] + 1)]
+            gains = -np.diff([np.sum(leftover(design, y) ** 2) for design in nested]) / noise
+            ours = found.models.gains[target, k, : len(gains)]
+            np.testing.assert_allclose(ours, gains, rtol=1e-2, atol=1e-2)
+
+
+def test_the_screen_is_each_features_self_normalised_product_with_hubers_scores():
+    found = evidence_of(simulated(noise="student"))
+    regression = found.regression
+    z_scores = screen(regression, found.models.residuals, np.arange(5))
+    for target, lag, source in np.ndindex(5, 2, 5):
+        root = regression.roots[target]
+        weighted = found.models.residuals[target] * root
+        deviation = np.sqrt(weighted @ weighted / regression.counts[target])
+        shocks = leftover(root[:, None], np.clip(weighted / deviation, -1.5, 1.5))
+        products = regression.features[:, source, 1 - lag : -1 - lag] * root * shocks
+        literal = products.sum(1) / np.linalg.norm(products[0])
+        np.testing.assert_allclose(z_scores[target, lag + 1, :, source], literal, atol=1e-3)
+
+
+@given(seed=st.integers(0, 999))
+def test_a_statistic_is_the_smaller_of_the_robust_and_the_usual_score_test(seed):
+    regression = evidence_of(simulated(nonlinear=0.6, noise="student", seed=seed)).regression
+    term, rows = regression.features.shape[1] + 1, regression.counts[0]
+    controls, [tested], y = columns_of(regression, 0, [(term, 3)])
+    residuals = leftover(controls, y)
+    shocks = np.clip(residuals / np.sqrt(residuals @ residuals / rows), -1.5, 1.5)
+    literal = []
+    for order in (1, 2, 3):
+        parts = leftover(controls, tested[:, :order])
+        scores = parts * shocks[:, None]
+        spreads = scores.T @ scores, parts.T @ parts * (shocks @ shocks) / rows
+        both = [scores.sum(0) @ np.linalg.solve(spread, scores.sum(0)) for spread in spreads]
+        literal.append(min(both) * (1 - controls.shape[1] / rows))
+    design = design_of(regression, 0, [(term, 3)])
+    ours = significance.score_statistics(design, *design.starts, rows, 1.0)
+    np.testing.assert_allclose(ours, literal, rtol=5e-3, atol=1e-3)
+
+
+@given(statistic=st.floats(0, 1000), degrees=st.integers(1, 5))
+def test_the_tail_is_scipys(statistic, degrees):
+    ours = significance.chi_squared_tail(statistic, degrees)
+    assert ours == pytest.approx(stats.chi2.sf(statistic, degrees), rel=1e-9)
+
+
+@given(st.lists(st.tuples(st.floats(1e-9, 0.99), st.floats(0.1, 10)), min_size=1, max_size=30))
+def test_q_values_are_weighted_benjamini_hochberg_with_ranks_a_half_less(tests):
+    p_values, weights = np.array(tests).T
+    weighted = p_values * weights.mean() / weights
+    ratios = weighted * len(tests) / (stats.rankdata(weighted, method="max") - 0.5)
+    literal = [min(1, *ratios[weighted >= value]) for value in weighted]
+    ours = significance.weighted_q_values(p_values, weights)
+    np.testing.assert_allclose(ours, np.maximum(literal, p_values), rtol=1e-6)
+
+
+def test_weights_at_lag_0_are_the_partial_correlations():
+    precision = np.eye(6)
+    for i, j, value in [(0, 1, -0.45), (1, 2, -0.3), (0, 2, -0.2), (2, 3, 0.35), (4, 5, 0.5)]:
+        precision[i, j] = precision[j, i] = value
+    rows = np.random.default_rng(0).multivariate_normal(np.zeros(6), np.linalg.inv(precision), 2500)
+    sample = np.linalg.inv(np.cov(rows.T))
+    partial = -sample / np.sqrt(np.outer(sample.diagonal(), sample.diagonal()))
+    edges = learned(rows).graph().edges().query("lag == 0")
+    assert len(edges) == 5
+    pairs = edges.source.to_numpy(), edges.target.to_numpy()
+    np.testing.assert_allclose(edges.weight * edges.sign, partial[pairs], atol=0.03)
+
+
+def test_a_break_is_where_two_fits_do_best_and_its_evidence_is_walds():
+    random = np.random.default_rng(0)
+    x, y = random.uniform(-1, 1, (2, 600))  # bounded, so that no row is scaled down
+    y[1:400] += 0.7 * x[:399]
+    regression = evidence_of(pd.DataFrame({"x": x, "y": y}), lags=1, half_life=np.inf).regression
+    term = regression.features.shape[1]
+    controls, [tested], response = columns_of(regression, 1, [(term, 1)])
+    design = np.hstack([tested, controls])
+
+    def fits(row):
+        return [sm.OLS(response[at], design[at]).fit() for at in (slice(1, row), slice(row, None))]
+
+    root = regression.roots[1]
+    evidence, row = changes.strongest_break(
+        design_of(regression, 1, [(term, 1)]), root, np.ones(1, bool)
     )
-    selection, terms = select(regression), regression.terms
-    tests = screen(regression, selection, residuals(regression, selection))
-    wanted = (tests.statistics < 40) & np.isclose(selection.retained, 1 / selection.leak[:, None])
-    found = confirm(regression, selection, tests, wanted)[0]
-    for j, g in np.argwhere(wanted):
-        others = [
-            c
-            for c in selection.columns[j]
-            if c >= 0 and (c % terms != g or c >= regression.first_target)
-        ]
-        order, rows = tests.orders[j, g], regression.counts[j]
-        parts = leftover(design[:, others], design[:, [d * terms + g for d in range(order)]])
-        scores = (
-            parts * leftover(design[:, others], design[:, regression.first_target + j])[:, None]
-        )
-        statistic = (
-            scores.sum(0)
-            @ np.linalg.solve(scores.T @ scores, scores.sum(0))
-            * (1 - len(others) / rows)
-        )
-        statistic /= selection.leak[j]
-        assert found[j, g] == pytest.approx(
-            min(stats.chi2.sf(statistic, order) / order_shares(5)[order - 1], 1), 0.01
-        )
-    assert (found[wanted] < 0.01).any()
+    best = min(range(350, 450), key=lambda at: sum(fit.ssr for fit in fits(at)))
+    assert row == pytest.approx(best, abs=3)
+    before, after = fits(row)
+    wald = (before.params[0] - after.params[0]) ** 2 / (before.bse[0] ** 2 + after.bse[0] ** 2)
+    assert evidence == pytest.approx(wald - 1 - settings.FORGIVEN, rel=0.02)
 
 
-@pytest.mark.parametrize(("name", "omega"), [("l1", cp.norm2), ("l2", cp.sum_squares)])
-def test_the_regularized_fit_is_cvxpys_optimum(name, omega):
-    regression, design = regression_of(learned(simulated(nonlinear=0.6)))
-    fit, terms = (
-        regularize(regression, select(regression), as_regularizer(name), 0.2),
-        regression.terms,
-    )
-    for j in range(5):
-        chosen = fit.columns[j][fit.columns[j] >= 0]
-        scaled = design / np.linalg.norm(design[:, -1]) / fit.noise[j]
-        free = (chosen == chosen[0]) | ((chosen < terms) & (chosen % 5 == j))
-        beyond, beta = (
-            leftover(scaled[:, chosen[free]], scaled[:, chosen]),
-            cp.Variable(len(chosen)),
-        )
-        groups = [np.flatnonzero(~free & (chosen % terms == g)) for g in set(chosen[~free] % terms)]
-        loss = cp.sum_squares(scaled[:, regression.first_target + j] - scaled[:, chosen] @ beta) / 2
-        cp.Problem(
-            cp.Minimize(loss + 0.2 * sum(omega(beyond[:, g] @ beta[g]) for g in groups))
-        ).solve()
-        np.testing.assert_allclose(fit.coefficients[j, : len(chosen)], beta.value, atol=2e-3)
+def test_negentropy_is_near_the_exact_one_for_a_nearly_normal_law():
+    law = stats.gennorm(1.5)
+    exact = stats.norm(scale=law.std()).entropy() - law.entropy()
+    grid = law.ppf((np.arange(100_000) + 0.5) / 100_000) / law.std()
+    assert orientation.negentropy(grid)[0] == pytest.approx(exact, rel=0.2)
 
 
-@given(st.lists(st.floats(0, 1), min_size=1, max_size=30))
-def test_q_values_are_scipys_with_ranks_a_half_less(p_values):
-    found = q_values(np.array(p_values), np.ones(len(p_values), bool))
-    ranks = stats.rankdata(p_values, method="max")
-    literal = [
-        min(
-            [1]
-            + [r * len(ranks) / (k - 0.5) for r, k in zip(p_values, ranks, strict=True) if r >= p]
+def test_a_directions_evidence_is_the_gain_in_negentropy_over_the_reverse_regression():
+    cause, noise = np.random.default_rng(0).laplace(size=(2, 2000))
+    pair = np.array([cause, 0.8 * cause + noise])
+    pair -= pair.mean(1, keepdims=True)
+
+    def expected(function):
+        return integrate.quad(lambda u: function(u) * stats.norm.pdf(u), -12, 12)[0]
+
+    def distance(series):  # Hyvärinen's approximation, with each contrast made orthonormal
+        u, total = series / series.std(), 0
+        for contrast in (lambda u: np.sqrt(1 + u * u), lambda u: u / (1 + u * u)):
+            moments = [expected(lambda u, k=k, g=contrast: g(u) * u**k) for k in range(3)]
+            explained = moments[0] ** 2 + moments[1] ** 2 + (moments[2] - moments[0]) ** 2 / 2
+            variance = expected(lambda u, g=contrast: g(u) ** 2) - explained
+            total += (contrast(u).mean() - moments[0]) ** 2 / variance / 2
+        return total
+
+    def model(first, second):
+        return distance(first) + distance(leftover(first[:, None], second))
+
+    usable = np.ones(pair.shape, bool)
+    verdicts = orientation._judge_as_effect(pair.astype("f4"), usable, np.array([True, False]), 1)
+    assert verdicts.ratios[0] == pytest.approx(2000 * (model(*pair) - model(*pair[::-1])), 0.01)
+    assert verdicts.ratios[0] > 20
+
+
+def test_the_ridge_evidence_is_a_ratio_of_marginal_likelihoods():
+    random = np.random.default_rng(0)
+    columns, responses = random.normal(1, 1, (12, 150)), random.standard_normal((4, 150))
+    responses += columns[::3]
+    variances, constant = np.array([0.02, 0.01, 0.005]), np.ones((150, 1))
+    centred, targets = leftover(constant, columns.T), leftover(constant, responses.T)
+
+    def fit(kept):
+        covariance = (
+            np.eye(150) + centred[:, kept] * np.tile(variances, 4)[kept] @ centred[:, kept].T
         )
-        for p in p_values
-    ]
-    np.testing.assert_allclose(found, literal)
-    assert (found >= stats.false_discovery_control(p_values) * (1 - 1e-12)).all()
+        left = (targets * np.linalg.solve(covariance, targets)).sum(0)
+        return left, np.linalg.slogdet(covariance)[1]
+
+    single = [array.astype("f4") for array in (columns, responses, constant[:, 0])]
+    wald, cost = ranking.ridge_evidence(*single, variances)
+    left, volume = fit(np.arange(12))
+    for source in range(4):
+        without, smaller = fit(np.arange(12) // 3 != source)
+        np.testing.assert_allclose(wald[source], (without - left) / left, rtol=1e-2, atol=1e-4)
+        assert cost[source] == pytest.approx(volume - smaller, rel=1e-3)
+
+
+def test_an_arrow_at_lag_0_scores_above_no_arrow_and_that_above_its_reverse():
+    random = np.random.default_rng(0)
+    cause, noise = random.uniform(-1, 1, (2, 2000))
+    a, b, alone = random.standard_normal((3, 2000))
+    frame = pd.DataFrame({"cause": cause, "effect": cause + noise, "a": a, "b": a + b, "z": alone})
+    scores = learned(frame).graph().scores()
+    pairs = [("cause", "effect"), ("a", "b"), ("effect", "cause"), ("z", "a")]
+    literal = -np.log(1 - np.array([0.95, 0.25, 0.02, 0]))
+    found = np.array([scores.loc[pair] for pair in pairs])
+    assert (found > literal - 0.01).all()  # the lagged odds add a little
+    assert (found < literal + 0.15).all()
+    assert scores.loc["effect", "cause"] < scores.loc["a", "b"]
 
 
 def test_a_few_eigenfunctions_give_back_the_kernel():
@@ -199,32 +333,9 @@ def test_the_scale_is_the_mean_and_deviation_but_for_wild_values():
 
 
 def test_two_cores_give_the_graph_of_one():
-    frame, graphs = simulated(nodes=130, rows=300, nonlinear=0.5), []
+    frame, graphs = simulated(nodes=200, rows=500, nonlinear=0.5), []
     for threads in (1, 2):
         with threadpool_limits(threads):
             graphs.append(learned(frame).graph())
     np.testing.assert_allclose(graphs[0].scores(), graphs[1].scores(), rtol=1e-3, atol=1e-3)
     np.testing.assert_allclose(graphs[0].adjacency(), graphs[1].adjacency(), atol=1e-4)
-
-
-def test_the_ridge_evidence_is_a_ratio_of_marginal_likelihoods():
-    regression, design = regression_of(
-        learned(simulated(rows=150, nonlinear=0.5), lags=1, regularizer=None)
-    )
-    centred, rows = leftover(design[:, -1:], design), regression.counts.max()
-    prior = 0.002 * np.repeat([1.0, 0.7, 0.5], 5)
-
-    def fit(columns):
-        covariance = (
-            np.eye(len(design)) + centred[:, columns] * prior[columns] @ centred[:, columns].T
-        )
-        targets = centred[:, regression.first_target : -1]
-        return (targets * np.linalg.solve(covariance, targets)).sum(0), np.linalg.slogdet(
-            covariance
-        )[1]
-
-    (wald, cost), (left, volume) = ridge_evidence(regression), fit(np.arange(15))
-    for i in range(5):
-        without, smaller = fit(np.flatnonzero(np.arange(15) % 5 != i))
-        np.testing.assert_allclose(wald[i], rows * (without - left) / left, rtol=1e-2, atol=1e-3)
-        assert cost[i, 0] == pytest.approx(volume - smaller, rel=1e-3)

@@ -125,7 +125,9 @@ class OwnPast:
         taken_out = predicted * self.removed[:, None]
         if slow_parts:
             errors = np.clip(filled - predicted, -REACH, REACH)
-            taken_out += autoregression.predict_slow_parts(errors, depth)
+            taken_out += autoregression.explain_slow_parts(
+                np.clip(filled, -REACH, REACH), errors, depth
+            )
         innovations = np.empty(values.shape)
         moves = np.empty(values.shape)
         _surprises(values, taken_out, depth, self.spread, self.echoes, innovations, moves)

@@ -1,124 +1,173 @@
-"""From the window to a Graph: select, test, orient and describe."""
+"""Runs the tracker's stages on a window of rows. The result depends on nothing else."""
 
-from collections.abc import Callable, Hashable, Sequence
-from typing import Any
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from graphstream.core.curves import CURVE_GRID
-from graphstream.core.graph import Graph
-from graphstream.numeric import cores
-from graphstream.svarm.constraints import find_constraints
+from graphstream.svarm.constraints import Constraints, find_constraints
 from graphstream.svarm.features.basis import Basis
-from graphstream.svarm.tracker.confirmation import Controls, confirm
-from graphstream.svarm.tracker.description import (
-    dense_slopes,
-    lagged_edges,
-    linear_model,
-    notes_on,
-    present_edges,
+from graphstream.svarm.tracker import context, ranking, settings
+from graphstream.svarm.tracker.changes import forget_changes
+from graphstream.svarm.tracker.lagged import Tests, test_terms
+from graphstream.svarm.tracker.prepare import (
+    Series,
+    Sources,
+    lagged_regression,
+    prepare_series,
+    prepare_sources,
 )
-from graphstream.svarm.tracker.fit import Fit
-from graphstream.svarm.tracker.instantaneous import Instantaneous, find_instantaneous
-from graphstream.svarm.tracker.lapses import find_lapses
-from graphstream.svarm.tracker.ranking import ridge_evidence, scores
-from graphstream.svarm.tracker.regression import Regression
-from graphstream.svarm.tracker.selection import Selection
-from graphstream.svarm.tracker.significance import q_values, residuals, screen, shortlist, tail
-from graphstream.svarm.tracker.window import Window
+from graphstream.svarm.tracker.present import Present, add_present_terms, fit_present
+from graphstream.svarm.tracker.regression import Models, Regression
+from graphstream.svarm.tracker.selection import Selection, select, start_selection
 from graphstream.typing import Array
 
-_CONTROLS = 8  # instantaneous neighbours that a lagged edge is tested against
+
+class Options(NamedTuple):
+    """The learner's parameters, as the stages need them."""
+
+    lags: int
+    basis: Basis
+    decay: float  # of a row's weight, for each later row
+    forgets_changes: bool
+    instantaneous: bool
+    prior: Array  # (source, target), with 1 on the diagonal
+    exogenous: Array  # (nodes,)
 
 
-def estimate(
-    nodes: Sequence[Hashable],
-    window: Window,
-    basis: Basis,
-    solve: Callable[[Regression], tuple[Selection, Fit]],
-    instantaneous: bool,
-    fdr: float,
-) -> Graph:
-    """The graph of all the rows in the window."""
-    count, lags = len(nodes), window.lags
-    regression = window.regression(window.stop)
-    ridge = cores.meanwhile(lambda: ridge_evidence(regression))
-    selection, fit = solve(regression)
-    errors = residuals(regression, selection)
-    tests = screen(regression, selection, errors)
-    recent = window.values[window.lags : window.stop]
-    twins, bound = find_constraints(recent, window.scales[0], window.scales[1])
-    allowed = (regression.counts >= 16) & ~bound & instantaneous
-    allowed[twins[:, 1]] = False
-    present = find_instantaneous(regression, selection, errors, basis.table, allowed, fdr)
+class Estimate(NamedTuple):
+    """All the evidence, before a false discovery rate says what to assert."""
 
-    if instantaneous:
-        _link_twins(present, twins, errors)
-
-    own = np.tile(np.eye(count, dtype=bool), lags)
-    live = (regression.counts >= 8)[:, None] & np.tile(window.scales[1] > 0, lags)
-    wanted = shortlist(tests, selection, live & ~own, fdr)
-    controls = _controls(window, present, fdr)
-    p, slopes = confirm(regression, selection, tests, wanted, controls)
-    since = find_lapses(regression, selection, errors, wanted)
-    lapsed = since >= 0
-    p[lapsed] = np.maximum(p[lapsed], tail(since[lapsed], 1))
-    share = 1 / np.arange(1, lags + 1)
-    weighted = p / np.repeat(share / share.mean(), count)
-    q = np.maximum(np.minimum(q_values(weighted, live & ~own), q_values(weighted, live & own)), p)
-    asserted = (q <= fdr) & (wanted | own & (selection.orders > 0))
-
-    fitted = dense_slopes(fit, regression)
-    slopes = np.where((selection.orders > 0)[..., None], fitted, slopes)
-    table, curves = lagged_edges(window, regression, asserted, slopes, p, q)
-    more, more_curves = present_edges(window, present, fdr)
-    table = {name: np.concatenate([table[name], more[name]]) for name in table}
-
-    ranks, kernels = scores(
-        regression, selection.squares, tests.inflation, next(ridge), basis.variances, present
-    )
-    gone = lapsed.reshape(count, lags, count).any(1) & ~asserted.reshape(count, lags, count).any(1)
-    ranks[gone.T & (present.q_values > fdr)] = np.median(ranks)
-    by_lag = weighted.reshape(count, lags, count), q.reshape(count, lags, count)
-    arrays = {
-        "scores": ranks,
-        "p_values": np.stack([present.p_values, np.minimum(lags * by_lag[0].min(1).T, 1)]),
-        "q_values": np.stack([present.q_values, by_lag[1].min(1).T]),
-        "curves": np.concatenate([curves, more_curves]).astype(np.float32),
-        "curve_grid": CURVE_GRID,
-        "centre": window.scales[0].copy(),
-        "spread": window.scales[1].copy(),
-    }
-    info: dict[str, Any] = {
-        "fdr": fdr,
-        "memory": round(float(regression.counts.max())),
-        "kernels": dict(zip(basis.names, kernels.tolist(), strict=True)),
-    }
-    if regression.functions == 1:
-        arrays |= linear_model(window, regression, selection, fitted, errors)
-    info["notes"] = notes_on(
-        nodes, window, table, arrays["q_values"], twins, bound & instantaneous, info
-    )
-    return Graph(nodes, table, True, info=info, arrays=arrays)
+    series: Series
+    sources: Sources
+    regression: Regression
+    models: Models
+    starts: Array  # (nodes,) the first row that each lagged model keeps
+    constraints: Constraints
+    present: Present
+    p_values: Array  # (targets, terms)
+    orders: Array  # (targets, terms) the number of functions that shows each term best
+    tests: Tests
+    test_more: Callable[[Array], Tests]  # of further terms, by their (targets, terms) widths
+    scores: Array  # (source, target)
+    kernel_weights: Array
 
 
-def _controls(window: Window, present: Instantaneous, fdr: float) -> Controls:
-    """For each target, the present values that may pass a lagged effect on to it."""
-    nodes = window.nodes
-    linked = (present.q_values <= fdr) & ~present.causes.T
-    nearest = np.argsort(np.where(linked, present.p_values, 2), axis=0, kind="stable")[:_CONTROLS]
-    orders = np.take_along_axis(linked * present.orders, nearest, axis=0).T[..., None]
-    rows = nearest.T[..., None] + nodes * np.arange(window.table.shape[1])
-    used = np.arange(window.table.shape[1]) < np.where(orders > 1, window.table.shape[1], orders)
-    offsets = np.where(used, rows * len(window.values) + window.lags, -1)
-    return Controls(
-        np.ascontiguousarray(offsets), ~np.take_along_axis(present.causes, nearest, axis=0).T.copy()
+def fit_lagged(
+    series: Series, sources: Sources, options: Options, controlled: Array
+) -> tuple[Regression, Selection, Array]:
+    """Select each target's terms on the rows since its last change, which are returned too.
+
+    The present values of the `controlled` nodes stand in the models of all that they may drive.
+    """
+    regression = lagged_regression(series, sources, options.lags, options.prior)
+    selection = start_selection(regression)
+    causes, effects = np.nonzero((options.prior > 0) & controlled[:, None] & ~controlled)
+    add_present_terms(selection.models, causes, effects, order=1)
+    nodes = len(options.prior)
+    select(regression, selection, np.arange(nodes))
+    starts = np.zeros(nodes, np.int64)
+    if options.forgets_changes:
+        starts = forget_changes(regression, selection, series.ages)
+    return regression, selection, starts
+
+
+def estimate(values: Array, gaps: Array, options: Options) -> Estimate:
+    """Prepare, select, forget, orient, test and rank."""
+    series = prepare_series(values, gaps, options.lags, options.decay)
+    constraints = find_constraints(values, series.centre, series.spread)
+    sources = prepare_sources(series, options.lags, options.basis.table, ~options.exogenous)
+    regression, selection, starts = fit_lagged(series, sources, options, options.exogenous)
+    models = selection.models
+
+    prior = _present_prior(options, constraints)
+    present = fit_present(
+        series,
+        sources,
+        regression,
+        selection,
+        prior,
+        forgets_changes=options.forgets_changes,
+        seeks_curves=options.instantaneous,
     )
 
+    expectations = context.expected_values(sources, regression, models, present, constraints.twins)
+    z_scores = selection.z_scores
+    nodes = len(prior)
+    squares = _squared_z_scores(selection, nodes)
+    if options.basis.straight:
+        z_scores[:, :, 0, :nodes] = context.screen_news(
+            sources, regression, present, models, expectations[0]
+        )
+    p_values, orders, widths = context.shortlist(sources, regression, selection, z_scores)
+    own = context.own_statistics(models, series.own_slopes)[1].max(1)
+    held = context.make_context(options.basis, sources, models, present, expectations, widths, own)
+    if not options.instantaneous:
+        held.mediators.fill(-1)
+    tests = test_terms(regression, models, held, widths)
+    p_values[tests.targets, tests.terms] = tests.p_values
 
-def _link_twins(present: Instantaneous, twins: Array, errors: Array) -> None:
-    for first, second in twins:
-        both = [first, second], [second, first]
-        present.p_values[both] = present.q_values[both] = 1e-300
-        present.coefficients[first, second, 0] = np.sign(errors[first] @ errors[second])
-        present.spreads[second] = present.spreads[first]
+    scores, kernel_weights = _rank(series, regression, squares, starts, present, tests, options)
+    return Estimate(
+        series=series,
+        sources=sources,
+        regression=regression,
+        models=models,
+        starts=starts,
+        constraints=constraints,
+        present=present,
+        p_values=p_values,
+        orders=orders,
+        tests=tests,
+        test_more=lambda more: test_terms(regression, models, held, more),
+        scores=scores,
+        kernel_weights=kernel_weights,
+    )
+
+
+def _present_prior(options: Options, constraints: Constraints) -> Array:
+    """The prior of the links among residuals, which a constraint would make by itself."""
+    left_out = options.exogenous | constraints.bound
+    left_out[constraints.twins[:, 1]] = True
+    prior: Array = options.prior * ~left_out * ~left_out[:, None]
+    np.fill_diagonal(prior, 0)
+    return prior
+
+
+def _squared_z_scores(selection: Selection, nodes: int) -> Array:
+    """(target, lag, function, node): what each lagged term adds to the target's other terms."""
+    squares = np.square(selection.z_scores[:, 1:, :, :nodes])
+    targets, places, terms = context.chosen_terms(selection.models)
+    lags, sources = np.divmod(terms, selection.z_scores.shape[-1])
+    single = (lags > 0) & (sources < nodes)
+    gains = selection.models.gains[targets[single], places[single]]
+    squares[targets[single], lags[single] - 1, :, sources[single]] += gains.astype(np.float32)
+    return squares
+
+
+def _rank(
+    series: Series,
+    regression: Regression,
+    squares: Array,
+    starts: Array,
+    present: Present,
+    tests: Tests,
+    options: Options,
+) -> tuple[Array, Array]:
+    rows = max(float(regression.counts.max()), 1.0)
+    odds, kernel_weights = ranking.sparse_odds(squares, options.basis.variances, rows)
+    root = np.sqrt(np.square(series.roots).mean(0))
+    dense = ranking.dense_odds(regression, root, rows)
+    # The dense reading shares its rows among all targets, so it is stale for one that has changed.
+    share = np.where(starts > 0, 1, settings.SPARSE_SHARE)
+    odds = share * odds + (1 - share) * dense
+
+    evidence = present.links.statistics * options.instantaneous
+    causes = present.arrows.causes.copy()
+    at_once = tests.terms < len(odds)
+    evidence[tests.terms[at_once], tests.targets[at_once]] = tests.gains[at_once]
+    causes[tests.terms[at_once], tests.targets[at_once]] = True
+    with np.errstate(divide="ignore"):
+        odds += np.log(options.prior)
+    scores = ranking.pooled_scores(odds, evidence, causes, rows)
+    return scores * (options.prior > 0), kernel_weights

@@ -9,50 +9,56 @@ import numpy as np
 
 from graphstream.core.graph import Graph, edge_table
 from graphstream.core.learner import Learner
+from graphstream.core.prior import (
+    as_exogenous,
+    as_prior,
+    exogenous_mask,
+    prior_weights,
+    unmatched_notes,
+)
 from graphstream.core.regularizer import Regularizer, as_regularizer
-from graphstream.errors import check_flag, check_number
+from graphstream.errors import GraphstreamError, check_flag, check_number
 from graphstream.numeric import cores
+from graphstream.numeric.var import fit_var
 from graphstream.svarm.features.basis import Basis, make_basis
 from graphstream.svarm.features.names import feature_names
-from graphstream.svarm.tracker.change import Watch
-from graphstream.svarm.tracker.estimate import estimate
-from graphstream.svarm.tracker.fit import Fit, regularize
-from graphstream.svarm.tracker.forecast import look_ahead
-from graphstream.svarm.tracker.regression import Regression
-from graphstream.svarm.tracker.selection import Selection, select
-from graphstream.svarm.tracker.window import Window
+from graphstream.svarm.tracker import settings
+from graphstream.svarm.tracker.description import describe
+from graphstream.svarm.tracker.estimate import Estimate, Options, estimate
+from graphstream.svarm.tracker.forecast import Predictor, fit_predictor, look_ahead
+from graphstream.svarm.tracker.memory import Memory
 from graphstream.typing import Array
 
-_STEP = 32  # rows between looks for a change
-_BATCH = 128  # rows between updates of the Gram matrix, once the memory is long
-_YOUNG = 512
-_REFERENCE_AGE = 1024  # the most rows that one reference fit judges
-_LARGE = 128  # nodes, past which batches and references last twice as long
-_TIGHT, _LOOSE = (
-    1.6,
-    4.0,
-)  # how far a variance may drift, when the reference is due anyway and when it is not
-_EPOCH, _LONGEST_EPOCH = 2048, 32_768  # rows: the window holds between one and two epochs
 _MOST_LAGS = 100
+_MOST_EXOGENOUS = settings.MOST_TERMS // 2  # each takes a term of every model
+_WINDOWS = (64, 40_000)  # the shortest and the longest that may be asked for
+_FEWEST_ROWS = 32  # for a first graph
+# Forecasts come from a fit that is renewed at these intervals, up to these numbers of rows.
+_REFITS = ((128, 8), (512, 32), (math.inf, 128))
+_LONGEST_REFIT = 256  # the interval for many nodes, whose fit takes long
+_MANY_NODES = 128
 
 
 class KernelSVARM(Learner):
     """Tracks which series drive which, with a test of every edge.
 
     Each series is a sum of smooth functions of the others' past and present values, plus noise.
-    Only `lags` needs setting: the penalty, the kernel and the memory set themselves.
+    Only `lags` needs setting: the penalty, the kernel, the memory and the length of each series'
+    own past set themselves.
 
     Parameters
     ----------
     lags
-        The furthest lag to consider. Surplus lags cost little.
+        The furthest lag at which one series may drive another. Surplus lags cost little.
     kernel
-        "auto" for a dictionary of a linear and three Gaussian kernels; or a name, a Kernel, or a list of them.
-        "linear" gives the linear SVARM.
+        "auto" for a dictionary of a linear and three Gaussian kernels; or a name, a Kernel, or a
+        list of them. "linear" gives the linear SVARM.
     regularizer
-        A name or a Regularizer, which shrinks the chosen terms. None fits every term by plain least squares.
+        A name or a Regularizer, which shrinks weights, curves and forecasts. It never decides
+        which edges are asserted. With None, forecasts fit every term by plain least squares.
     half_life
-        The age, in rows, at which a row counts half. With None, the memory is long until the network changes.
+        The age, in rows, at which a row counts half. With None, each series remembers the whole
+        window, or the rows since what drives it changed.
     instantaneous
         Whether to look for edges at lag 0.
     fdr
@@ -60,9 +66,14 @@ class KernelSVARM(Learner):
     penalty
         The regularizer's weight. None is half a standard error. Zero is the same as no regularizer.
     window
-        About how many rows count, once that many have come. By default some 2,700, or as many as `half_life` needs.
+        How many rows count. By default 2,700, or as many as `half_life` needs.
     patience
         A node is dropped once it has been missing for this many rows on end.
+    prior
+        How likely each edge is: a source × target DataFrame, or a function of two names. 1 is
+        neutral, more is likelier, and 0 forbids the edge.
+    exogenous
+        The names of series to control for, such as an index. They may drive, and are not driven.
 
     Examples
     --------
@@ -71,9 +82,9 @@ class KernelSVARM(Learner):
     >>> y[1:] += np.abs(x[:-1])
     >>> model = KernelSVARM(lags=1)
     >>> model.learn_many(pd.DataFrame({"x": x, "y": y, "z": z}))
-    >>> model.graph().edges()[["source", "target", "lag", "nonlinear"]].round(1)
-      source target  lag  nonlinear
-    0      x      y    1        1.0
+    >>> model.graph().edges()[["source", "target", "lag", "sign", "nonlinear"]].round(1)
+      source target  lag  sign  nonlinear
+    0      x      y    1     0        1.0
 
     References
     ----------
@@ -82,13 +93,8 @@ class KernelSVARM(Learner):
     """
 
     _smaller = "Use fewer lags, kernel='linear', or GradientSVARM (--learner gradient)."
-
-    _saved: ClassVar[dict[str, str]] = {
-        "memory": "_window",
-        "change_detector": "_watch",
-        "judged": "_judged",
-        "changed": "_changed",
-    }
+    _saved: ClassVar[dict[str, str]] = {"memory": "_memory"}
+    _mutable = ("fdr", "instantaneous", "regularizer", "penalty", "kernel", "prior", "exogenous")
 
     def __init__(
         self,
@@ -101,6 +107,8 @@ class KernelSVARM(Learner):
         penalty: float | None = None,
         window: int | None = None,
         patience: int = 250,
+        prior: Any = None,
+        exogenous: Any = None,
     ):
         super().__init__(patience)
         check_number("lags", lags, 1, _MOST_LAGS, whole=True)
@@ -111,32 +119,37 @@ class KernelSVARM(Learner):
         if penalty is not None:
             check_number("penalty", penalty, 0, 1e6)
         if window is not None:
-            check_number("window", window, 2 * _STEP, 40_000, whole=True)
-        self.lags, self.kernel, self.regularizer, self.half_life = (
-            lags,
-            kernel,
-            regularizer,
-            half_life,
-        )
-        self.instantaneous, self.fdr, self.penalty, self.window = (
-            instantaneous,
-            fdr,
-            penalty,
-            window,
-        )
-        rows = _EPOCH if half_life is None else min(max(8 * half_life, 128), _LONGEST_EPOCH)
-        epoch = math.ceil((0.75 * window if window else rows) / _STEP) * _STEP
-        decay = 0.5 ** (1 / (half_life or math.inf))
-        self._window = Window.empty(
-            int(lags), epoch, decay, self._regularizer is not None, self._basis.table
-        )
-        self._watch = Watch()
-        self._judged = 0  # rows since the reference fit was made
-        self._changed: int | None = None  # the row at which the network last changed
+            check_number("window", window, *_WINDOWS, whole=True)
+        self.lags = lags
+        self.kernel = kernel
+        self.regularizer = regularizer
+        self.half_life = half_life
+        self.instantaneous = instantaneous
+        self.fdr = fdr
+        self.penalty = penalty
+        self.window = window
+        self.prior = as_prior(prior)
+        self.exogenous = as_exogenous(exogenous)
+        if len(self.exogenous or ()) > _MOST_EXOGENOUS:
+            raise GraphstreamError(
+                f"exogenous names more than {_MOST_EXOGENOUS} series. Give a few indices of them."
+            )
+        _ = self._basis, self._regularizer  # a bad one is refused now, and not at the first graph
+        self._memory = Memory(self._span + _LONGEST_REFIT)
 
     @property
     def min_rows(self) -> int:
-        return _STEP * (1 + (self.lags + 15) // _STEP)
+        return _FEWEST_ROWS * (1 + (self.lags + settings.FEWEST_ROWS - 1) // _FEWEST_ROWS)
+
+    @property
+    def _span(self) -> int:
+        """The rows that are read: the window, and those that its first row's lags reach."""
+        if self.window is not None:
+            return int(self.window + self.lags)
+        if self.half_life is None:
+            return int(settings.WINDOW + self.lags)
+        needed = max(settings.HALF_LIVES * self.half_life, _WINDOWS[0])
+        return int(min(needed, settings.LONGEST_WINDOW) + self.lags)
 
     @functools.cached_property
     def _basis(self) -> Basis:
@@ -146,138 +159,133 @@ class KernelSVARM(Learner):
     def _regularizer(self) -> Regularizer | None:
         """None for plain least squares."""
         regularizer = as_regularizer(self.regularizer)
-        return regularizer if self.penalty != 0 and np.any(regularizer.value(np.ones(1))) else None
+        penalises = self.penalty != 0 and np.any(regularizer.value(np.ones(1)))
+        return regularizer if penalises else None
+
+    @functools.cached_property
+    def _options(self) -> Options:
+        exogenous = exogenous_mask(self.exogenous, self._nodes)
+        prior = prior_weights(self.prior, self._nodes).astype(np.float32)
+        prior[:, exogenous] = 0
+        np.fill_diagonal(prior, 1)
+        return Options(
+            lags=int(self.lags),
+            basis=self._basis,
+            decay=0.5 ** (1 / (self.half_life or math.inf)),
+            forgets_changes=self.half_life is None,
+            instantaneous=bool(self.instantaneous),
+            prior=prior,
+            exogenous=exogenous,
+        )
 
     def _bytes_needed(self, nodes: int) -> int:
-        functions, rows = self._basis.table.shape[1], len(self._window.values)
-        columns = nodes * (functions * self.lags + 1)
-        plain = 0 if self._regularizer else 8 * (nodes + 4) * columns**2
-        return (
-            13 * columns**2
-            + rows * nodes * (64 + 4 * functions + 4 * self.lags)
-            + 400 * self.lags * nodes**2
-            + plain
-        )
+        functions = self._basis.table.shape[1]
+        for_a_value = 100 + 4 * functions + 4 * self.lags
+        for_a_pair = 80 + self.lags * (40 + 16 * functions + 12 * self.lags)
+        plain = 0 if self._regularizer else 32 * (nodes * functions * self.lags) ** 2
+        return for_a_value * self._span * nodes + for_a_pair * nodes**2 + plain
 
     def _reindex(self, origin: Array) -> None:
-        self._watch.reindex(origin, self._window.nodes, self._basis.table.shape[1], self.lags)
-        self._window.reindex(origin)
-        self._forget("_fit", "_names")
+        self._memory.reindex(origin)
+        self._forget("_options", "_predictor", "_names")
+
+    def _mutated(self) -> None:
+        self._forget("_basis", "_regularizer", "_options", "_predictor")
 
     def _gap(self) -> None:
-        self._window.depth = 0
+        self._memory.gap_ahead = True
 
     def _learn(self, values: Array) -> None:
-        row = self._n_rows
-        with self._cores((row % _STEP + len(values)) // _STEP):
-            while len(values):
-                due = _STEP - row % _STEP
-                self._window.append(values[:due])
-                row, values = row + len(values[:due]), values[due:]
-                if row % _STEP == 0:
-                    self._step(row)
+        self._memory.append(values)
+        if self._rows_since_refit(self._n_rows + len(values)) < len(values):
+            self._forget("_predictor")
 
-    def _cores(self, busy: int = 1) -> contextlib.AbstractContextManager[Any]:
+    def _cores(self) -> contextlib.AbstractContextManager[Any]:
         """BLAS keeps to one thread, and a large network's targets are shared among the cores."""
-        return (
-            cores.spread(max(len(self._window.newer) ** 2 * 10, 2**20))
-            if busy
-            else contextlib.nullcontext()
-        )
+        rows = min(self._memory.count, self._span)
+        return cores.spread(max(rows * len(self._nodes) ** 2, 2**20))
 
-    def _step(self, row: int) -> None:
-        """All that advances on the schedule: the watch for changes, the Gram matrix and the reference fit."""
-        window = self._window
-        rarity = 1 + (window.nodes > _LARGE)
-        since = self._watch.update(window, _STEP)
-        self._judged += _STEP
-        if since:
-            self._watch.reset()
-        if since and self.half_life is None:
-            kept = min(-(-since // _STEP) * _STEP, window.size, window.epoch - _STEP)
-            window.keep_last(kept, since)
-            self._changed = row - min(since, kept)
-        elif window.size >= _YOUNG and window.stop < min(
-            window.committed + _BATCH * rarity, window.split + window.epoch
-        ):
-            return
-        due = min(window.size - window.size // (2 * rarity), _REFERENCE_AGE * rarity)
-        stale = self._watch.reference is None or self._judged >= due
-        rescaled = window.commit(_TIGHT if stale else _LOOSE)
-        self._forget("_fit")
-        if window.nodes and window.size >= 3 * _STEP and (stale or rescaled):
-            self._watch.refer(window.regression(window.committed))
-            self._judged = 0
-
-    def _solve(self, regression: Regression) -> tuple[Selection, Fit]:
-        selection = select(regression, everything=self._regularizer is None)
-        penalty = (
-            0.5 / math.sqrt(max(regression.counts.max(), 1))
-            if self.penalty is None
-            else self.penalty
-        )
-        return selection, regularize(regression, selection, self._regularizer, penalty)
+    def _shrink(self, sizes: Array, rows: float) -> Array:
+        """The share of each effect that the regularizer keeps."""
+        if self._regularizer is None:
+            return np.ones(len(sizes))
+        penalty = 0.5 / math.sqrt(max(rows, 1)) if self.penalty is None else self.penalty
+        shrunk = np.asarray(self._regularizer.prox(sizes.copy(), penalty), float)
+        shares: Array = shrunk / np.where(sizes > 0, sizes, np.inf)
+        return shares
 
     def _graph(self) -> Graph:
         if not self._nodes or self._n_rows < self.min_rows:
-            nothing = np.zeros(0)
-            table = edge_table(
-                nothing,
-                nothing,
-                0,
-                nothing,
-                True,
-                p_value=nothing,
-                q_value=nothing,
-                nonlinear=nothing,
-            )
-            note = f"No edges yet: the tracker is warming up, with {self._n_rows} of the {self.min_rows} rows it needs."
-            return Graph(self._nodes, table, True, info={"notes": [note], "fdr": self.fdr})
+            return self._warming_up()
+        values, gaps = self._memory.latest(self._span)
         with self._cores():
-            graph = estimate(
-                self._nodes, self._window, self._basis, self._solve, self.instantaneous, self.fdr
-            )
-        graph.arrays["misfit"] = self._watch.preview(self._window, self._n_rows % _STEP)[
-            -self._n_rows :
-        ]
-        graph.info["changed"] = self._changed
+            found = estimate(values, gaps, self._options)
+            graph = describe(self._nodes, found, self._options, self.fdr, self._shrink)
+            if self._basis.straight and self._basis.table.shape[1] == 1:
+                self._add_linear_model(graph, values, gaps, found)
+        start = int(max(found.starts.max(), found.present.peers.starts.max()))
+        graph.info["changed"] = self._n_rows - len(values) + start if start else None
+        graph.info["notes"] += unmatched_notes(self.prior, self.exogenous, self._nodes)
         return graph
 
+    def _add_linear_model(self, graph: Graph, values: Array, gaps: Array, found: Estimate) -> None:
+        """The whole least-squares VAR: spillovers need the faint links too, and none shrunk."""
+        start = int(np.median(found.starts))
+        ages = found.series.ages[start:].astype(float)
+        fit = fit_var(values[start:], self.lags, gaps[start:], ages)
+        graph.arrays |= {"coefficients": fit.coefficients, "covariance": fit.covariance}
+
+    def _warming_up(self) -> Graph:
+        nothing = np.zeros(0)
+        more = dict.fromkeys(["p_value", "q_value", "nonlinear"], nothing)
+        table = edge_table(nothing, nothing, 0, nothing, True, sign=nothing.astype(np.int8), **more)
+        note = (
+            f"No edges yet: the tracker is warming up, with {self._n_rows} of the {self.min_rows} "
+            "rows it needs."
+        )
+        if self._n_rows >= self.min_rows:
+            note = "No edges: no series has a value in the latest rows."
+        return Graph(self._nodes, table, True, info={"notes": [note], "fdr": self.fdr})
+
+    def _rows_since_refit(self, rows: int) -> int:
+        interval = next(interval for limit, interval in _REFITS if rows < limit)
+        if len(self._nodes) > _MANY_NODES and interval == _REFITS[-1][1]:
+            interval = _LONGEST_REFIT
+        return rows % interval
+
     @functools.cached_property
-    def _fit(self) -> Fit:
-        """The scheduled solve, made when it is first needed."""
+    def _predictor(self) -> Predictor:
+        """The scheduled fit, made when it is first needed."""
+        values, gaps = self._memory.latest(self._span, self._rows_since_refit(self._n_rows))
         with self._cores():
-            return self._solve(self._window.regression(self._window.committed))[1]
+            shrink = self._shrink if self._regularizer else None
+            return fit_predictor(values, gaps, self._options, shrink)
 
     @functools.cached_property
     def _names(self) -> list[str]:
         return feature_names(self._nodes)
 
-    def _ahead(self, values: Array) -> Array:
-        window, fit = self._window, self._fit
-        past = window.features, window.stop, min(window.depth, self.lags), self.lags
-        return look_ahead(
-            values,
-            past,
-            window.scales,
-            window.means,
-            window.table,
-            fit.columns,
-            fit.coefficients,
-            fit.noise,
-        )
+    def _ahead(self, coming: Array) -> tuple[Array, Array]:
+        """`look_ahead`, for rows that follow the last."""
+        predictor = self._predictor
+        # Twice the reach, so that a missing value within it can itself be predicted.
+        recent = self._memory.since_gap(2 * predictor.own_slopes.shape[1])
+        return look_ahead(predictor, np.concatenate([recent, coming]), len(recent))
 
     def _forecast(self) -> Array:
-        centre, spread = self._window.scales[:2]
-        return centre + spread * self._ahead(np.zeros((0, len(centre))))[0, : len(centre)]
+        forecast: Array = self._forecast_ahead(1)[0]
+        return forecast
+
+    def _forecast_ahead(self, horizon: int) -> Array:
+        return self._ahead(np.full((horizon - 1, len(self._nodes)), np.nan))[0]
 
     def _score(self, values: Array) -> float:
-        return float(self._ahead(values[None])[1, -1])
+        return float(self._transform(values[None])[1][0, -1])
 
     def _transform(self, values: Array) -> tuple[list[str], Array]:
-        return self._names, self._ahead(values)[1:]
+        if self._n_rows < self.min_rows:
+            return self._names, np.zeros((len(values), len(self._names)))
+        return self._names, self._ahead(values)[1]
 
     def _unit_test_skips(self) -> set[str]:
-        return {
-            "check_transform_many_matches_transform_one"
-        }  # it wants the lags frozen within a batch
+        return {"check_transform_many_matches_transform_one"}  # it wants frozen lags in a batch

@@ -1,118 +1,125 @@
-"""A quick test of every term, and control of the false discovery rate."""
+"""The test that every edge passes, and control of the false discovery rate."""
 
-import functools
-from typing import NamedTuple
+import math
 
 import numpy as np
-from scipy.special import chdtrc
 
-from graphstream.numeric import cores
 from graphstream.numeric.compiled import compiled
-from graphstream.svarm.tracker.regression import Regression, gather, predict
-from graphstream.svarm.tracker.selection import Selection, order_shares
+from graphstream.svarm.tracker.regression import (
+    Design,
+    clip_to_shocks,
+    dot,
+    eliminate,
+    residuals_of,
+    unexplained,
+)
+from graphstream.svarm.tracker.settings import COLLINEAR, NOISE_FLOOR
 from graphstream.typing import Array
 
-_SMALL = 0.003  # a curve can bend to a few wild rows, so one with a p-value this small is always looked at again
-_TOP, _STEPS = 37.0, 2048  # the table of tail probabilities ends near 1e-300
-
-
-class Tests(NamedTuple):
-    """Results for each (target, term)."""
-
-    p_values: Array
-    orders: Array  # the number of functions that shows the term best
-    statistics: Array  # chi-squared, with as many degrees of freedom
-    inflation: Array  # how much the noise grows when the source is large
-
-
-def residuals(regression: Regression, selection: Selection) -> Array:
-    """(nodes, rows) least-squares residuals, zero on the rows that a target does not use."""
-    nodes, rows = regression.usable.shape
-    columns = np.column_stack([regression.first_target + np.arange(nodes), selection.columns])
-    weights = np.column_stack([np.ones(nodes), -selection.coefficients])
-    errors = predict(regression.flat, regression.offsets, columns, weights, rows)
-    errors *= regression.usable
-    return errors
-
-
-def screen(regression: Regression, selection: Selection, errors: Array) -> Tests:
-    """Test every term at once, correcting the usual statistic for noise that grows with the source."""
-    sources = gather(regression.flat, regression.offsets[: regression.terms], regression.root)
-    noise = errors * regression.root
-    np.square(sources, out=sources)
-    np.square(noise, out=noise)
-    exposure = np.tile(sources.sum(1), (len(noise), 1))
-    partial = np.flatnonzero(regression.counts < regression.counts.max())
-    exposure[partial] = regression.usable[partial].astype(np.float32) @ sources.T
-    expected = exposure * (noise.sum(1) / np.maximum(regression.counts, 1))[:, None]
-    shape, log_tails = expected.shape, _log_tails(regression.functions)
-    tests = Tests(
-        np.empty(shape), np.empty(shape, np.int64), np.empty(shape), np.empty(shape, np.float32)
-    )
-
-    def test(first: int, last: int) -> None:
-        observed = noise[first:last] @ sources.T
-        tests.inflation[first:last] = np.maximum(
-            observed / np.maximum(expected[first:last], 1e-30), 0.8
-        )
-        _best_orders(selection.squares, selection.retained, log_tails, tests, first, last)
-
-    cores.share(test, len(noise))
-    return tests
-
-
-def shortlist(tests: Tests, selection: Selection, family: Array, fdr: float) -> Array:
-    """The terms of a family that come near enough to being asserted. Chosen terms get more leeway."""
-    found = np.count_nonzero(q_values(tests.p_values, family) <= fdr)
-    bar = fdr * (found + 1) / max(family.sum(), 1)
-    bars = np.where(selection.orders > 0, 30 * bar, max(min(fdr, 2 * bar), bar))
-    return family & (tests.p_values <= np.maximum(bars, _SMALL * (tests.orders > 1)))
-
-
-def tail(statistics: Array, degrees: Array | int) -> Array:
-    """The chance of a chi-squared statistic this large, never quite zero."""
-    return np.maximum(chdtrc(degrees, statistics), 1e-300)
-
-
-def q_values(p_values: Array, family: Array) -> Array:
-    """Benjamini and Hochberg's q-values within a family of tests, and 1 outside it.
-
-    Ranks count a half less. The lagged and the instantaneous family then share the chance of a first false edge.
-    """
-    members = p_values[family]
-    order = np.flatnonzero(members < 1)
-    order = order[np.argsort(members[order])]
-    adjusted = np.ones(len(members))
-    ratios = members[order] * len(members) / (np.arange(len(order)) + 0.5)
-    adjusted[order] = np.minimum(np.minimum.accumulate(ratios[::-1])[::-1], 1)
-    q = np.ones(p_values.shape)
-    q[family] = adjusted
-    return q
-
-
-@functools.cache
-def _log_tails(functions: int) -> Array:
-    """(orders, steps) log p-values by the root of the statistic, each charged for its share of the error rate."""
-    tails = tail(np.linspace(0, _TOP, _STEPS) ** 2, np.arange(1, functions + 1)[:, None])
-    return np.log(tails) - np.log(np.maximum(order_shares(functions), 1e-300))[:, None]
+SMALLEST_P = 1e-300
 
 
 @compiled
-def _best_orders(
-    squares: Array, retained: Array, log_tails: Array, tests: Tests, first: int, last: int
-) -> None:
-    for j in range(first, last):
-        for g in range(squares.shape[2]):
-            total, best, scale = 0.0, np.inf, retained[j, g] / tests.inflation[j, g]
-            for d in range(len(log_tails)):
-                total += squares[j, d, g] * scale
-                position = np.sqrt(total) * ((_STEPS - 1) / _TOP)
-                cell = min(int(position), _STEPS - 2)
-                log_p = log_tails[d, cell] + (position - cell) * (
-                    log_tails[d, cell + 1] - log_tails[d, cell]
-                )
-                if position >= _STEPS - 1:
-                    log_p = log_tails[d, 0] - total / 2 + 2 * d
-                if log_p < best:
-                    best, tests.orders[j, g], tests.statistics[j, g] = log_p, d + 1, total
-            tests.p_values[j, g] = np.exp(max(best, -690.0)) if best < 0 else 1.0
+def score_statistics(design: Design, start: int, stop: int, rows: float, leak: float) -> Array:
+    """The chi-squared statistics of the first 1, 2, ... columns of a range, given the fit.
+
+    This is Rao's score test with Huber's scores. Each statistic is the smaller of two: one with the
+    scores' observed spread, which a few wild rows or a shared volatility cannot inflate, and one
+    with the usual spread, which holds for series that seldom move. The latter is divided by
+    `leak`, from `leak_of`.
+    """
+    width = stop - start
+    freedom = rows
+    for swept in design.swept:
+        freedom -= swept
+    if freedom < width + 2 or design.products[-1, -1] <= NOISE_FLOOR * design.sizes[-1]:
+        return np.zeros(width)
+    shocks = residuals_of(design)
+    clip_to_shocks(shocks, rows)
+    variance = dot(shocks, shocks) / rows
+
+    scores = np.zeros((width, len(shocks)), np.float32)
+    observed = np.zeros((width + 1, width + 1))
+    usual = np.zeros((width + 1, width + 1))
+    for a in range(width):
+        if design.products[start + a, start + a] <= COLLINEAR * design.sizes[start + a]:
+            continue
+        score = scores[a]
+        unexplained(design, start + a, np.ones(1), score)
+        total = dot(score, shocks)
+        for t in range(len(score)):
+            score[t] *= shocks[t]
+        observed[a, width] = observed[width, a] = usual[a, width] = usual[width, a] = total
+        for b in range(a + 1):
+            observed[a, b] = observed[b, a] = dot(score, scores[b])
+            usual[a, b] = usual[b, a] = variance * design.products[start + a, start + b]
+
+    sizes = variance * design.sizes[start:stop]
+    statistics = eliminate(observed, sizes)
+    others = eliminate(usual, sizes)
+    for a in range(1, width):
+        statistics[a] += statistics[a - 1]
+        others[a] += others[a - 1]
+    for a in range(width):
+        statistics[a] = min(statistics[a], others[a] / leak) * freedom / rows
+    return statistics
+
+
+@compiled
+def chi_squared_tail(statistic: float, degrees: int) -> float:
+    """The chance of a chi-squared statistic this large, by Abramowitz and Stegun's 26.4.4 and 5."""
+    half = statistic / 2
+    if degrees == 1:
+        return max(math.erfc(math.sqrt(half)), SMALLEST_P)
+    odd = degrees % 2 == 1
+    tail = math.erfc(math.sqrt(half)) if odd else 0.0
+    term = math.exp(-half) * (2 * math.sqrt(half / math.pi) if odd else 1.0)
+    for below in range(3 if odd else 2, degrees + 1, 2):
+        tail += term
+        term *= statistic / below
+    return max(tail, SMALLEST_P)
+
+
+@compiled
+def best_p_value(statistics: Array, shares: Array) -> tuple[float, int]:
+    """The p-value of nested tests by Bonferroni's rule, and the order that gives it."""
+    best = 1.0
+    best_order = 1
+    for order in range(1, len(statistics) + 1):
+        p_value = chi_squared_tail(statistics[order - 1], order) / shares[order - 1]
+        # Where p-values underflow, a further function counts if it adds as much as all before it.
+        underflows = order > 1 and p_value < 1e-290
+        if p_value < best or (underflows and statistics[order - 1] > 2 * statistics[order - 2]):
+            best = p_value
+            best_order = order
+    return best, best_order
+
+
+def q_values(p_values: Array, tests: int) -> Array:
+    """Benjamini and Hochberg's q-values in a family of this many tests. A p-value of 1 stays 1.
+
+    Ranks count a half less. The lagged and the instantaneous family then share the chance of a
+    first false edge.
+    """
+    flat = p_values.ravel()
+    order = np.flatnonzero(flat < 1)
+    order = order[np.argsort(flat[order])]
+    ratios = flat[order] * tests / (np.arange(len(order)) + 0.5)
+    adjusted = np.ones(len(flat))
+    adjusted[order] = np.minimum(np.minimum.accumulate(ratios[::-1])[::-1], 1)
+    return adjusted.reshape(p_values.shape)
+
+
+def weighted_q_values(p_values: Array, weights: Array) -> Array:
+    """The same with weights from before the data (Genovese, Roeder and Wasserman, 2006).
+
+    A test of weight zero is not in the family. No q-value is under its p-value.
+    """
+    tests = int(np.count_nonzero(weights))
+    if not tests:
+        return np.ones(p_values.shape)
+    with np.errstate(divide="ignore"):
+        weighted = p_values * (weights.sum(dtype=float) / tests) / weights
+    weighted[p_values >= 1] = 1
+    adjusted: Array = np.maximum(q_values(weighted, tests), p_values)
+    return adjusted

@@ -1,0 +1,295 @@
+"""Stage 1. From raw rows to each series' innovations, features and weights, and to groups."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphstream.numeric import autoregression
+from graphstream.numeric.compiled import compiled
+from graphstream.numeric.groups import find_groups
+from graphstream.svarm.features.scaling import fit_scale, standardize
+from graphstream.svarm.features.table import REACH
+from graphstream.svarm.tracker import settings
+from graphstream.svarm.tracker.regression import Regression, add_multiple, dot, shocks_of
+from graphstream.svarm.tracker.settings import CALM, VOLATILITY_RATE
+from graphstream.typing import Array
+
+_DISTINCT = 1e-3  # a function with less of its variance left, as on a few values, adds nothing
+_FURTHEST = 1e6  # deviations: the squares of larger values would overflow single precision
+
+
+class Series(NamedTuple):
+    """The nodes' (nodes, rows) series, in deviations."""
+
+    centre: Array
+    spread: Array
+    known: Array
+    values: Array  # with each missing one replaced by its prediction
+    predicted: Array  # from the series' own past
+    own_slopes: Array  # (nodes, LONGEST_ORDER) of its autoregression
+    roots: Array  # square roots of the rows' weights, for the series as a target
+    ages: Array  # (rows,) the part of those weights that is due to forgetting
+    bursts: Array  # (nodes,) how many values were left out as a burst
+
+    @property
+    def innovations(self) -> Array:
+        """What the series' own past does not predict. It is zero where a value is missing."""
+        innovations: Array = (self.values - self.predicted) * self.known
+        return innovations
+
+
+class Sources(NamedTuple):
+    """The nodes, followed by the means of groups of them. Series are led by `lags` zeros."""
+
+    loadings: Array  # (groups, nodes): 1 or −1 for a member, else 0
+    shares: Array  # (groups, nodes): the loadings over the size and the spread of their mean
+    known: Array  # (sources, lags + rows)
+    values: Array
+    predicted: Array
+    features: Array  # (functions, sources, lags + rows)
+    mixing: Array  # (sources, functions, functions + 1): each feature from the basis and a constant
+    straightness: Array  # (sources, functions): each feature's correlation with the value
+
+
+def prepare_series(
+    values: Array, gaps: Array, lags: int, decay: float, *, testing: bool = True
+) -> Series:
+    """Standardise the (rows, nodes) values, and predict each series from its own past.
+
+    With `testing`, bursts are left out and slow levels and seasons are taken out. A forecast can do
+    neither, since it sees only the latest rows.
+    """
+    centre, spread, deviations = _standardized(values)
+    bursts = _find_bursts(deviations) if testing else np.zeros(deviations.shape, bool)
+    if bursts.any():
+        centre, spread, deviations = _standardized(np.where(bursts.T, np.nan, values))
+    np.clip(deviations, -REACH, REACH, out=deviations)
+    known = ~np.isnan(deviations)
+
+    depth = autoregression.rows_since_gap(gaps)
+    partials, orders = autoregression.fit_autoregressions(deviations, depth)
+    filled, predicted, slopes = autoregression.predict_own_past(deviations, depth, partials, orders)
+    if testing:
+        predicted += autoregression.explain_slow_parts(filled, filled - predicted, depth)
+
+    usable = known & (depth >= lags)
+    persistent = np.prod(1 - partials**2, axis=1) < 1 - settings.PERSISTENT
+    for lag in range(1, lags + 1):  # without its own past, other series would stand in for it
+        needy = np.flatnonzero(persistent & (orders >= lag))
+        usable[needy, lag:] &= known[needy, :-lag]
+    ages = np.power(decay, np.arange(len(gaps))[::-1]).astype(np.float32)
+    roots = _calm_weights(filled - predicted, usable, depth)
+    roots *= ages
+    np.sqrt(roots, out=roots)
+    return Series(centre, spread, known, filled, predicted, slopes, roots, ages, bursts.sum(1))
+
+
+def _standardized(values: Array) -> tuple[Array, Array, Array]:
+    centre, spread = fit_scale(values)
+    deviations = np.clip(standardize(values, centre, spread), -_FURTHEST, _FURTHEST)
+    return centre, spread, np.ascontiguousarray(deviations.T, np.float32)
+
+
+def _find_bursts(deviations: Array) -> Array:
+    """The values in stretches where one series alone is wild, as when an electrode pops."""
+    power = _moving_power(deviations, settings.BURST_ROWS)
+    rows = np.flatnonzero(power.max(0, initial=0) > settings.BURST_POWER)
+    bursts = np.zeros(deviations.shape, bool)
+    if len(rows) and len(deviations) > 1:
+        runner_up = np.partition(power[:, rows], -2, axis=0)[-2]
+        bar = np.maximum(settings.BURST_ISOLATION * runner_up, settings.BURST_POWER)
+        wild = np.abs(deviations[:, rows]) > settings.BURST_FLOOR
+        bursts[:, rows] = (power[:, rows] > bar) & wild
+    return bursts
+
+
+@compiled
+def _moving_power(deviations: Array, span: int) -> Array:
+    """The mean square over the `span` rows around each row."""
+    rows = deviations.shape[1]
+    power = np.empty(deviations.shape, np.float32)
+    totals = np.zeros(rows + 1)
+    for i in range(len(deviations)):
+        for t in range(rows):
+            square = deviations[i, t] ** 2
+            totals[t + 1] = totals[t] + (0 if np.isnan(square) else square)
+        for t in range(rows):
+            power[i, t] = (totals[min(t + span // 2, rows)] - totals[max(t - span // 2, 0)]) / span
+    return power
+
+
+@compiled
+def _calm_weights(innovations: Array, usable: Array, depth: Array) -> Array:
+    """Weigh each row by the inverse of the variance before it, where that is above the usual."""
+    weights = np.zeros(innovations.shape, np.float32)
+    recent = np.empty(innovations.shape[1], np.float32)
+    for i in range(len(innovations)):
+        errors = innovations[i]
+        total = 0.0
+        count = 0
+        for t in range(len(errors)):
+            total += usable[i, t] * errors[t] ** 2
+            count += usable[i, t]
+        overall = max(total / max(count, 1), 1e-12)
+        level = overall
+        usual = 0.0  # the mean variance with turbulence capped, which is nearer the typical one
+        for t in range(len(errors)):
+            if depth[t] == 0:
+                level = overall
+            recent[t] = level
+            if usable[i, t]:
+                usual += min(level, overall)
+                level += VOLATILITY_RATE * (errors[t] ** 2 - level)
+        bar = np.float32(CALM * usual / max(count, 1))
+        for t in range(len(errors)):
+            weights[i, t] = bar / max(recent[t], bar) if usable[i, t] else 0
+    return weights
+
+
+def effective_rows(roots: Array, ages: Array) -> Array:
+    """Kish's effective sample size of each target, under forgetting."""
+    usable = (roots > 0).astype(np.float32)
+    total = (usable @ ages).astype(float)
+    # The floor makes rows that have all but faded count for little.
+    counts: Array = total**2 / np.maximum(usable @ ages**2, 0.05)
+    return counts
+
+
+def prepare_sources(series: Series, lags: int, table: Array, candidates: Array) -> Sources:
+    """Find the groups among the `candidates` nodes, and expand nodes and groups in the basis."""
+    counts = effective_rows(series.roots, series.ages)
+    shocks = shocks_of(series.innovations, series.roots, counts)
+    shocks[~candidates] = 0
+    loadings = find_groups(_correlation(shocks), counts.max(initial=0))
+
+    present = np.abs(loadings) @ series.known.astype(np.float32)
+    means = loadings @ (series.values * series.known) / np.maximum(present, 1)
+    predicted_means = loadings @ (series.predicted * series.known) / np.maximum(present, 1)
+    scales = np.sqrt(np.square(means).sum(1) / np.maximum((present > 0).sum(1), 1))
+    scales = np.maximum(scales, 1e-6).astype(np.float32)[:, None]
+
+    known = led_by_zeros(lags, series.known, present > 0)
+    values = led_by_zeros(lags, series.values, means / scales)
+    predicted = led_by_zeros(lags, series.predicted, predicted_means / scales)
+    features, mixing, straightness = _expand(values, known, table.astype(np.float32))
+    shares = loadings / np.abs(loadings).sum(1, keepdims=True) / scales
+    return Sources(loadings, shares, known, values, predicted, features, mixing, straightness)
+
+
+def _correlation(shocks: Array) -> Array:
+    products = shocks @ shocks.T
+    norms = np.sqrt(np.maximum(products.diagonal(), 1e-30))
+    correlation: Array = products / norms / norms[:, None]
+    np.fill_diagonal(correlation, 1)
+    return correlation
+
+
+def led_by_zeros(lags: int, *parts: Array) -> Array:
+    """The (series, rows) parts below each other, with `lags` zeros before each series."""
+    count = sum(map(len, parts))
+    stacked = np.zeros((count, lags + parts[0].shape[1]), parts[0].dtype)
+    np.concatenate(parts, out=stacked[:, lags:])
+    return stacked
+
+
+@compiled
+def basis_at(table: Array, values: Array, out: Array) -> None:
+    """out[d, t] = the d-th tabulated function at values[t], by linear interpolation."""
+    last = len(table) - 1
+    cells_in_a_deviation = np.float32(last / (2 * REACH))
+    reach = np.float32(REACH)
+    for t in range(len(values)):
+        position = (min(max(values[t], -reach), reach) + reach) * cells_in_a_deviation
+        cell = min(np.uint32(position), np.uint32(last - 1))
+        share = position - np.float32(cell)
+        for d in range(len(out)):
+            out[d, t] = table[cell, d] + share * (table[cell + 1, d] - table[cell, d])
+
+
+@compiled
+def _expand(values: Array, known: Array, table: Array) -> tuple[Array, Array, Array]:
+    """Each source's basis functions, made orthonormal on its known rows by Gram and Schmidt."""
+    sources, rows = values.shape
+    functions = table.shape[1]
+    features = np.zeros((functions, sources, rows), np.float32)
+    mixing = np.zeros((sources, functions, functions + 1))
+    straightness = np.zeros((sources, functions))
+    raw = np.empty((functions, rows), np.float32)
+    present = np.empty(rows, np.float32)
+    for i in range(sources):
+        for t in range(rows):
+            present[t] = known[i, t]
+        count = max(dot(present, present), 1.0)
+        line = values[i] * present
+        add_multiple(line, -dot(line, present) / count, present)
+        line_norm = np.sqrt(max(count * dot(line, line), 1e-30))
+        basis_at(table, values[i], raw)
+        for d in range(functions):
+            feature = raw[d]
+            recipe = mixing[i, d]
+            recipe[d] = 1
+            recipe[functions] = -dot(feature, present) / count
+            for t in range(rows):
+                feature[t] = (feature[t] + np.float32(recipe[functions])) * present[t]
+            size = max(dot(feature, feature), _DISTINCT * count)
+            for earlier in range(d):
+                overlap = dot(feature, features[earlier, i]) / count
+                add_multiple(feature, -overlap, features[earlier, i])
+                for k in range(functions + 1):
+                    recipe[k] -= overlap * mixing[i, earlier, k]
+            left = dot(feature, feature)
+            scale = np.sqrt(count / left) if left > _DISTINCT * size else 0.0
+            add_multiple(features[d, i], scale, feature)
+            for k in range(functions + 1):
+                recipe[k] *= scale
+            straightness[i, d] = dot(features[d, i], line) / line_norm
+    return features, mixing, straightness
+
+
+def lagged_regression(series: Series, sources: Sources, lags: int, prior: Array) -> Regression:
+    """Each node's innovations on the lagged features of all sources, given its own past.
+
+    The own past is the first `lags` values, and one more column for all that lies further back.
+    `prior` has a (source, target) weight for each pair of nodes, which is 1 where it is neutral.
+    """
+    nodes, rows = series.values.shape
+    distant = series.predicted.copy()
+    for lag in range(1, min(lags, autoregression.LONGEST_ORDER) + 1):
+        slopes = series.own_slopes[:, lag - 1, None].astype(np.float32)
+        distant -= slopes * sources.values[:nodes, lags - lag : lags - lag + rows]
+    nuisances = np.concatenate([sources.values[:nodes], led_by_zeros(lags, distant)])
+
+    controls = np.zeros((nodes, lags + 1, 2), np.int64)
+    controls[:, :lags, 0] = np.arange(nodes)[:, None]
+    controls[:, :lags, 1] = np.arange(1, lags + 1)
+    # Where the first lags say it all, only rounding errors are left of the distant past.
+    matters = np.abs(distant * series.roots).max(1, initial=0) > 1e-4
+    controls[:, lags, 0] = np.where(matters, nodes + np.arange(nodes), -1)
+
+    handicaps = handicaps_of(source_prior(prior, sources.loadings))
+    small = np.count_nonzero(sources.loadings, axis=1) < settings.SMALLEST_SOURCE_GROUP
+    handicaps[:, nodes + np.flatnonzero(small)] = np.inf
+    return Regression(
+        features=sources.features,
+        nuisances=nuisances,
+        controls=controls,
+        responses=series.innovations,
+        roots=series.roots.copy(),
+        counts=effective_rows(series.roots, series.ages),
+        handicaps=handicaps,
+        false_entries=settings.FALSE_ENTRIES,
+        lags=lags,
+        first_lag=1,
+    )
+
+
+def source_prior(prior: Array, loadings: Array) -> Array:
+    """The (source, target) prior of nodes and groups. A group is as likely as its least member."""
+    of_groups = [prior[members != 0].min(0) for members in loadings]
+    return np.vstack([prior, *of_groups])
+
+
+def handicaps_of(prior: Array) -> Array:
+    """The (target, source) chi-squared statistic that makes up for (source, target) prior odds."""
+    with np.errstate(divide="ignore"):
+        return np.ascontiguousarray(-2 * np.log(prior.T), np.float32)

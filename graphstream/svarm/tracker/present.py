@@ -1,0 +1,109 @@
+"""The network at lag 0: its links, their directions, and the causes that join the lagged models."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphstream.svarm.tracker import settings
+from graphstream.svarm.tracker.instantaneous import (
+    Links,
+    Peers,
+    regress_on_peers,
+    test_links,
+    two_sided,
+)
+from graphstream.svarm.tracker.orientation import Arrows, curve_runs_this_way, orient
+from graphstream.svarm.tracker.prepare import Series, Sources
+from graphstream.svarm.tracker.regression import Models, Regression, leak_of
+from graphstream.svarm.tracker.selection import Selection, chi_squared_bars, screen, select
+from graphstream.typing import Array
+
+_CURVE_FUNCTIONS = 3  # the screen for curves at lag 0 looks at the line, a bend and an S
+
+
+class Present(NamedTuple):
+    """All that is known of lag 0."""
+
+    peers: Peers
+    links: Links
+    arrows: Arrows
+    neighbours: Array  # (nodes, nodes): the links that are clear, whatever the false discovery rate
+
+
+def fit_present(
+    series: Series,
+    sources: Sources,
+    regression: Regression,
+    selection: Selection,
+    prior: Array,
+    *,
+    forgets_changes: bool,
+    seeks_curves: bool,
+) -> Present:
+    """Find and orient the links among the lagged models' residuals.
+
+    A curve at lag 0 acts on a value and not on a residual. So where one is found, it joins its
+    target's lagged model, and the links are sought again in what is then left.
+    """
+    either_way = np.maximum(prior, prior.T)
+    present = _fit(series, sources, selection.models, either_way, forgets_changes)
+    if not seeks_curves:
+        return present
+    causes, effects = _find_curves(regression, present, prior)
+    if len(causes):
+        add_present_terms(selection.models, causes, effects, len(regression.features))
+        select(regression, selection, np.unique(effects))
+        either_way[causes, effects] = either_way[effects, causes] = 0
+        present = _fit(series, sources, selection.models, either_way, forgets_changes)
+    return present
+
+
+def add_present_terms(models: Models, causes: Array, effects: Array, order: int) -> None:
+    """Put each cause's present value into its effect's model, while there is room."""
+    for cause, effect in zip(causes.tolist(), effects.tolist(), strict=True):
+        place = np.count_nonzero(models.terms[effect] >= 0)
+        if place < settings.MOST_TERMS:
+            models.terms[effect, place] = cause  # the terms of lag 0 have their sources' numbers
+            models.orders[effect, place] = order
+
+
+def _fit(
+    series: Series, sources: Sources, models: Models, prior: Array, forgets_changes: bool
+) -> Present:
+    peers = regress_on_peers(series, models.residuals, sources.loadings, prior, forgets_changes)
+    links = test_links(peers, sources.loadings, leak_of(models))
+    nodes = len(prior)
+    clear = settings.CLEAR_LINKS / nodes
+    neighbours = links.statistics > chi_squared_bars(1, min(clear, settings.LOOSEST_ENTRY))[0]
+    confounded = two_sided(links.group_statistics) < clear
+    if confounded.mean() > settings.MOSTLY_CONFOUNDED:
+        confounded[:] = True
+    regression = peers.regression
+    arrows = orient(regression.responses, regression.roots > 0, neighbours, confounded)
+    return Present(peers, links, arrows, neighbours)
+
+
+def _find_curves(regression: Regression, present: Present, prior: Array) -> tuple[Array, Array]:
+    """The causes and effects of the links that are curves, and not straight lines."""
+    peers = present.peers
+    nodes = len(prior)
+    followers = two_sided(present.links.group_statistics) < settings.CLEAR_LINKS / nodes
+    features = regression.features[:, :nodes, regression.lags :]
+    if len(features) == 1 or followers.mean() > settings.MOSTLY_CONFOUNDED:
+        return np.zeros(0, int), np.zeros(0, int)
+
+    bends = peers.regression._replace(features=features[1:_CURVE_FUNCTIONS].copy())
+    z_scores = screen(bends, peers.models.residuals, np.arange(nodes))[:, 0]
+    statistics = np.square(z_scores).sum(1).T * (prior > 0)
+    bar = chi_squared_bars(len(bends.features), settings.FALSE_CURVES / nodes**2)[-1]
+    candidates = np.argwhere(statistics > bar)
+    strongest = np.argsort(-statistics[tuple(candidates.T)])[: settings.CURVES_FOR_A_NODE * nodes]
+
+    found = []
+    for pair in candidates[strongest]:
+        rows = (peers.regression.roots[pair] > 0).all(0)
+        of_pair = features[:, pair].transpose(1, 0, 2)[:, :, rows]
+        if curve_runs_this_way(of_pair, peers.regression.responses[pair][:, rows]):
+            found.append(pair)
+    causes, effects = np.array(found, int).reshape(-1, 2).T
+    return causes, effects

@@ -23,6 +23,7 @@ WORDS = [
     # Labels.
     *("Date", "time", "year", "month", "ticker", "symbol"),
     *("Close", "Adj Close", "Open", "High", "Volume", "AAA", "AAA_Close", "Total", "#"),
+    *("subject", "Marker", "PRC", "RET", "Low", "%", "B", "-99.99"),
     # Numbers, and their absence.
     *("null", "n/a", "inf", "-inf", "1e999", "1e-320", "0", "-1"),
     *("1,5", "1.234", "1,234", "$", "$5", "5%", "(3)"),
@@ -44,9 +45,12 @@ TIMES = [
 ]
 OPTIONS = {
     "values": ["prices", "returns", "signal"],
-    "measure": ["volatility"],
+    "measure": ["volatility", "range"],
+    "segment": ["AAA", "ticker", "Date"],
+    "missing": ["none", "0,-1"],
+    "repeats": ["last"],
     "time": ["Date", "AAA", "ticker", "none"],
-    "ticker": ["ticker", "Date", "BBB"],
+    "ticker": ["ticker", "Date", "BBB", "ticker,Open"],
     "price": ["Close", "Open", "AAA", "ticker", "Date"],
     "columns": ["AAA", "AAA,BBB", ""],
     "dayfirst": [True, False],

@@ -131,6 +131,11 @@ def test_counters_and_markers_are_no_nodes_unless_asked_for(extra, read):
     assert list(read(text, columns=["x", *extra])) == ["x", *extra]
 
 
+def test_unlabelled_stamps_at_the_end_of_each_line_are_no_node(read):
+    table = noise().assign(stamp=1_700_000_000_001 + np.arange(60) * 4)
+    np.testing.assert_array_equal(read(table.to_csv(index=False, header=False)), noise())
+
+
 def test_unlabelled_bars_are_refused_though_flat_and_the_close_can_be_named(read):
     with pytest.raises(gs.GraphstreamError, match="price="):
         read(sample("mt4_flat_bars.csv"))
@@ -248,6 +253,9 @@ BESIDE = {
     "saved again by pandas": lambda p: pd.read_csv(
         io.StringIO(beside(p, str).to_csv(index=False))
     ).to_csv(),
+    "no second date, but two rows of fields": lambda p: (
+        ",ACME,BOLT,CORE\n,Last Price,Last Price,Last Price\n" + p.to_csv(header=["PX_LAST"] * 3)
+    ),
     "two fields each": lambda p: (
         "ACME,,,BOLT,,,CORE\n"
         + pd.concat(

@@ -6,6 +6,7 @@ import graphstream as gs
 
 FORMATS = [
     "%Y%m%d",
+    "%Y%m%d.0",
     "%Y.%m.%d",
     "%d/%m/%Y",
     "%m/%d/%Y",

@@ -26,7 +26,7 @@ class Ending:
     """
 
     def __init__(self, header: list[Row], first_row: Row, separator: str):
-        self._header = [_labels(row) for row in header]
+        self._header = [list(filter(None, row)) for row in header]  # which is tidy already
         self._first_row = first_row
         self._separator = separator
         self._undecided = "\n"  # a heading may straddle two runs

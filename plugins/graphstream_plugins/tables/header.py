@@ -158,7 +158,8 @@ def _choose_rows(candidates: list[Row], series: list[int]) -> list[Row]:
     fields = labels(candidates[at])
     fields_repeat = len(set(fields)) < len(fields)
     below = candidates[at + 1 :]
-    just_above = candidates[:at][-1:]
+    # Bloomberg gives each field twice, in words and as a mnemonic.
+    just_above = [candidates[row] for row in range(at) if row not in field_rows][-1:]
     for row in sorted(below + just_above, key=lambda row: -len(labels(row))):
         tickers = labels(row)
         spans_fields = fields_repeat or len(tickers) >= len(fields)

@@ -4,7 +4,7 @@ import itertools
 import re
 
 from graphstream_plugins.sources.files.layout.columns import NUMERIC, Columns, Layout
-from graphstream_plugins.sources.files.times.notation import notation
+from graphstream_plugins.sources.files.times.notation import EPOCH, notation
 from graphstream_plugins.tables import names
 from graphstream_plugins.tables.cells import Kind
 
@@ -52,7 +52,9 @@ def take_bookkeeping(columns: Columns, layout: Layout) -> None:
         if str(columns.labels[at]) in asked_for or not (is_labelled or at in outer):
             continue
         cells = list(filter(None, columns.table.sample(at)))
-        if _are_whole(cells) and (is_labelled or _counts(columns, at, cells)):
+        if not _are_whole(cells):
+            continue
+        if is_labelled or _counts(columns, at, cells) or _are_stamps(columns, cells):
             found.append(at)
     if len(found) < len(numeric):
         columns.take(*found)
@@ -68,6 +70,13 @@ def _is_index_of_download(columns: Columns, at: int) -> bool:
 
 def _are_whole(cells: list[str]) -> bool:
     return all(map(_WHOLE.fullmatch, cells))
+
+
+def _are_stamps(columns: Columns, cells: list[str]) -> bool:
+    """Whether a column without a label holds epoch times that never fall."""
+    if columns.has_header or len(cells) < _FEWEST_ROWS or notation(cells) != EPOCH:
+        return False
+    return cells == sorted(cells, key=float)
 
 
 def _counts(columns: Columns, at: int, cells: list[str]) -> bool:

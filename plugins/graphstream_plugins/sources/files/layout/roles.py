@@ -92,7 +92,7 @@ def _labelled_ticker(columns: Columns, time: list[int]) -> int | None:
     """A column that is labelled as tickers, unless it is one series or a remark among many."""
     labelled = [at for at in columns.free if columns.words[at] in names.TICKERS]
     for at in sorted(labelled, key=lambda at: names.TICKERS.index(columns.words[at])):
-        cells = list(filter(None, columns.table.sample(at)))
+        cells = [cell.removesuffix(".0") for cell in columns.table.sample(at) if cell]
         are_names = columns.kinds[at] is Kind.TEXT or all(cell.isalnum() for cell in cells)
         if not (cells and are_names):
             continue

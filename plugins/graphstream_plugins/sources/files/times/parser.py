@@ -173,6 +173,8 @@ class TimeParser:
     def _parse_by_format(self, text: pa.Array, date_format: str) -> Array:
         if _DIGITS_ONLY.fullmatch(date_format):  # a spreadsheet drops the zero of 03012024
             text = pc.utf8_lpad(text, 8 if "Y" in date_format else 6, "0")
+        if self._digits:  # a column of floats writes 20240131.0
+            text = pc.replace_substring_regex(text, r"\.0$", "")
         times = stamps.parse(text, date_format)
         if self._digits:  # strptime would read a digit too few as another date
             times[pc.utf8_length(text).to_numpy() != self._digits] = "NaT"

@@ -186,6 +186,18 @@ def test_it_scores_after_a_scaler_and_within_a_filter(make):
     assert score(shocked(), guard, metrics.ROCAUC()) > 0.75
 
 
+def test_a_mutated_fdr_holds_from_the_next_graph_on():
+    frame = gs.open_source("svar", nodes=8, rows=200).to_frame()
+    pipeline = preprocessing.StandardScaler() | gs.KernelSVARM(fdr=1e-9)
+    loose = preprocessing.StandardScaler() | gs.KernelSVARM(fdr=0.5)
+    for model in (pipeline, loose):
+        model.learn_many(frame)
+    strict = len(pipeline[-1].graph().edges())
+    pipeline.mutate({"KernelSVARM": {"fdr": 0.5}})
+    pd.testing.assert_frame_equal(pipeline[-1].graph().edges(), loose[-1].graph().edges())
+    assert len(loose[-1].graph().edges()) > strict
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [({"patience": 9, "lags": 3}, "'lags' is not a mutable"), ({"patience": 0}, "patience must")],

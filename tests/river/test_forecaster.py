@@ -69,6 +69,17 @@ def test_known_inputs_act_at_once_and_through_their_lags():
     assert model.learner.n_rows == 600
 
 
+@pytest.mark.parametrize("horizon", [1, 12])
+@pytest.mark.parametrize(
+    "data_set",
+    [datasets.AirlinePassengers, datasets.WaterFlow, datasets.TrumpApproval, datasets.SP500Stocks],
+)
+def test_it_is_as_accurate_as_snarimax_on_rivers_series(data_set, horizon):
+    series = [(None, y) for _, y in data_set()]
+    peer = error_of(time_series.SNARIMAX(2, 1, 0), series, horizon)
+    assert error_of(gs.Forecaster(gs.KernelSVARM()), series, horizon) <= peer
+
+
 def test_it_works_at_the_end_of_a_pipeline():
     pipeline = preprocessing.StandardScaler() | gs.Forecaster()
     assert error_of(pipeline, datasets.TrumpApproval().take(100), horizon=2) < 1

@@ -23,6 +23,7 @@ from graphstream.typing import Array
 
 _LEAST_NOISE = 1e-3  # deviations: so that an error after an exact fit is finite
 _LARGEST_ERROR = 1e6  # in a surprise, which takes its logarithm
+_DICKEY_FULLER = 2.86  # standard errors: the test's 5% point, with a constant
 _BLENDS = np.linspace(0, 1, 5, dtype=np.float32)  # the shares of the last value that are tried
 _BLEND_HALF_LIFE = 128  # rows, as many as the blend will serve for before the next fit
 _BLEND_GAIN = 0.98  # a blend must cut the absolute error to this share, or least squares stays
@@ -64,6 +65,7 @@ def fit_predictor(values: Array, gaps: Array, options: Options, shrink: Shrink |
         regression, selection, _ = fit_lagged(series, sources, options, nobody)
         fit = _shrunk(series, regression, selection.models, shrink)
         roots = regression.roots
+        fit = _towards_unit_roots(series.values, fit, roots > 0)
         blends = _blends(series.values, fit.residuals, roots > 0)
     blends[effective_rows(roots, series.ages) < FEWEST_ROWS] = 1
 
@@ -126,6 +128,29 @@ def _fit_everything(series: Series, sources: Sources, options: Options, follows:
     terms = np.tile(np.arange(nodes, (lags + 1) * nodes), (nodes, 1))
     slopes = coefficients[:, :-1].reshape(nodes, lags * nodes, functions)
     return _Fit(coefficients[:, -1], np.zeros((nodes, lags)), terms, slopes, residuals)
+
+
+def _towards_unit_roots(values: Array, fit: _Fit, usable: Array) -> _Fit:
+    """Halve a series' pull towards its mean, unless a Dickey-Fuller test shows that it has one.
+
+    Least squares finds a pull even in a trend or a random walk, and over several rows it adds up.
+    The test has little power, so this is the average of the fit and of a drifting unit root.
+    """
+    usable = usable[:, 1:]
+    counts = np.maximum(usable.sum(1), 1)
+    level = (values[:, :-1] * usable).sum(1) / counts
+    distances = (values[:, :-1] - level[:, None]) * usable
+    noise = np.sqrt(np.square(fit.residuals[:, 1:] * usable).sum(1) / counts)
+    pull = 1 - fit.own_slopes.sum(1)
+    wanders = pull * np.linalg.norm(distances, axis=1) < _DICKEY_FULLER * noise
+    removed = np.where(wanders, pull / 2, 0)
+
+    own_slopes = fit.own_slopes.copy()
+    own_slopes[:, 0] += removed
+    residuals = fit.residuals.copy()
+    residuals[:, 1:] -= removed[:, None] * distances
+    intercepts = fit.intercepts - removed * level
+    return fit._replace(intercepts=intercepts, own_slopes=own_slopes, residuals=residuals)
 
 
 def _blends(values: Array, residuals: Array, usable: Array) -> Array:

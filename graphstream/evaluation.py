@@ -2,16 +2,6 @@
 
 Self-loops never count, and nodes are matched by name. A lagged link is an ordered pair, at whatever
 lag, and an instantaneous one is an unordered pair. `kind` is "all", "lagged" or "instantaneous".
-
-Examples
---------
->>> import graphstream as gs
->>> truth = Graph("ABC", gs.edge_table([0, 1], [1, 2], 1, [1, 1], True), directed=True)
->>> graph = Graph("ABC", gs.edge_table([0, 2], [1, 0], 1, [0.9, 0.2], True), directed=True)
->>> recall(graph, truth), false_discoveries(graph, truth), false_discovery_rate(graph, truth)
-(0.5, 1, 0.5)
->>> auroc(graph, truth), round(average_precision(graph, truth), 2)
-(0.6875, 0.67)
 """
 
 from collections.abc import Hashable, Iterable
@@ -34,7 +24,16 @@ class _Edge(NamedTuple):
 
 
 def auroc(graph: Graph, truth: Graph) -> float:
-    """The chance that a true edge scores above a pair with no edge. Ties count half."""
+    """The chance that a true edge scores above a pair with no edge. Ties count half.
+
+    Examples
+    --------
+    >>> import graphstream as gs
+    >>> truth = Graph("ABC", gs.edge_table([0, 1], [1, 2], 1, [1, 1], True), directed=True)
+    >>> graph = Graph("ABC", gs.edge_table([0, 2], [1, 0], 1, [0.9, 0.2], True), directed=True)
+    >>> auroc(graph, truth)
+    0.6875
+    """
     hits, pairs = _ranking(graph, truth)
     misses = pairs - hits
     hits_above = hits.cumsum() - hits / 2
@@ -42,24 +41,60 @@ def auroc(graph: Graph, truth: Graph) -> float:
 
 
 def average_precision(graph: Graph, truth: Graph) -> float:
-    """The precision of the ranking by score, averaged over the true edges."""
+    """The precision of the ranking by score, averaged over the true edges.
+
+    Examples
+    --------
+    >>> import graphstream as gs
+    >>> truth = Graph("ABC", gs.edge_table([0, 1], [1, 2], 1, [1, 1], True), directed=True)
+    >>> graph = Graph("ABC", gs.edge_table([0, 2], [1, 0], 1, [0.9, 0.2], True), directed=True)
+    >>> round(average_precision(graph, truth), 2)
+    0.67
+    """
     hits, pairs = _ranking(graph, truth)
     precision = hits.cumsum() / pairs.cumsum()
     return float(hits @ precision / hits.sum())
 
 
 def false_discoveries(graph: Graph, truth: Graph, kind: str = "all") -> int:
-    """How many asserted links of a kind, "all", "lagged" or "instantaneous", are not true."""
+    """How many asserted links of a kind, "all", "lagged" or "instantaneous", are not true.
+
+    Examples
+    --------
+    >>> import graphstream as gs
+    >>> truth = Graph("ABC", gs.edge_table([0, 1], [1, 2], 1, [1, 1], True), directed=True)
+    >>> graph = Graph("ABC", gs.edge_table([0, 2], [1, 0], 1, [0.9, 0.2], True), directed=True)
+    >>> false_discoveries(graph, truth)
+    1
+    """
     return len(_links(graph, kind) - _links(truth, kind))
 
 
 def false_discovery_rate(graph: Graph, truth: Graph, kind: str = "all") -> float:
-    """The share of asserted links that are not true; 0 when there are none."""
+    """The share of asserted links that are not true; 0 when there are none.
+
+    Examples
+    --------
+    >>> import graphstream as gs
+    >>> truth = Graph("ABC", gs.edge_table([0, 1], [1, 2], 1, [1, 1], True), directed=True)
+    >>> graph = Graph("ABC", gs.edge_table([0, 2], [1, 0], 1, [0.9, 0.2], True), directed=True)
+    >>> false_discovery_rate(graph, truth)
+    0.5
+    """
     return false_discoveries(graph, truth, kind) / max(len(_links(graph, kind)), 1)
 
 
 def recall(graph: Graph, truth: Graph, kind: str = "all") -> float:
-    """The share of true links that are asserted; 1 when there are none."""
+    """The share of true links that are asserted; 1 when there are none.
+
+    Examples
+    --------
+    >>> import graphstream as gs
+    >>> truth = Graph("ABC", gs.edge_table([0, 1], [1, 2], 1, [1, 1], True), directed=True)
+    >>> graph = Graph("ABC", gs.edge_table([0, 2], [1, 0], 1, [0.9, 0.2], True), directed=True)
+    >>> recall(graph, truth)
+    0.5
+    """
     true = _links(truth, kind)
     return len(true & _links(graph, kind)) / len(true) if true else 1.0
 
@@ -77,6 +112,13 @@ def detection_delay(
         A time from the simulator's `changes`.
     share
         How many of the new links must be asserted.
+
+    Examples
+    --------
+    >>> import graphstream as gs
+    >>> source = gs.open_source("svar", nodes=5, rows=200, switches=100)
+    >>> detection_delay([source.truth(90), source.truth(130)], source, source.changes[0])
+    30
     """
     check_number("share", share, 0, 1, above=True)
     after = source.truth(change)
@@ -98,6 +140,14 @@ def tracking_error(graph: Graph, truth: Graph) -> float:
 
     Functions are compared within two deviations of their source's mean, under a bell curve, and up
     to a constant. An edge that a graph does not assert is the zero function there.
+
+    Examples
+    --------
+    >>> import graphstream as gs
+    >>> source = gs.open_source("svar", nodes=5, rows=1000)
+    >>> early, *_, late = gs.track(source, every=100)
+    >>> tracking_error(late, source.truth()) < tracking_error(early, source.truth())
+    True
     """
     if not _have_curves(graph, truth):
         raise GraphstreamError(

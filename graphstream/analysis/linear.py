@@ -21,7 +21,13 @@ BANDS = {
     "beta": (13.0, 30.0),
     "gamma": (30.0, 45.0),
 }
-"""The usual bands of EEG, in Hz."""
+"""The usual bands of EEG, in Hz.
+
+Examples
+--------
+>>> BANDS["alpha"]
+(8.0, 13.0)
+"""
 
 _POINTS = 16  # frequencies averaged in a band
 

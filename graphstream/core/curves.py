@@ -8,7 +8,13 @@ import numpy as np
 from graphstream.typing import Array, Edges
 
 CURVE_GRID = np.linspace(-3, 3, 25)
-"""The values of a source, in deviations from its centre, at which learners give their curves."""
+"""The values of a source, in deviations from its centre, at which learners give their curves.
+
+Examples
+--------
+>>> CURVE_GRID[::6].tolist()
+[-3.0, -1.5, 0.0, 1.5, 3.0]
+"""
 
 
 class Response(NamedTuple):

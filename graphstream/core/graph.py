@@ -92,12 +92,6 @@ class Graph:
       source target  lag  weight  directed
     0      B      C    1     0.5      True
     1      A      B    1     0.2      True
-    >>> graph.adjacency().loc["A"].tolist()
-    [0.0, 0.2, 0.0]
-    >>> graph.laplacian().loc["A"].tolist()
-    [0.2, -0.2, 0.0]
-    >>> graph.scores().stack().idxmax()
-    ('B', 'C')
     """
 
     nodes: Sequence[Hashable]
@@ -122,7 +116,20 @@ class Graph:
         return f"<Graph at {self.time}: {len(self.nodes)} nodes, {count} edges, {kind}>"
 
     def edges(self, self_loops: bool = False) -> pd.DataFrame:
-        """The edges that the learner asserts, the strongest first."""
+        """The edges that the learner asserts, the strongest first.
+
+        Parameters
+        ----------
+        self_loops
+            Include the edges from a series' own past.
+
+        Examples
+        --------
+        >>> graph = Graph("AB", edge_table([0], [1], 1, [0.5], True), directed=True)
+        >>> graph.edges()
+          source target  lag  weight  directed
+        0      A      B    1     0.5      True
+        """
         return _edge_frame(self.nodes, self._sorted_table(self_loops))
 
     def group_edges(self) -> pd.DataFrame:
@@ -132,8 +139,9 @@ class Graph:
 
         Returns
         -------
-        A row for each edge: `group` (a label), `members` (a tuple of nodes, the most central
-        first, without the target), `target`, `lag`, `weight`, `sign`, `p_value` and `q_value`.
+        pandas.DataFrame
+            A row for each edge: `group` (a label), `members` (a tuple of nodes, the most central
+            first, without the target), `target`, `lag`, `weight`, `sign`, `p_value` and `q_value`.
 
         Examples
         --------
@@ -147,7 +155,13 @@ class Graph:
         return group_frame(self.nodes, self.arrays, self.sectors)
 
     def edge_rows(self, self_loops: bool = False) -> Array:
-        """The rows of `table` that `edges` shows, in its order."""
+        """The rows of `table` that `edges` shows, in its order.
+
+        Examples
+        --------
+        >>> Graph("ABC", edge_table([0, 1], [1, 2], 1, [0.2, 0.5], True), True).edge_rows().tolist()
+        [1, 0]
+        """
         kept = np.flatnonzero(self_loops | (self.table["source"] != self.table["target"]))
         return kept[np.argsort(-self.table["weight"][kept], kind="stable")]
 
@@ -155,24 +169,66 @@ class Graph:
         """The asserted weights, summed over lags, without self-loops.
 
         An undirected edge stands both ways.
+
+        Examples
+        --------
+        >>> graph = Graph("AB", edge_table([0], [1], 1, [0.5], True), directed=True)
+        >>> graph.adjacency().loc["A"].to_dict()
+        {'A': 0.0, 'B': 0.5}
         """
         return self.labelled(self._weights())
 
     def laplacian(self) -> pd.DataFrame:
-        """The out-degrees on the diagonal, less the adjacency."""
+        """The out-degrees on the diagonal, less the adjacency.
+
+        Examples
+        --------
+        >>> graph = Graph("AB", edge_table([0], [1], 1, [0.5], True), directed=True)
+        >>> graph.laplacian().loc["A"].to_dict()
+        {'A': 0.5, 'B': -0.5}
+        """
         weights = self._weights()
         return self.labelled(np.diag(weights.sum(axis=1)) - weights)
 
     def scores(self) -> pd.DataFrame:
-        """A finite score for every ordered pair, asserted or not. Higher is more likely an edge."""
+        """A finite score for every ordered pair, asserted or not. Higher is more likely an edge.
+
+        Examples
+        --------
+        >>> graph = Graph("AB", edge_table([0], [1], 1, [0.5], True), directed=True)
+        >>> graph.scores().stack().idxmax()
+        ('A', 'B')
+        """
         return self.labelled(self.arrays["scores"] if "scores" in self.arrays else self._weights())
 
     def p_values(self, lagged: bool = True) -> pd.DataFrame:
-        """The p-value of every pair's lagged effect, or else of its instantaneous one."""
+        """The p-value of every pair's lagged effect, or else of its instantaneous one.
+
+        Examples
+        --------
+        >>> import graphstream as gs
+        >>> x, y = np.random.default_rng(0).standard_normal((2, 500))
+        >>> y[1:] += x[:-1]
+        >>> model = gs.KernelSVARM(lags=1)
+        >>> model.learn_many(pd.DataFrame({"x": x, "y": y}))
+        >>> print(model.graph().p_values().loc["x", "y"] < 0.001)
+        True
+        """
         return self._tests("p_values", lagged)
 
     def q_values(self, lagged: bool = True) -> pd.DataFrame:
-        """As `p_values`, with the lowest false discovery rate that would assert each pair."""
+        """As `p_values`, with the lowest false discovery rate that would assert each pair.
+
+        Examples
+        --------
+        >>> import graphstream as gs
+        >>> x, y = np.random.default_rng(0).standard_normal((2, 500))
+        >>> y[1:] += x[:-1]
+        >>> model = gs.KernelSVARM(lags=1)
+        >>> model.learn_many(pd.DataFrame({"x": x, "y": y}))
+        >>> print(model.graph().q_values().loc["x", "y"] < 0.05)
+        True
+        """
         return self._tests("q_values", lagged)
 
     def diff(self, earlier: "Graph") -> pd.DataFrame:
@@ -192,7 +248,14 @@ class Graph:
         return _edge_frame(changed.nodes, changed.table)
 
     def labelled(self, matrix: Array) -> pd.DataFrame:
-        """A (source, target) matrix with the names of the nodes."""
+        """A (source, target) matrix with the names of the nodes.
+
+        Examples
+        --------
+        >>> graph = Graph("AB", edge_table([0], [1], 1, [0.5], True), directed=True)
+        >>> graph.labelled(np.array([[1, 2], [3, 4]])).loc["A"].to_dict()
+        {'A': 1, 'B': 2}
+        """
         labels = _labels(self.nodes)
         return pd.DataFrame(matrix, index=labels.rename("source"), columns=labels.rename("target"))
 
@@ -201,7 +264,19 @@ class Graph:
 
         Returns
         -------
-        What each value of the source adds to the target, with a column for each lag.
+        pandas.DataFrame
+            What each value of the source adds to the target, with a column for each lag.
+
+        Examples
+        --------
+        >>> import graphstream as gs
+        >>> x, y = np.random.default_rng(0).standard_normal((2, 500))
+        >>> y[1:] += np.abs(x[:-1])
+        >>> model = gs.KernelSVARM(lags=1)
+        >>> model.learn_many(pd.DataFrame({"x": x, "y": y}))
+        >>> curve = model.graph().response("x", "y")[1]
+        >>> print(abs(curve.idxmin()) < 0.5)  # a V, with its tip near 0
+        True
         """
         if "curves" not in self.arrays:
             raise GraphstreamError(
@@ -260,6 +335,12 @@ class Graph:
         """A figure of the network, its matrix and its top drivers.
 
         Given a .png, .svg or .pdf `path`, it is saved too.
+
+        Examples
+        --------
+        >>> graph = Graph("AB", edge_table([0], [1], 1, [0.5], True), directed=True)
+        >>> figure = graph.plot()
+        >>> figure.set_size_inches(12, 6)  # it is matplotlib's
         """
         return registry.factory("sink", "png").show([self], path)
 

@@ -33,14 +33,8 @@ class History(Sequence[Graph]):
     >>> history = History(Graph("AB", table, directed=True, time=time) for time in (10, 20))
     >>> history
     <History of 2 graphs, 10 to 20>
-    >>> history.edges()
-       time source target  lag  weight  directed
-    0    10      A      B    1     0.5      True
-    1    20      A      B    1     0.5      True
-    >>> history.to_array().shape
-    (2, 2, 2)
-    >>> history.events().empty
-    True
+    >>> history.times.tolist(), history.nodes, history.annotations
+    ([10, 20], ['A', 'B'], [])
     """
 
     def __init__(self, graphs: Iterable[Graph] | str | os.PathLike[str] = ()):
@@ -52,7 +46,18 @@ class History(Sequence[Graph]):
 
     @classmethod
     def open(cls, path: str | os.PathLike[str], start: Any = None, end: Any = None) -> "History":
-        """The snapshots of a store from `start` to `end`. Each is read when it is asked for."""
+        """The snapshots of a store from `start` to `end`. Each is read when it is asked for.
+
+        Examples
+        --------
+        >>> import tempfile
+        >>> import graphstream as gs
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     store = Path(folder, "run.db")
+        ...     graphs = list(gs.track("svar:nodes=3,rows=300", every=100, store=store))
+        ...     History.open(store, start=150)
+        <History of 2 graphs, 199 to 299>
+        """
         return cls._over(registry.open_store(path, start, end))
 
     @classmethod
@@ -98,7 +103,18 @@ class History(Sequence[Graph]):
         return [mark for graph in self for mark in graph.annotations]
 
     def edges(self) -> pd.DataFrame:
-        """The edges of every snapshot, with their `time`."""
+        """The edges of every snapshot, with their `time`.
+
+        Examples
+        --------
+        >>> import graphstream as gs
+        >>> table = gs.edge_table([0], [1], 1, [0.5], True)
+        >>> history = History(Graph("AB", table, directed=True, time=time) for time in (10, 20))
+        >>> history.edges()
+           time source target  lag  weight  directed
+        0    10      A      B    1     0.5      True
+        1    20      A      B    1     0.5      True
+        """
         frames = [graph.edges().assign(time=graph.time) for graph in self]
         if not frames:
             return pd.DataFrame(columns=["time", "source", "target", "lag", "weight", "directed"])
@@ -106,7 +122,18 @@ class History(Sequence[Graph]):
         return edges[["time", *edges.columns.drop("time")]]
 
     def events(self) -> pd.DataFrame:
-        """What changed, one row an event: `time`, `type`, and the edge where there is one."""
+        """What changed, one row an event: `time`, `type`, and the edge where there is one.
+
+        Examples
+        --------
+        >>> import graphstream as gs
+        >>> apart = Graph("AB", gs.edge_table([], [], 1, [], True), True, time=0)
+        >>> table = gs.edge_table([0], [1], 1, [0.5], True)
+        >>> linked = [Graph("AB", table, True, time=time) for time in (1, 2)]
+        >>> History([apart, *linked]).events()[["time", "type", "source", "target"]]
+           time           type source target
+        0     2  edge_appeared      A      B
+        """
         events = pd.DataFrame([event for graph in watched(self) for event in graph.events or ()])
         columns = dict.fromkeys(["time", "type", "source", "target", *events.columns])
         return events.reindex(columns=list(columns))
@@ -115,6 +142,14 @@ class History(Sequence[Graph]):
         """The adjacencies as one (time, source, target) array, by `times` and `nodes`.
 
         A node that a snapshot lacks is NaN there.
+
+        Examples
+        --------
+        >>> import graphstream as gs
+        >>> table = gs.edge_table([0], [1], 1, [0.5], True)
+        >>> history = History(Graph("AB", table, directed=True, time=time) for time in (10, 20))
+        >>> history.to_array()[:, 0, 1].tolist()
+        [0.5, 0.5]
         """
         place = {node: at for at, node in enumerate(self.nodes)}
         array = np.full((len(self), len(place), len(place)), np.nan)
@@ -127,17 +162,45 @@ class History(Sequence[Graph]):
         """The last graph's figure, over connectedness and events.
 
         Given a .png, .svg or .pdf `path`, it is saved too.
+
+        Examples
+        --------
+        >>> import graphstream as gs
+        >>> table = gs.edge_table([0], [1], 1, [0.5], True)
+        >>> history = History(Graph("AB", table, directed=True, time=time) for time in (10, 20))
+        >>> figure = history.plot()
+        >>> figure.set_size_inches(12, 8)  # it is matplotlib's
         """
         return registry.factory("sink", "png").show(self, path)
 
     def explore(self) -> Any:
-        """The interactive report, to show in a notebook. Its text is in ``html``."""
+        """The interactive report, to show in a notebook. Its text is in ``html``.
+
+        Examples
+        --------
+        >>> import graphstream as gs
+        >>> table = gs.edge_table([0], [1], 1, [0.5], True)
+        >>> history = History(Graph("AB", table, directed=True, time=time) for time in (10, 20))
+        >>> "<html" in history.explore().html
+        True
+        """
         return registry.factory("sink", "html").show(self)
 
     def export(self, path: str | os.PathLike[str]) -> None:
         """Write the snapshots to a file, in the format that its ending names.
 
         The file may not be one of their inputs.
+
+        Examples
+        --------
+        >>> import tempfile
+        >>> import graphstream as gs
+        >>> table = gs.edge_table([0], [1], 1, [0.5], True)
+        >>> history = History(Graph("AB", table, directed=True, time=time) for time in (10, 20))
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     history.export(Path(folder, "edges.csv"))
+        ...     pd.read_csv(Path(folder, "edges.csv"))["time"].tolist()
+        [10, 20]
         """
         outputs = Outputs(path, self._inputs(), all_or_nothing=True)
         graphs = watched(self) if outputs.want_events else self

@@ -183,7 +183,17 @@ class Learner(SafeTransformer, base.AnomalyDetector):
         return self._n_rows + self._n_waiting
 
     def learn_one(self, x: Mapping[Any, Any], y: Any = None) -> None:
-        """Learn one row. An absent key, None, NaN or an infinity is a missing value."""
+        """Learn one row. An absent key, None, NaN or an infinity is a missing value.
+
+        Examples
+        --------
+        >>> import graphstream as gs
+        >>> model = gs.KernelSVARM()
+        >>> model.learn_one({"a": 0.4, "b": -1.2})
+        >>> model.learn_one({"a": 0.1})
+        >>> model.nodes, model.n_rows
+        (['a', 'b'], 2)
+        """
         gap = False
         if isinstance(x, Row):
             gap = x.gap
@@ -209,6 +219,14 @@ class Learner(SafeTransformer, base.AnomalyDetector):
         """Learn the rows of a frame or a source, to the same state as `learn_one` row by row.
 
         A source's sampling rate and sectors are kept, and every later graph has them.
+
+        Examples
+        --------
+        >>> import graphstream as gs
+        >>> model = gs.KernelSVARM()
+        >>> model.learn_many(gs.open_source("svar", nodes=3, rows=100))
+        >>> model.n_rows >= model.min_rows
+        True
         """
         if isinstance(X, Source):
             for block in X.blocks():
@@ -227,7 +245,16 @@ class Learner(SafeTransformer, base.AnomalyDetector):
             self._time = None
 
     def learn_block(self, block: Block) -> None:
-        """Learn a source's block, with its gaps and times."""
+        """Learn a source's block, with its gaps and times.
+
+        Examples
+        --------
+        >>> import graphstream as gs
+        >>> model = gs.KernelSVARM()
+        >>> model.learn_block(gs.Block(pd.Index([10, 11]), ("a", "b"), np.eye(2)))
+        >>> print(model.graph().time)
+        11
+        """
         if not len(block):
             return
         self._admit(block.values, block.nodes)
@@ -241,14 +268,34 @@ class Learner(SafeTransformer, base.AnomalyDetector):
         self._time = block.times[-1]
 
     def mark_gap(self) -> None:
-        """Say that the next row does not follow the last: no lag reaches across this point."""
+        """Say that the next row does not follow the last: no lag reaches across this point.
+
+        Examples
+        --------
+        >>> import graphstream as gs
+        >>> model = gs.KernelSVARM()
+        >>> for trial in np.random.default_rng(0).standard_normal((4, 50, 3)):
+        ...     model.learn_many(trial)
+        ...     model.mark_gap()
+        >>> model.n_rows
+        200
+        """
         self._flush()
         self._monitor.mark_gap()
         self._gap()
         self._forget("_latest")
 
     def graph(self) -> Graph:
-        """The network now, from every row so far."""
+        """The network now, from every row so far.
+
+        Examples
+        --------
+        >>> import graphstream as gs
+        >>> model = gs.KernelSVARM()
+        >>> model.learn_one({"a": 0.4, "b": -1.2})
+        >>> model.graph()
+        <Graph at 0: 2 nodes, 0 edges, directed>
+        """
         self._flush()
         graph = self._graph()
         graph.time = self._time
@@ -336,7 +383,16 @@ class Learner(SafeTransformer, base.AnomalyDetector):
         return pd.DataFrame(forecasts, index=ahead, columns=list(self._nodes))
 
     def forecast_one(self) -> dict[Hashable, float]:
-        """The next value of each node: the first row of `forecast`, as a dict."""
+        """The next value of each node: the first row of `forecast`, as a dict.
+
+        Examples
+        --------
+        >>> import graphstream as gs
+        >>> model = gs.KernelSVARM()
+        >>> model.learn_one({"a": 101.5, "b": 7})
+        >>> model.forecast_one()
+        {'a': 101.5, 'b': 7.0}
+        """
         [forecasts] = self._forecasts(1).tolist()
         return dict(zip(self._nodes, forecasts, strict=True))
 
@@ -376,12 +432,33 @@ class Learner(SafeTransformer, base.AnomalyDetector):
         return np.where(np.isfinite(forecasts), forecasts, self._last_values)
 
     def score_one(self, x: Mapping[Any, Any], y: Any = None) -> float:
-        """How surprising `x` is as the next row. Higher is stranger."""
+        """How surprising `x` is as the next row. Higher is stranger.
+
+        Examples
+        --------
+        >>> import graphstream as gs
+        >>> model = gs.KernelSVARM()
+        >>> model.learn_many(gs.open_source("svar", nodes=3, rows=200))
+        >>> model.score_one({"x0": 9, "x1": -9}) > model.score_one({"x0": 0, "x1": 0})
+        True
+        """
         values = self._look(x)
         return float(self._score(values)) if self._nodes else 0.0
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the whole state to a file that `graphstream.load` opens."""
+        """Write the whole state to a file that `graphstream.load` opens.
+
+        Examples
+        --------
+        >>> import tempfile
+        >>> import graphstream as gs
+        >>> model = gs.KernelSVARM()
+        >>> model.learn_one({"a": 0.4, "b": -1.2})
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     model.save(f"{folder}/tracker.model")
+        ...     gs.load(f"{folder}/tracker.model").nodes
+        ['a', 'b']
+        """
         container.save(self, path)
 
     def mutate(self, new_attrs: dict[str, Any]) -> None:

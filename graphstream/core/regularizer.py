@@ -46,7 +46,13 @@ class Regularizer(base.Base, abc.ABC):
         """The z ≥ 0 that minimises step·Ω(z) + (z − size)² / 2. `step` broadcasts to `size`."""
 
     def decay(self, step: float) -> float | None:
-        """Optional: a factor on every function before a gradient step, in place of `prox`."""
+        """Optional: a factor on every function before a gradient step, in place of `prox`.
+
+        Examples
+        --------
+        >>> print(as_regularizer("l1").decay(0.1))
+        None
+        """
         return None
 
 

@@ -20,6 +20,10 @@ class Report:
     >>> report.add("Prices of zero are missing", count=2, examples=["XYZ on 2024-01-05"])
     >>> report.lines()
     ['Prices of zero are missing (2): XYZ on 2024-01-05, ...']
+    >>> report.announce()  # logs that line, once
+    >>> report.restart()
+    >>> report.lines()
+    []
     """
 
     EXAMPLES = 5

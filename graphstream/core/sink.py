@@ -31,10 +31,21 @@ class Sink(abc.ABC):
     --------
     >>> import graphstream as gs
     >>> class Sizes(gs.Sink):
+    ...     def open(self, source):
+    ...         print("begun")
+    ...
     ...     def write(self, graph):
     ...         print(len(graph.nodes), "nodes")
-    >>> Sizes().write(gs.Graph("AB", gs.edge_table([0], [1], 1, [0.5], True), directed=True))
-    2 nodes
+    ...
+    ...     def close(self):
+    ...         print("complete")
+    ...
+    ...     def abort(self):
+    ...         print("failed")
+    >>> graphs = list(gs.track("svar:nodes=3,rows=100", every=100, out=Sizes()))
+    begun
+    3 nodes
+    complete
     """
 
     wants_events: bool = False
@@ -71,11 +82,19 @@ class FileSink(Sink):
 
     Examples
     --------
+    >>> import tempfile
+    >>> import graphstream as gs
     >>> class Times(FileSink):
     ...     def write(self, graph):
     ...         self.file.write(f"{graph.time} ".encode())
-    >>> Times("times.txt").path.name
-    'times.txt'
+    ...
+    ...     def finish(self):
+    ...         self.file.write(b"end")
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     sink = Times(Path(folder, "times.txt"))
+    ...     graphs = list(gs.track("svar:nodes=3,rows=200", every=100, out=sink))
+    ...     sink.path.read_text()
+    '99 199 end'
     """
 
     streams: bool = False

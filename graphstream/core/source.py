@@ -24,7 +24,17 @@ _LONGEST_WAIT = 1.0  # seconds without a block, so that the loop stays responsiv
 # its meaning through every copy, frame and store.
 _CLOSED_BITS = np.uint64(0x7FF8_0000_0000_C105)
 CLOSED = float(_CLOSED_BITS.view(float))
-"""The missing value of a series whose market is closed. It uses up none of a learner's patience."""
+"""The missing value of a series whose market is closed. It uses up none of a learner's patience.
+
+Examples
+--------
+>>> import graphstream as gs
+>>> model = gs.KernelSVARM(patience=5)
+>>> model.learn_one({"coin": 0.1, "stock": 0.2})
+>>> model.learn_many(pd.DataFrame({"coin": np.arange(20.0), "stock": gs.CLOSED}))
+>>> model.nodes
+['coin', 'stock']
+"""
 
 
 def is_closed(values: Array) -> Array:
@@ -149,22 +159,48 @@ class Source(abc.ABC):
         """
 
     def behind(self) -> bool:
-        """Whether live rows wait to be learned. The loop then skips snapshots, never rows."""
+        """Whether live rows wait to be learned. The loop then skips snapshots, never rows.
+
+        Examples
+        --------
+        >>> open_source("svar").behind()
+        False
+        """
         return False
 
     def next_row_in(self) -> float | None:
         """The seconds until a live row is expected: negative once it is late, None if unknown.
 
         It may be called from another thread.
+
+        Examples
+        --------
+        >>> print(open_source("svar").next_row_in())
+        None
         """
         return None
 
     def identity(self) -> dict[str, Any]:
-        """What decides the meaning of the rows, as JSON. A store resumes only on the same."""
+        """What decides the meaning of the rows, as JSON. A store resumes only on the same.
+
+        Examples
+        --------
+        >>> open_source("svar", seed=1).identity() == open_source("svar", seed=2).identity()
+        False
+        """
         return {"source": type(self).__name__}
 
     def mark(self, graph: Graph) -> None:
-        """Add to a snapshot what only the source knows."""
+        """Add to a snapshot what only the source knows.
+
+        Examples
+        --------
+        >>> import graphstream as gs
+        >>> graph = Graph(["BANK1"], gs.edge_table([], [], 1, [], True), directed=True)
+        >>> open_source("market").mark(graph)
+        >>> graph.sectors["BANK1"]
+        'Banks'
+        """
         graph.sectors = self.sectors
         graph.lineage.setdefault("files", set()).update(self._inputs)
         if self.sectors and graph.nodes and self.sectors.keys().isdisjoint(graph.nodes):
@@ -177,7 +213,13 @@ class Source(abc.ABC):
             graph.info["rate"] = self.rate
 
     def would_read(self, path: Path) -> bool:
-        """Whether a new file at this path would become an input, so no output may go there."""
+        """Whether a new file at this path would become an input, so no output may go there.
+
+        Examples
+        --------
+        >>> open_source("svar").would_read(Path("edges.csv"))
+        False
+        """
         return False
 
     @functools.cached_property
@@ -190,7 +232,14 @@ class Source(abc.ABC):
         self.report.announce()
 
     def to_frame(self) -> pd.DataFrame:
-        """All the rows, as a learner sees them."""
+        """All the rows, as a learner sees them.
+
+        Examples
+        --------
+        >>> source = open_source("svar", nodes=3, rows=50)
+        >>> source.to_frame().columns.tolist()
+        ['x0', 'x1', 'x2']
+        """
         frames = [block.to_frame() for block in self.blocks() if len(block)]
         self.report.announce()
         return pd.concat(frames) if frames else pd.DataFrame(np.empty((0, 0)))

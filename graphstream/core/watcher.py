@@ -13,7 +13,12 @@ from graphstream.state.schema import record
 from graphstream.typing import Array
 
 Event = dict[str, Any]
-"""`type` and `time`, and the fields of that type."""
+"""A dict with `type` and `time`, and the fields of that type.
+
+Examples
+--------
+>>> event: Event = {"type": "edge_appeared", "time": 20, "source": "A", "target": "B"}
+"""
 
 _STRIDE = 20  # the most rows that one snapshot counts for, towards an edge's vanishing
 _FAINT = 0.05  # an untested edge is no news while it has under this share at each of its ends

@@ -9,6 +9,14 @@ import psutil
 from graphstream.errors import GraphstreamError
 
 MAX_NODES = 100_000
+"""The most series that a learner takes, however much memory there is.
+
+Examples
+--------
+>>> MAX_NODES
+100000
+"""
+
 _SMALL = 1 << 24  # bytes that are granted without a look
 _MEMBERSHIP = Path("/proc/self/cgroup")
 _GROUPS = Path("/sys/fs/cgroup")

@@ -7,6 +7,14 @@ import pluggy
 
 hookspec = pluggy.HookspecMarker("graphstream")
 hookimpl = pluggy.HookimplMarker("graphstream")
+"""Marks a plugin's function as a hook. The function's name says which.
+
+Examples
+--------
+>>> @hookimpl
+... def register_kernels(register):
+...     register("cauchy", "my_package:Cauchy")
+"""
 
 
 class Register(Protocol):

@@ -17,6 +17,16 @@ class Snapshots(Sequence[Graph]):
     """The snapshots that a store holds now, from `start` to `end` inclusive.
 
     Each is read when it is asked for.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import graphstream as gs
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     store = Path(folder, "run.db")
+    ...     graphs = list(gs.track("svar:nodes=3,rows=300", every=100, store=store))
+    ...     Snapshots(store, end=200).times.tolist()
+    [99, 199]
     """
 
     def __init__(self, path: str | os.PathLike[str], start: Any = None, end: Any = None):

@@ -54,15 +54,16 @@ class Intake(abc.ABC):
         for name in names:
             vars(self).pop(name, None)
 
-    def _twin(self) -> Self:
+    def _twin(self, substitutes: dict[int, Any] | None = None) -> Self:
         """A copy to try rows on. It keeps cached fits, which are tuples, and need not solve again.
 
-        Other cached properties may hold what cannot be copied, such as workers.
+        Other cached properties may hold what cannot be copied, such as workers. `substitutes`
+        has objects to use instead of copies, by the ``id`` of the originals.
         """
         fits = {name: value for name, value in vars(self).items() if isinstance(value, tuple)}
         state: Any = self.__getstate__()
         twin = object.__new__(type(self))
-        vars(twin).update(copy.deepcopy(fits | state))
+        vars(twin).update(copy.deepcopy(fits | state, substitutes))
         return twin
 
     # Rows to arrays.

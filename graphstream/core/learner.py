@@ -165,6 +165,14 @@ class Learner(SafeTransformer, base.AnomalyDetector):
         return _BYTES_A_PAIR * nodes**2
 
     @property
+    def _snapshots_a_turn(self) -> int:
+        """How many consecutive snapshots of a back-fill to give a copy, which solves in a thread.
+
+        With 0, no copy is made. More is a promise that copies share nothing that they change.
+        """
+        return 0
+
+    @property
     def min_rows(self) -> int:
         """The rows needed before `graph` can show an edge."""
         return 1
@@ -297,7 +305,10 @@ class Learner(SafeTransformer, base.AnomalyDetector):
         <Graph at 0: 2 nodes, 0 edges, directed>
         """
         self._flush()
-        graph = self._graph()
+        return self._completed(self._graph())
+
+    def _completed(self, graph: Graph) -> Graph:
+        """Add to the estimate from the rows so far what every learner's graph has."""
         graph.time = self._time
         if self._time is None and self._n_rows:
             graph.time = self._n_rows - 1

@@ -40,6 +40,8 @@ _HALF_LIVES = 20  # older rows weigh under a millionth, and are dropped
 _WARM_SHARE = 0.25  # of the window: a solve that is further off is no better a start than a guess
 _WARM_NODES = 50  # a smaller graph gains too little from a warm start to give up exact repeats,
 _WARM_STEP = 5  # unless it is solved at least this often
+_WARM_TURN = 16  # consecutive snapshots for one core, of which only the first starts cold
+_THREADED_NODES = 100  # a smaller graph is solved mostly under Python's lock
 _WINDOW_COPIES = 8  # that `summarise` holds at its peak
 _SCHEDULED = ("_scheduled", "_features", "_own_past")  # what each scheduled solve renews
 
@@ -188,6 +190,12 @@ class RollingLaplacian(Learner):
         rows_held = self._capacity + _WINDOW_COPIES * self._span
         return bytes_needed(nodes) + np.dtype(float).itemsize * nodes * rows_held
 
+    @property
+    def _snapshots_a_turn(self) -> int:
+        if self.consistency or len(self._nodes) < _THREADED_NODES:
+            return 0  # a tied solve needs the one before
+        return _WARM_TURN if self._starts_warm else 1
+
     def _reindex(self, origin: Array) -> None:
         self._ring.reindex(origin)
         if self._previous and self.consistency:
@@ -302,6 +310,9 @@ class RollingLaplacian(Learner):
     def _fit_now(self) -> Fit:
         """The window that ends now. Between scheduled solves, no later graph is tied to it."""
         if self._n_rows == self._due:
+            if not self.consistency and "_scheduled" not in vars(self):
+                # Python 3.11 computes a cached property under one lock for all instances.
+                self._scheduled = self._solve_untied(self._due)
             return self._scheduled
         if not self.consistency:
             return self._solve_untied(self._n_rows)

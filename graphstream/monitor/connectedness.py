@@ -4,9 +4,8 @@ import itertools
 import math
 
 import numpy as np
-from scipy.linalg import lapack
 
-from graphstream.numeric import cores
+from graphstream.numeric import cores, lapack
 from graphstream.numeric.compiled import compiled
 from graphstream.typing import Array
 
@@ -78,8 +77,9 @@ def _panel_shares(innovations: Array, gaps: Array) -> Array:
 
     gram = design.T @ design
     _add_ridge(gram, _RIDGE * len(gram) / effective_rows + _LEAST_RIDGE)
-    root, _ = lapack.spotrf(gram.T, overwrite_a=True)
-    inverse_root, _ = lapack.strtri(root, overwrite_c=True)
+    lapack.factorise(gram)
+    lapack.invert_triangle(gram)
+    inverse_root = np.triu(gram)
     precision = inverse_root @ inverse_root.T
     judged = design[-_JUDGED:]
     return _judge(innovations[-_JUDGED:], judged, judged @ precision, precision, restoring)

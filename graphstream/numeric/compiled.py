@@ -1,5 +1,6 @@
 """The decorator for hot loops: numba, cached on disk, with one note when it has to compile."""
 
+import contextlib
 import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -12,7 +13,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Sums may be reordered and fused, so that they vectorise. NaN and infinity keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 _OPTIONS: dict[str, Any] = {
-    "cache": True,
     "nogil": True,
     "fastmath": _FAST_MATH,
     "error_model": "numpy",  # a division by zero gives infinity, without a check in the loop
@@ -23,20 +23,28 @@ _OPTIONS: dict[str, Any] = {
 def compiled(function: Function) -> Function:
     """Compile a function of arrays and numbers with numba, cached on disk and without the lock.
 
-    Use it as a decorator on a function in a file, which the cache needs.
+    Where no folder for the cache is writable, each process compiles anew.
     """
-    return cast(Function, numba.njit(**_OPTIONS)(function))
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    if not numba.config.DISABLE_JIT:  # which leaves the function as it is
+        with contextlib.suppress(RuntimeError):  # numba has found no folder
+            dispatcher.enable_caching()
+    return cast(Function, dispatcher)
 
 
 class _Announcer(event.Listener):
     said = False
 
     def on_start(self, started: Any) -> None:
-        module = started.data["dispatcher"].py_func.__module__
-        if not self.said and module.startswith("graphstream"):
-            self.said = True
-            note = "Compiling the fast path. Later runs load it from a cache."
-            logging.getLogger("graphstream").warning(note)
+        dispatcher = started.data["dispatcher"]
+        if self.said or not dispatcher.py_func.__module__.startswith("graphstream"):
+            return
+        self.said = True
+        if dispatcher.stats.cache_path:
+            later = "Later runs load it from a cache."
+        else:
+            later = "To keep it for later runs, set NUMBA_CACHE_DIR to a writable folder."
+        logging.getLogger("graphstream").warning(f"Compiling the fast path. {later}")
 
     def on_end(self, ended: Any) -> None:
         """Compilation ends without a note."""

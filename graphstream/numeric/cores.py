@@ -6,6 +6,7 @@ BLAS's own threads crawl on a busy machine, so they are held to one while ours r
 import contextlib
 import functools
 import itertools
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
@@ -30,6 +31,41 @@ _ONE_CORE = _Pool(map, 1)
 _pool: ContextVar[_Pool] = ContextVar("pool", default=_ONE_CORE)
 
 
+class _Hold:
+    """BLAS has one setting a process: the first thread in lowers it, and the last restores it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._holders = 0
+        self._counts: list[int] = []
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._holders:
+                self._counts = _thread_counts()
+                _set_thread_counts([1] * len(self._counts))
+            self._holders += 1
+
+    def __exit__(self, *failure: Any) -> None:
+        with self._lock:
+            self._holders -= 1
+            if not self._holders:
+                _set_thread_counts(self._counts)
+
+
+_hold = _Hold()
+
+
+def one_blas_thread() -> contextlib.AbstractContextManager[None]:
+    """Keep BLAS, and every `spread` that opens, to one core for the length of a block."""
+    return _hold
+
+
+def available() -> int:
+    """The cores that BLAS may use now, which ``OMP_NUM_THREADS`` and threadpoolctl set."""
+    return min(_thread_counts(), default=1)
+
+
 @contextlib.contextmanager
 def spread(multiplications: int, shared_from: int = _LARGE) -> Iterator[Map]:
     """A ``map`` for work that spends its time in BLAS and compiled loops, which release the lock.
@@ -44,13 +80,9 @@ def spread(multiplications: int, shared_from: int = _LARGE) -> Iterator[Map]:
     if multiplications < _TINY:
         yield map
         return
-    libraries = _blas().lib_controllers
-    counts = [library.num_threads for library in libraries]
-    cores = min(counts, default=1) if multiplications >= shared_from else 1
+    cores = available() if multiplications >= shared_from else 1
     with contextlib.ExitStack() as stack:
-        for library, count in zip(libraries, counts, strict=True):
-            library.set_num_threads(1)
-            stack.callback(library.set_num_threads, count)
+        stack.enter_context(one_blas_thread())
         pool = _ONE_CORE
         if cores > 1:
             pool = _Pool(stack.enter_context(ThreadPoolExecutor(cores)).map, cores)
@@ -81,6 +113,15 @@ def share(work: Callable[[int, int], Any], count: int) -> None:
 def meanwhile(work: Callable[[], Any]) -> Iterator[Any]:
     """Start work on another core of the open `spread`, if it has one. ``next`` gives the result."""
     return _pool.get().map(lambda job: job(), [work])
+
+
+def _thread_counts() -> list[int]:
+    return [library.num_threads for library in _blas().lib_controllers]
+
+
+def _set_thread_counts(counts: list[int]) -> None:
+    for library, count in zip(_blas().lib_controllers, counts, strict=True):
+        library.set_num_threads(count)
 
 
 @functools.cache

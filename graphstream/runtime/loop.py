@@ -16,6 +16,7 @@ from graphstream.core.outputs import Outputs, Target, check_writable
 from graphstream.core.source import Block, Source, open_source
 from graphstream.errors import GraphstreamError, check_number
 from graphstream.events import Watcher
+from graphstream.runtime import ahead
 from graphstream.runtime.schedule import SnapshotSchedule, Step
 
 if TYPE_CHECKING:
@@ -169,7 +170,8 @@ class _Loop:
                 live = self.schedule.source.live
                 solved = stack.enter_context(self.pool).graphs(learner, due, live=live)
             else:
-                solved = ((learner.graph(), learner) for _ in due)
+                graphs = stack.enter_context(closing(ahead.graphs(self.schedule, due)))
+                solved = ((graph, learner) for graph in graphs)
             for graph, learner_then in stack.enter_context(closing(solved)):
                 self._deliver(graph, learner_then)
                 yield graph
@@ -226,8 +228,8 @@ class _Loop:
 
     def _annotations_until(self, time: Any) -> list[tuple[Any, str]]:
         """The source's annotations up to a time, but for those that a snapshot carries already."""
-        ahead = self.schedule.source.annotations[self.annotations_passed :]
-        passed = list(itertools.takewhile(lambda annotation: annotation[0] <= time, ahead))
+        later = self.schedule.source.annotations[self.annotations_passed :]
+        passed = list(itertools.takewhile(lambda annotation: annotation[0] <= time, later))
         self.annotations_passed += len(passed)
         if self.resumed_after is None:
             return passed

@@ -60,6 +60,19 @@ class SnapshotSchedule:
         self.blocks: Iterator[Block] = iter(())
         self.interrupts = DeferredInterrupts()
         self.interrupt: KeyboardInterrupt | None = None
+        self._unfinished: tuple[Block, int] | None = None  # and the first of its rows to come
+
+    @property
+    def is_foreseeable(self) -> bool:
+        """Whether the source's rows alone say what the learner will learn, and when it is shown."""
+        return not self.source.live and self.learn == self.learner.learn_block
+
+    def coming(self) -> Block | None:
+        """After a snapshot on the schedule, the rows that have been read and not yet learned."""
+        if self._unfinished is None or self.interrupt or self.learner.n_rows % self.every:
+            return None
+        block, start = self._unfinished
+        return block[start:]
 
     @contextmanager
     def opened(self) -> Iterator[None]:
@@ -118,6 +131,7 @@ class SnapshotSchedule:
             while start < len(block):
                 rows_to_snapshot = self.every - self.learner.n_rows % self.every
                 stop = start + min(rows_to_snapshot, _MOST_ROWS_A_STEP)
+                self._unfinished = (block, stop) if stop < len(block) else None
                 yield block[start:stop]
                 start = stop
             if self.source.live:  # it has no end at which to report

@@ -3,21 +3,16 @@
 import math
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dpotri
 
 from graphstream.errors import GraphstreamError
 from graphstream.laplacian.solvers import pairs
 from graphstream.laplacian.solvers.pairs import dot
+from graphstream.numeric import lapack
 from graphstream.numeric.compiled import compiled
 from graphstream.typing import Array
 
 _LANES = 16  # single-precision numbers in a cache line
 _ZERO_PIVOT = 1e-6  # of the largest Cholesky pivot: an eigenvalue that is zero but for rounding
-
-# LAPACK's flags go by position, which SciPy parses faster than keywords.
-_LOWER = 1
-_LEAVE_OTHER_TRIANGLE = 0
-_IN_PLACE = 1
 
 
 class SingularLaplacianError(GraphstreamError):
@@ -66,12 +61,12 @@ class Iterate:
     def factorise(self, weights: Array) -> float:
         """The sum of size · log det at trial weights. It is −∞ if a graph has fallen apart."""
         _assemble(weights, self.shifts, self._factors)
-        self._factorised = all(map(_cholesky, self._factors))
+        self._factorised = all(map(lapack.factorise, self._factors))
         return _log_det(self._factors, self.sizes) if self._factorised else -math.inf
 
     def move_to(self, weights: Array, log_det: float) -> None:
         """Go to the weights that were factorised last. If they are singular, stay and raise."""
-        if not (self._factorised and all(map(_invert, self._factors))):
+        if not (self._factorised and all(map(lapack.invert_factored, self._factors))):
             raise SingularLaplacianError(
                 "The Laplacian is singular to working precision, since the series' variances or "
                 "degrees differ too much. Use correlations, and degrees of a like size."
@@ -84,18 +79,6 @@ class Iterate:
     def likelihood(self, cost: Array) -> float:
         """The objective without its penalties. `cost` includes the sizes."""
         return dot(cost.ravel(), self.weights.ravel()) - self.log_det
-
-
-def _cholesky(matrix: Array) -> bool:
-    """Factorise in the upper triangle, which is LAPACK's lower one. Returns whether it could."""
-    _, status = dpotrf(matrix.T, _LOWER, _LEAVE_OTHER_TRIANGLE, _IN_PLACE)
-    return status == 0
-
-
-def _invert(factor: Array) -> bool:
-    """Turn a Cholesky factor into the inverse's upper triangle. Returns whether it could."""
-    _, status = dpotri(factor.T, _LOWER, _IN_PLACE)
-    return status == 0
 
 
 def _aligned_zeros(count: int, nodes: int, dtype: type) -> Array:

@@ -37,6 +37,7 @@ _FEWEST_ROWS = 32  # for a first graph
 _REFITS = ((128, 8), (512, 32), (math.inf, 128))
 _LONGEST_REFIT = 256  # the interval for many nodes, whose fit takes long
 _MANY_NODES = 128
+_THREADED_VALUES = 10_000  # a smaller window is solved mostly under Python's lock
 
 
 class KernelSVARM(Learner):
@@ -184,6 +185,14 @@ class KernelSVARM(Learner):
         for_a_pair = 80 + self.lags * (40 + 16 * functions + 12 * self.lags)
         plain = 0 if self._regularizer else 32 * (nodes * functions * self.lags) ** 2
         return for_a_value * self._span * nodes + for_a_pair * nodes**2 + plain
+
+    @property
+    def _snapshots_a_turn(self) -> int:
+        _ = self._basis  # so that a plugin's kernel is evaluated here, and not in a copy's thread
+        is_ours = type(self._regularizer).__module__.startswith("graphstream_plugins.")
+        calls_plugins = callable(self.prior) or not (is_ours or self._regularizer is None)
+        is_small = min(self._n_rows, self._span) * len(self._nodes) < _THREADED_VALUES
+        return 0 if calls_plugins or is_small else 1
 
     def _reindex(self, origin: Array) -> None:
         self._memory.reindex(origin)

@@ -6,6 +6,7 @@ simulations run.
 Every method gets three lags and one setting for all sets. A peer's lag-0 links count, as ours do.
 """
 
+import importlib.util
 import multiprocessing
 import sys
 import time
@@ -60,6 +61,19 @@ def varlingam(frame, run):
     )
 
 
+def cdnots_plus(frame, run):
+    from causalts.cdnots.phase3_utils import run_cdnots_plus
+    from causalts.ci_tests.parcorr_gpu import ParCorrGPU
+
+    values = filled(frame)
+    test = ParCorrGPU(values, device="cpu")
+    found = run_cdnots_plus(pd.DataFrame(values), test, num_lags=LAGS, return_pvals=True)
+    series = np.s_[: frame.shape[1], : frame.shape[1]]  # without its node for time
+    # Its edges come first, and the p-values rank the pairs among them and among the rest.
+    p_values = np.nan_to_num(found.pvalue_matrix[series], nan=1)
+    return (2 * (found.cg_tig[series] == 1) - p_values).max(2)
+
+
 def filled(frame):
     return baselines.standardize(frame.ffill().bfill().to_numpy(float))
 
@@ -75,7 +89,9 @@ METHODS = {
     "statsmodels": statsmodels,
     "PCMCI+": pcmci_plus,
     "VARLiNGAM": varlingam,
+    "CDNOTS+": cdnots_plus,
 }
+PACKAGES = {"PCMCI+": "tigramite", "VARLiNGAM": "lingam", "CDNOTS+": "causalts"}
 
 
 def trial(name, frame, truth, run):
@@ -120,6 +136,10 @@ def compare(title, families):
 
 
 if __name__ == "__main__":
+    for method, package in PACKAGES.items():
+        if importlib.util.find_spec(package) is None:
+            print(f"{method} is left out, since {package} is not installed.", file=sys.stderr)
+            del METHODS[method]
     for method in METHODS:  # imports and compiling stay out of the times
         trial(method, *FAMILIES["chaotic maps"](0), None)
     folder = Path(sys.argv[1] if len(sys.argv) > 1 else "../shared/data/truth")

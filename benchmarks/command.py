@@ -13,18 +13,13 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from timing import header, once, row
+from timing import best, header, row
 
 import graphstream as gs
 from graphstream import cli, registry
 
 SIZES = ((10, 10_000), (30, 3000), (100, 1500))
 EVERY = 21
-
-
-def best(*works, repeats=3):
-    """The least time of each, taken in turns after one round that warms them."""
-    return np.min([[once(work) for work in works] for _ in range(repeats + 1)][1:], axis=0).tolist()
 
 
 def python(*arguments):

@@ -12,8 +12,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from command import best, prices, python
-from timing import header, once, row
+from command import prices, python
+from timing import best, header, once, row
 
 import graphstream as gs
 

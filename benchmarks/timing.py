@@ -12,6 +12,14 @@ def seconds(work, repeats=3, threads=1):
         return min(once(work) for _ in range(repeats))
 
 
+def best(*works, repeats=3, warm=True):
+    """The least wall time of each, taken in turns, by default after one round that warms them."""
+    for work in works if warm else ():
+        work()
+    rounds = [[once(work) for work in works] for _ in range(repeats)]
+    return [min(times) for times in zip(*rounds, strict=True)]
+
+
 def once(work):
     """The wall time of one call."""
     start = time.perf_counter()

@@ -26,7 +26,7 @@ def compiled(function: Function) -> Function:
     Where no folder for the cache is writable, each process compiles anew.
     """
     dispatcher = numba.njit(**_OPTIONS)(function)
-    if not numba.config.DISABLE_JIT:  # which leaves the function as it is
+    if dispatcher is not function:  # as it is under NUMBA_DISABLE_JIT
         with contextlib.suppress(RuntimeError):  # numba has found no folder
             dispatcher.enable_caching()
     return cast(Function, dispatcher)

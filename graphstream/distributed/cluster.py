@@ -1,6 +1,7 @@
 """Starts or joins Ray. A local Ray listens on loopback only, and contacts no other address."""
 
 import contextlib
+import importlib.util
 import logging
 import signal
 import socket
@@ -8,10 +9,13 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
+import psutil
+
 from graphstream.distributed import containment
 from graphstream.errors import GraphstreamError
 
 _CONNECT_SECONDS = 5  # ample for a machine that is up
+_CLIENT_PORT = 10001  # where a head serves ray:// addresses, unless it is told otherwise
 
 
 def import_ray() -> Any:
@@ -70,7 +74,10 @@ def _join(ray: Any, address: str) -> None:
     try:
         if address != "auto":
             _check_reachable(address)
+            _check_way_in(address)
         ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
+    except GraphstreamError:
+        raise
     except (OSError, ValueError, RuntimeError, ImportError) as error:
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         raise GraphstreamError(
@@ -85,3 +92,24 @@ def _check_reachable(address: str) -> None:
     if not url.hostname or not url.port:
         raise ValueError("it needs a host and a port")
     socket.create_connection((url.hostname, url.port), timeout=_CONNECT_SECONDS).close()
+
+
+def _check_way_in(address: str) -> None:
+    """A cluster is joined through a node on this machine, or else through Ray's client."""
+    if address.startswith("ray://"):
+        if importlib.util.find_spec("grpc") is None:
+            raise GraphstreamError(
+                "A ray:// address needs Ray's client. In the clone of graphstream, run: "
+                'pip install ".[ray]"'
+            )
+    elif not _has_node():  # Ray would wait a minute for one, and then not say why it gave up
+        host, _, _ = address.rpartition(":")
+        raise GraphstreamError(
+            f"Cannot join Ray at {address}, since no Ray node runs on this machine. Start one "
+            f"with `ray start --address {address}`, or give ray://{host}:{_CLIENT_PORT} instead."
+        )
+
+
+def _has_node() -> bool:
+    names = (process.info["name"] or "" for process in psutil.process_iter(["name"]))
+    return any(name.startswith("raylet") for name in names)

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import graphstream as gs
-from graphstream.distributed import Workers, containment, sweep
+from graphstream.distributed import Workers, cluster, containment, sweep
 
 
 @pytest.mark.parametrize("workers", [0, 1.5, "two", 10**6])
@@ -26,6 +26,20 @@ def test_an_address_where_nothing_listens_is_refused_at_once():
         for address in ("127.0.0.1", f"127.0.0.1:{closed.getsockname()[1]}"):
             with pytest.raises(gs.GraphstreamError, match="Cannot join Ray"):
                 list(gs.track("svar", "gradient", ray_address=address))
+
+
+@pytest.mark.parametrize(
+    ("scheme", "advice"), [("", "no Ray node runs on this machine"), ("ray://", "Ray's client")]
+)
+def test_a_cluster_with_no_way_in_is_refused_at_once(scheme, advice, monkeypatch):
+    ray = pytest.importorskip("ray")
+    monkeypatch.setattr(ray, "init", lambda **_: pytest.fail("Ray was asked to join"))
+    monkeypatch.setattr(cluster.psutil, "process_iter", lambda fields: [])
+    monkeypatch.setitem(sys.modules, "grpc", None)
+    with socket.create_server(("127.0.0.1", 0)) as head:
+        address = f"{scheme}127.0.0.1:{head.getsockname()[1]}"
+        with pytest.raises(gs.GraphstreamError, match=advice):
+            list(gs.track("svar", ray_address=address))
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ stand-in of the tests. Exits 1 if a result differs, an issued snapshot changes, 
 snapshot, or the events that were told are not those in the store.
 """
 
+import itertools
 import logging
 import sys
 import tempfile
@@ -178,11 +179,15 @@ def main(days=252, seed=0, *learners):
     journal.KEPT_ROWS = 100  # so that revisions also fall in rows that the store has dropped
     failed = False
     header("Source", "Learner", "Faults", "Comparisons", "Equal", "Events", "The record holds")
-    for kind in (WholeFile, NewRows, Yahoo):
-        for learner in learners or ("svarm", "gradient", "laplacian"):
-            with tempfile.TemporaryDirectory() as folder:
-                market = kind(int(days), np.random.default_rng(int(seed)), Path(folder))
-                faults, compared, equal, events, holds = year(market, learner, int(days))
+    jobs = itertools.product(
+        (WholeFile, NewRows, Yahoo), learners or ("svarm", "gradient", "laplacian")
+    )
+    # No folder goes before the end, since yfinance holds on to the first that it caches in.
+    with tempfile.TemporaryDirectory() as root:
+        for kind, learner in jobs:
+            folder = Path(tempfile.mkdtemp(dir=root))
+            market = kind(int(days), np.random.default_rng(int(seed)), folder)
+            faults, compared, equal, events, holds = year(market, learner, int(days))
             row(kind.__name__, learner, faults, compared, equal, events, "yes" if holds else "no")
             failed |= equal < compared or not holds
     return failed

@@ -175,7 +175,7 @@ def test_files_of_one_price_each_give_the_result_of_the_whole_history(path):
     for row in range(167, 174):
         day = PRICES[row : row + 1]
         if row == 169:
-            run_file(mistyped(day), path)
+            assert run_file(mistyped(day), path) == []
         if row == 171:
             run_file(changed(day, 0), path)
         (last,) = run_file(day, path)

@@ -7,6 +7,7 @@ import numpy as np
 
 from graphstream import Block, Report, Source
 from graphstream_plugins.sources.files.rows.align import merge
+from graphstream_plugins.sources.files.rows.future import without_mistyped
 
 _WARM_UP_ROWS = 64  # the clean-up looks back 60 rows, so it may judge the first ones otherwise
 _MEMORY_ROWS = 2 * _WARM_UP_ROWS
@@ -41,6 +42,11 @@ class Memory:
         for block in rows:
             if block:
                 yield from self._before(block)
+                if self._recalled is not None and self._latest is not None:
+                    # A table of one row cannot show by itself that its date has leapt.
+                    block = without_mistyped(block, self._latest.times[-2:], self._source.report)
+                    if not block:
+                        continue
                 self._remember(block)
             yield block
         for block in held.unfinished:  # tomorrow's table may not have it again

@@ -36,6 +36,20 @@ def _outputs(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
+def _whole_or(word: str) -> Callable[[str], int | str]:
+    """The type of an option that takes a whole number, or this word."""
+
+    def whole(text: str) -> int | str:
+        if text.lower() == word:
+            return word
+        try:
+            return int(text)
+        except ValueError:
+            raise ValueError(f"{text!r} is neither a whole number nor {word}.") from None
+
+    return whole
+
+
 def _load_plugins(context: click.Context, option: click.Parameter, paths: tuple[str, ...]) -> None:
     from graphstream import registry
 
@@ -68,7 +82,12 @@ def graphstream() -> None:
 @click.option(
     "--learner", metavar="NAME", help="svarm, gradient, laplacian, var or a plugin's. [svarm]"
 )
-@click.option("--lags", type=int, metavar="N", help="The longest lag (svarm, gradient, var).")
+@click.option(
+    "--lags",
+    type=_whole_or("auto"),
+    metavar="N",
+    help="The longest lag (svarm, gradient, var), or auto (var).",
+)
 @click.option(
     "--kernel", metavar="NAME", help="Such as linear or gaussian:width=2 (svarm, gradient)."
 )
@@ -82,9 +101,9 @@ def graphstream() -> None:
 @click.option("--exogenous", metavar="A,B", help="Series to control for, such as an index.")
 @click.option(
     "--window",
-    type=int,
+    type=_whole_or("none"),
     metavar="N",
-    help="Rows remembered (svarm, laplacian, var), or in a chunk (--joint).",
+    help="Rows remembered (svarm, laplacian, var), or in a chunk (--joint). With none, var fits all.",
 )
 @click.option(
     "--joint", is_flag=True, help="Estimate the Laplacians of all chunks together. It looks ahead."

@@ -78,6 +78,8 @@ def track(
 
     spec = sources[0] if len(sources) == 1 else list(sources)
     parameters = arguments.gather("--param", param, learner_flags)
+    if parameters.get("window") == "none":
+        parameters["window"] = None
     if isinstance(parameters.get("exogenous"), str):
         parameters["exogenous"] = knowledge.split_names(parameters["exogenous"])
     if isinstance(parameters.get("prior"), str):

@@ -211,3 +211,10 @@ def test_the_demo_finds_what_was_planted_and_overwrites_no_file(command):
     assert str(Path("graphstream-demo-2.html").resolve()) in done.err
     assert "BANK1" in Path("graphstream-demo-2.html").read_text(encoding="utf-8")
     assert Path("graphstream-demo.html").read_text() == "mine"
+
+
+def test_the_var_takes_auto_for_its_lags_and_none_for_its_window(command):
+    done = command("track prices.csv --learner var --lags auto --window none --out edges.csv")
+    assert done.status == 0
+    expected = gs.History(gs.track("prices.csv", gs.RollingVAR("auto", None))).edges()
+    np.testing.assert_allclose(pd.read_csv("edges.csv")["weight"], expected["weight"])

@@ -435,3 +435,32 @@ def test_a_mistyped_year_is_named_and_not_learned(layout, prices, read, assert_r
 def test_simulated_rows_may_run_into_the_future(pace, prices, read, assert_returns):
     prices.index = pd.date_range("2150", periods=60, freq=pace)
     assert_returns(read(prices.to_csv()), prices)
+
+
+@pytest.mark.parametrize("place", [0, 1, 2])
+@pytest.mark.parametrize("cells", [",", "#N/A Invalid Security,", "{day},#N/A N/A"])
+def test_a_ticker_without_values_is_named_and_costs_no_other(
+    cells, place, prices, read, assert_returns
+):
+    tables = [
+        [f"{name},", "Date,PX_LAST", *prices[name].to_csv(header=False).split()]
+        for name in ("ACME", "BOLT")
+    ]
+    blank = [cells.format(day=day.date()) for day in prices.index]
+    tables.insert(place, ["GONE,", "Date,PX_LAST", *blank])
+    frame = read("\n".join(map(",,".join, zip(*tables, strict=True))))
+    assert_returns(frame.dropna(axis=1, how="all"), prices[["ACME", "BOLT"]])
+    assert "(1): GONE" in frame.attrs["report"]
+
+
+def test_closes_under_one_label_are_refused(prices, read):
+    with pytest.raises(gs.GraphstreamError, match="several columns are labelled 'Close'"):
+        read(prices.set_axis(["Close"] * 3, axis=1).to_csv())
+
+
+def test_parts_of_the_date_are_no_series_but_the_dow_is(prices, read, assert_returns):
+    prices = prices.assign(DOW=(prices["CORE"] * 14).round().astype(int))
+    days = prices.index
+    frame = read(prices.assign(Year=days.year, Month=days.month, Weekday=days.day_of_week).to_csv())
+    assert_returns(frame, prices)
+    assert "Year, Month, Weekday" in frame.attrs["report"]

@@ -34,6 +34,7 @@ PRICES = {
     "stablecoins": (lambda s: 1 + 3e-4 * noise(s), "D"),
     "a peg": (lambda s: 7.8 + 0.002 * recurring(s, 0.7), "h"),
     "minutes": (lambda s: (150 * walk(s, 4e-4)).round(2), "min"),
+    "minutes without dates": (lambda s: (150 * walk(s, 4e-4)).round(2), None),
     "seconds with few trades": (lambda s: (40 * walk(s, 5e-5)).round(2), "s"),
     "pennies": (lambda s: (0.4 * walk(s, 0.01)).round(2), "B"),
     "momentum": (lambda s: 80 * np.exp(0.01 * recurring(s, 0.45).cumsum(0)), "B"),
@@ -47,6 +48,10 @@ OTHERS = {
     "volumes": (lambda s: 1e6 * np.exp(0.3 * recurring(s, 0.6)), "B"),
     "EEG": (lambda s: 1e-5 * recurring(s, 1.6, -0.8), None),
     "EEG on an offset": (lambda s: 4200 + recurring(s, 1.6, -0.8), None),
+    "alpha waves on a drifting offset": (
+        lambda s: 4200 + noise(s).cumsum(0) + 0.4 * recurring(s + 1, 1, -0.95),
+        None,
+    ),
     "EEG on an offset, stamped": (lambda s: 4200 + recurring(s, 0.95), "4ms"),
     "a noisy sensor": (lambda s: 20 + recurring(s, 0.5), "h"),
     "rivers": (lambda s: 9 * np.exp(0.001 * recurring(s, 0.9).cumsum(0)), "15min"),

@@ -24,6 +24,22 @@ TIMES = _words(
 )
 UNNAMED = ("", "unnamed0")  # how pandas writes the label of its index, and how it reads it back
 COUNTERS = (*UNNAMED, *_words("index row t ts step sample day week month year period n"))
+# The parts of a date, each with its largest value.
+CALENDAR = {
+    "year": 9999,
+    "quarter": 4,
+    "month": 12,
+    "week": 53,
+    "weekofyear": 53,
+    "day": 366,
+    "dayofyear": 366,
+    "dayofmonth": 31,
+    "dayofweek": 7,
+    "weekday": 7,
+    "dow": 7,
+    "hour": 24,
+    "minute": 59,
+}
 TICKERS = _words(
     "ticker symbol tckrsymb tic sym permno secid isin ric tscode code stock stockid asset "
     "instrument security pair series node channel variable name company uniqueid id"

@@ -48,7 +48,11 @@ def take_bookkeeping(columns: Columns, layout: Layout) -> None:
     asked_for = {*(options.columns or ()), str(options.price)}
     found = []
     for at in numeric:
-        is_labelled = names.is_bookkeeping(columns.words[at]) or _is_index_of_download(columns, at)
+        is_labelled = (
+            names.is_bookkeeping(columns.words[at])
+            or _is_index_of_download(columns, at)
+            or _is_part_of_date(columns, layout, at)
+        )
         if str(columns.labels[at]) in asked_for or not (is_labelled or at in outer):
             continue
         cells = list(filter(None, columns.table.sample(at)))
@@ -66,6 +70,15 @@ def _is_index_of_download(columns: Columns, at: int) -> bool:
     """Whether pandas wrote the names of the header's levels above this column."""
     labels = columns.table.labels[at]
     return at == 0 and len(labels) > 1 and "ticker" in map(names.plain, labels)
+
+
+def _is_part_of_date(columns: Columns, layout: Layout, at: int) -> bool:
+    """Whether a column repeats a part of the date. Its size tells the day of the week from DOW."""
+    largest = names.CALENDAR.get(columns.words[at])
+    if largest is None or not _is_dated(columns, layout.time):
+        return False
+    cells = list(filter(None, columns.table.sample(at)))
+    return _are_whole(cells) and all(0 <= float(cell) <= largest for cell in cells)
 
 
 def _are_whole(cells: list[str]) -> bool:

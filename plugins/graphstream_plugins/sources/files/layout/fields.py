@@ -151,12 +151,22 @@ def _single_field(columns: Columns, numeric: list[int], is_long: bool) -> int | 
     like_bars = bool(other_fields) and len(numeric) <= _MOST_FIELDS
     has_ticker = not words.isdisjoint({"ticker", "symbol"})
     if best is not None and (has_close or len(numeric) == 1 or like_bars or has_ticker):
+        _refuse_twins(columns, numeric, best)
         return best
     has_high = not words.isdisjoint(names.HIGHS)
     has_more = len(other_fields) > 1 or {"open", "low"} <= words
     if has_high and has_more and columns.options.columns is None:
         raise columns.error("it has the fields of bars, but no close.", _CHOOSE)
     return None
+
+
+def _refuse_twins(columns: Columns, numeric: list[int], price: int) -> None:
+    """Refuse other prices under the same label, which would be lost as mere fields of the bar."""
+    twins = [at for at in numeric if columns.labels[at] == columns.labels[price]]
+    filled = [at for at in twins if columns.kinds[at] is Kind.NUMBER]
+    if len({tuple(columns.table.sample(at)) for at in filled}) > 1:
+        problem = f"several columns are labelled {columns.labels[price]!r}."
+        raise columns.error(problem, "Label each with its ticker.")
 
 
 def _vendor_returns(columns: Columns) -> int | None:

@@ -54,6 +54,8 @@ _STALE_AUTOCORRELATION = 0.1
 _WALK_AUTOCORRELATION = 0.2  # beyond what chance gives
 _QUIET_AUTOCORRELATION = 0.3
 _DAILY_AUTOCORRELATION = 0.6  # averaged or appraised prices are this smooth
+_RHYTHM_AUTOCORRELATION = 0.22  # three and a half standard errors, at DECIDING_ROWS
+_RHYTHM_LAGS = range(2, 14)  # half a cycle of the alpha rhythm, at up to 256 rows a second
 
 
 class _Rows(NamedTuple):
@@ -184,7 +186,10 @@ def _decide_moving(moves: Array, typical_move: float, near_one: bool, rows: _Row
     reversion = np.median(np.square(moves).sum(axis=0) / moves.cumsum(axis=0).var(axis=0))
     wanders = reversion < _most_reversion(len(moves), typical_move, rows)
     if wanders and unpredictable:
-        return "prices"
+        may_be_offset = not dated and typical_move < _TINY_MOVE  # as an amplifier adds to EEG
+        if may_be_offset and early:
+            return None
+        return "signal" if may_be_offset and _has_rhythm(moves) else "prices"
     if dated and typical_move < _TINY_MOVE and autocorrelation < _QUIET_AUTOCORRELATION:
         return "prices"
     if early and reversion < _MOST_REVERSION and autocorrelation < _DAILY_AUTOCORRELATION:
@@ -210,10 +215,15 @@ def _most_reversion(n_moves: int, typical_move: float, rows: _Rows) -> float:
     return min(_MOST_REVERSION, n_moves)
 
 
-def _autocorrelation(moves: Array) -> float:
-    """At lag one, of the median series."""
+def _has_rhythm(moves: Array) -> bool:
+    """Whether a move tells of one a few rows later, as in a brain's waves or the mains' hum."""
+    return any(abs(_autocorrelation(moves, lag)) > _RHYTHM_AUTOCORRELATION for lag in _RHYTHM_LAGS)
+
+
+def _autocorrelation(moves: Array, lag: int = 1) -> float:
+    """Of the median series."""
     centred = moves - moves.mean(axis=0)
-    products = (centred[1:] * centred[:-1]).sum(axis=0)
+    products = (centred[lag:] * centred[:-lag]).sum(axis=0)
     squares = np.maximum(np.square(centred).sum(axis=0), np.finfo(float).tiny)
     return float(np.median(products / squares))
 

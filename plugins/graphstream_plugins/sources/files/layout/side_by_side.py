@@ -67,11 +67,15 @@ def _find_groups(table: Table) -> list[_Group]:
     dates = [at for at, kind in enumerate(kinds) if kind is Kind.DATE]
     if not dates and any(str(label).lower() == "date" for label in table.labels[0]):
         dates = [at for at in range(len(kinds)) if _label(table, at).lower() == "date"]  # serial
+    labels = {_label(table, at) for at in dates}
+    # A ticker for which the vendor has nothing keeps its labels, over blank cells.
+    blank = [at for at, kind in enumerate(kinds) if kind is Kind.BLANK and _label(table, at)]
+    dates = sorted({*dates, *(at for at in blank if _label(table, at) in labels)})
     if len(dates) < 2:
         return []
     groups = []
     for date, end in zip(dates, [*dates[1:], len(kinds)], strict=True):
-        numeric = [at for at in range(date + 1, end) if kinds[at] is Kind.NUMBER]
+        numeric = [at for at in range(date + 1, end) if kinds[at] is Kind.NUMBER or at in blank]
         groups.append(_Group(date, range(date, end), {at: _label(table, at) for at in numeric}))
     return groups
 
@@ -123,6 +127,12 @@ class _Stacked(Table):
         self.growing = table.growing
         step = "Tables side by side were joined on their dates"
         self.remarks = [*table.remarks, Note(step, len(series))]
+        undated = [name for name, own in series.items() if table.kinds[own.date] is Kind.BLANK]
+        if undated:
+            step = "Tickers whose own table starts blank are left out until it has a value"
+            self.remarks.append(Note(step, len(undated), list(map(str, undated))))
+        # The first ticker's cells stand for those of all, so one with dates must lead.
+        series = dict(sorted(series.items(), key=lambda item: item[0] in undated))
         self._table = table
         self._tickers = list(map(str, series))
         first = next(iter(series.values()))

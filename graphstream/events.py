@@ -1,6 +1,6 @@
 """What changed from one snapshot to the next: an edge, or the regime."""
 
-from graphstream.core.watcher import Event, Watcher, watched
+from graphstream.core.watching.watcher import Event, Watcher, watched
 
 __all__ = ["Event", "Watcher", "describe", "watched"]
 

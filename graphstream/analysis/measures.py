@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from graphstream.analysis.over import over_time
-from graphstream.core.changes import Links, moved
-from graphstream.core.convert import to_matrix
+from graphstream.core.edges.changes import Links, moved
+from graphstream.core.edges.convert import to_matrix
 from graphstream.core.graph import Graph
 from graphstream.core.history import History
 from graphstream.errors import GraphstreamError, check_choice

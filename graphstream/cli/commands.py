@@ -103,7 +103,7 @@ def graphstream() -> None:
     "--window",
     type=_whole_or("none"),
     metavar="N",
-    help="Rows remembered (svarm, laplacian, var), or in a chunk (--joint). With none, var fits all.",
+    help="Rows remembered (svarm, laplacian, var), or in a chunk (--joint). none is all (var).",
 )
 @click.option(
     "--joint", is_flag=True, help="Estimate the Laplacians of all chunks together. It looks ahead."

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from graphstream import registry
-from graphstream.core import changes, convert, curves
+from graphstream.core import curves
+from graphstream.core.edges import changes, convert
 from graphstream.core.groups import group_frame
 from graphstream.errors import GraphstreamError, check_number
 from graphstream.numeric.communities import communities, relabel

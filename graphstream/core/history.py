@@ -11,7 +11,7 @@ import pandas as pd
 from graphstream import registry
 from graphstream.core.graph import Graph
 from graphstream.core.outputs import Outputs
-from graphstream.core.watcher import watched
+from graphstream.core.watching.watcher import watched
 from graphstream.typing import Array
 
 if TYPE_CHECKING:

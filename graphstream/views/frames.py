@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphstream.analysis.measures import connectedness
-from graphstream.core.changes import Links
+from graphstream.core.edges.changes import Links
 from graphstream.core.graph import Edges, Graph
 from graphstream.events import Event, describe
 from graphstream.typing import Array

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphstream.core.changes import Links
+from graphstream.core.edges.changes import Links
 from graphstream.typing import Array
 from graphstream.views.buffer import FrameBuffer
 from graphstream.views.frames import CURVE_POINTS, MOST_EDGES, Frame, strongest

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from graphstream.core.changes import ENDS, Links, align, pick
+from graphstream.core.edges.changes import ENDS, Links, align, pick
 from graphstream.core.graph import Graph
-from graphstream.core.group_watcher import TO_APPEAR, TO_VANISH, GroupWatcher
+from graphstream.core.watching.group_watcher import TO_APPEAR, TO_VANISH, GroupWatcher
 from graphstream.state.schema import record
 from graphstream.typing import Array
 

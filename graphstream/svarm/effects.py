@@ -3,14 +3,16 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtr
 
 from graphstream.core.curves import CURVE_GRID
 from graphstream.numeric.compiled import compiled
-from graphstream.svarm.features.innovations import Inputs
+from graphstream.svarm.features.innovations import Inputs, News
 from graphstream.typing import Array
 
 _STRAIGHT = 0.25  # the least share of an effect's variance that a line must give, for a sign
 _EDGE = float(CURVE_GRID[-1])  # deviations: a value further out counts as this far
+_FALSE_SHARE = 0.05  # of the edges that innovations confirm
 _TINY = 1e-300  # stands for a divisor of zero
 
 
@@ -32,11 +34,43 @@ class Effects(NamedTuple):
 
 def examine(source: Array, target: Array, lag: Array, curves: Array, inputs: Inputs) -> Effects:
     """The effects of these curves on `CURVE_GRID`, for inputs in deviations."""
-    lagged = np.ascontiguousarray(inputs.lagged.T)
-    present = np.ascontiguousarray(np.where(inputs.usable, inputs.present.T, np.nan))
-    correlation, evidence = _examine(source, target, lag, curves, lagged, present)
+    series = _by_series(inputs, inputs.present)
+    correlation, evidence = _examine(source, target, lag, curves, *series)
     sign = np.where(correlation**2 >= _STRAIGHT, np.sign(correlation), 0)
     return Effects(sign.astype(np.int8), evidence)
+
+
+def confirmed(
+    source: Array, target: Array, lag: Array, curves: Array, inputs: Inputs, news: News
+) -> Array:
+    """Whether each effect is more than a likeness of two series' memories.
+
+    Between two series whose memories can mislead, the effect must predict the target's innovations.
+    Those are white, so its evidence is about normal whatever the source's memory. It must pass
+    Benjamini and Hochberg's rule among all such pairs and all the lags.
+    """
+    is_doubted = news.misleads[source] & news.misleads[target] & (source != target)
+    doubted = np.flatnonzero(is_doubted)
+    if not len(doubted):
+        return ~is_doubted
+    edges = (source[doubted], target[doubted], lag[doubted], curves[doubted])
+    _, evidence = _examine(*edges, *_by_series(inputs, news.innovations))
+    p_values = 2 * ndtr(-evidence)  # twice, since a fitted curve takes the sign that suits it
+    suspects = np.count_nonzero(news.misleads)
+    lags = len(inputs.lagged) - len(inputs.present)
+    tests = (lags + 1) * suspects * (suspects - 1)
+    ordered = np.sort(p_values)
+    passes = ordered <= _FALSE_SHARE * np.arange(1, len(ordered) + 1) / tests
+    holds = ~is_doubted
+    holds[doubted] = p_values <= ordered[passes].max(initial=-1)
+    return holds
+
+
+def _by_series(inputs: Inputs, outcomes: Array) -> tuple[Array, Array, Array]:
+    """The lagged sources, the present ones and the outcomes, each as (nodes, rows)."""
+    lagged = np.ascontiguousarray(inputs.lagged.T)
+    present = np.ascontiguousarray(inputs.present.T)
+    return lagged, present, np.ascontiguousarray(np.where(inputs.usable, outcomes.T, np.nan))
 
 
 @compiled
@@ -58,7 +92,13 @@ def _curve_at(curve: Array, value: float) -> float:
 
 @compiled
 def _examine(
-    source: Array, target: Array, lag: Array, curves: Array, lagged: Array, present: Array
+    source: Array,
+    target: Array,
+    lag: Array,
+    curves: Array,
+    lagged: Array,
+    present: Array,
+    targets: Array,
 ) -> tuple[Array, Array]:
     """Each effect's correlation with its source, and its evidence. Series are (nodes, rows)."""
     rows = present.shape[1]
@@ -71,7 +111,7 @@ def _examine(
     for edge in range(len(source)):
         curve = curves[edge]
         given = lagged[source[edge], lead - lag[edge] :] if lag[edge] else present[source[edge]]
-        wanted = present[target[edge]]
+        wanted = targets[target[edge]]
         count = 0
         cause_mean = 0.0
         effect_mean = 0.0

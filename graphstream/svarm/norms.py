@@ -8,8 +8,8 @@ import numpy as np
 from graphstream.core.curves import CURVE_GRID
 from graphstream.core.graph import Graph, edge_table
 from graphstream.core.prior import Prior, exogenous_mask, prior_weights
-from graphstream.svarm.effects import examine, narrowed
-from graphstream.svarm.features.innovations import Inputs
+from graphstream.svarm.effects import confirmed, examine, narrowed
+from graphstream.svarm.features.innovations import Inputs, News
 from graphstream.svarm.features.scaling import standardize
 from graphstream.typing import Array
 
@@ -99,9 +99,12 @@ def assemble(
     axes: Axes,
     inputs: Inputs,
     prior: Array | None,
+    news: News | None,
     least_evidence: float = -np.inf,
 ) -> Graph:
     """The graph of all the targets, from the functions for which `inputs` give enough evidence.
+
+    With `news`, they must also hold beyond the series' memories.
 
     An edge at lag 0 is undirected. It needs a function in each direction, and weighs their mean.
     Where the prior forbids one direction, the other stands alone, as a directed edge.
@@ -116,8 +119,11 @@ def assemble(
     directed = lag > 0
     if prior is not None:
         directed |= prior[target, source] == 0
+    holds = effects.evidence >= least_evidence
+    if news is not None:
+        holds &= confirmed(source, target, lag, curves, inputs, news)
     order = np.lexsort((target, source, lag))
-    order = order[effects.evidence[order] >= least_evidence]
+    order = order[holds[order]]
     mutual = order[~directed[order]]
     forth, back = _reciprocated(source[mutual], target[mutual], len(nodes))
     forth = mutual[forth]

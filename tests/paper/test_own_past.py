@@ -5,11 +5,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from scipy.signal import lfilter
 from statsmodels.tsa.arima_process import arma2ma
 
 import graphstream as gs
-from graphstream.svarm.features.innovations import OwnPast
+from graphstream.core.curves import CURVE_GRID
+from graphstream.svarm.effects import confirmed
+from graphstream.svarm.features.innovations import Inputs, News, OwnPast
 
 RELEASED = {("u", "v", 0): 0.872985, ("x", "y", 1): 0.639234}  # what release 0.1.0 gives
 TIME = np.arange(1000)[:, None]
@@ -18,6 +21,7 @@ KINDS = {
     "cycle": lambda random: 2 * np.sin(TIME / 3 + random.uniform(0, 7, 8)),
     "trend": lambda random: TIME * random.uniform(0.005, 0.02, 8),
     "shift": lambda random: 4 * (random.integers(550, 900, 8) < TIME),
+    "slow": lambda random: 5 * lfilter([1], [1, -0.85], random.normal(size=(1000, 8)), axis=0),
     "rhythm": lambda random: lfilter([1], [1, -1.8, 0.95], random.normal(size=(1000, 8)), axis=0),
 }
 
@@ -40,12 +44,12 @@ both = pytest.mark.parametrize("fit", [online, gs.fit_svarm])
 
 
 def test_a_move_is_the_error_of_a_prediction_three_rows_ahead():
-    values = lfilter([1], [1, -0.9, 0.4], noise(1, 5000), axis=0)
+    values = lfilter([1], [1, -1.4, 0.42], noise(1, 5000), axis=0)
     values /= values.std()
     depth = np.arange(len(values))
     fit = OwnPast.fit(values, depth)
     parts = fit.split(values, depth)
-    echoes = arma2ma([1, -0.9, 0.4], [1], 3)
+    echoes = arma2ma([1, -1.4, 0.42], [1], 3)
     expected = lfilter(echoes / np.linalg.norm(echoes), 1, noise(1, 5000), axis=0)
     assert (parts.innovations - noise(1, 5000)).std() < 0.1
     assert (parts.moves - expected).std() < 0.1
@@ -115,13 +119,52 @@ def test_a_learner_of_version_1_has_the_weights_that_it_had():
     assert "earlier release" in graph.info["notes"][0]
 
 
-def test_only_a_memory_that_could_mislead_is_taken_out():
-    memories = [0, 0.25, 0.7, -0.7]
-    shocks = noise(4, 3000).T
+def test_only_a_long_memory_is_taken_out():
+    memories = [0, 0.25, 0.7, -0.7, 0.98]
+    shocks = noise(5, 3000).T
     values = np.column_stack(
         [lfilter([1], [1, -a], each) for a, each in zip(memories, shocks, strict=True)]
     )
+    values /= values.std(0)
     depth = np.arange(len(values))
     fit = OwnPast.fit(values, depth)
-    assert fit.removed.tolist() == [False, False, True, True]
-    np.testing.assert_allclose(fit.split(values, depth).moves[:, :2], values[:, :2])
+    assert fit.misleads.tolist() == [False, False, True, True, True]
+    assert fit.removed.tolist() == [False, False, False, False, True]
+    np.testing.assert_allclose(fit.split(values, depth).moves[:, :4], values[:, :4])
+
+
+@both
+def test_a_curve_between_series_of_short_memory_runs_over_the_values(fit):
+    shocks = noise(2, 4000)
+    source = lfilter([0.6], [1, -0.8], shocks[:, 0])
+    target = lfilter([1], [1, -0.6], np.cos(1.5 * np.roll(source, 1)) + shocks[:, 1] / 3)
+    curve = fit(pd.DataFrame({"a": source, "b": target})).response("a", "b")[1].loc[-1.6:1.6]
+    assert np.std(curve - np.cos(1.5 * curve.index)) < 0.15
+
+
+def test_a_slow_driver_that_only_the_values_show_ranks_first_and_is_not_asserted():
+    values = noise(6).cumsum(0)
+    values[:, 1] = np.convolve(values[:, 0], np.ones(40) / 40)[:1000]
+    values += 3 * np.random.default_rng(2).normal(size=values.shape)
+    graph = gs.fit_svarm(pd.DataFrame(values))
+    assert set(graph.scores().stack().idxmax()) == {0, 1}
+    assert graph.edges().empty
+
+
+def test_effects_are_confirmed_by_benjamini_and_hochbergs_rule():
+    values = noise(6, 401)
+    values[1:, 1:] += np.linspace(0.05, 0.3, 5) * values[:-1, :1]
+    source, target = np.nonzero(~np.eye(6, dtype=bool))
+    causes = values[:-1, source].clip(-3, 3)
+    outcomes = values[1:, target]
+    products = (causes - causes.mean(0)) * (outcomes - outcomes.mean(0))
+    p_values = 2 * stats.norm.sf(products.sum(0) / np.linalg.norm(products, axis=0))
+    family = np.concatenate([p_values.clip(max=1), np.ones(30)])  # with the pairs at lag 0
+    expected = stats.false_discovery_control(family)[:30] <= 0.05
+
+    inputs = Inputs(values, values[1:], np.ones(400, bool))
+    news = News(values[1:], np.ones(6, bool), np.zeros(6, bool))
+    curves = np.tile(CURVE_GRID, (30, 1))
+    holds = confirmed(source, target, np.ones(30, int), curves, inputs, news)
+    assert 0 < expected.sum() < 5
+    assert holds.tolist() == expected.tolist()

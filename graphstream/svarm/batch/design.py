@@ -1,6 +1,7 @@
 """The rows of a batch fit as a regression: a group of features for each lag and source."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from graphstream.numeric import limits
 from graphstream.numeric.autoregression import rows_since_gap
 from graphstream.svarm.batch.proximal import TINY, Problem, Solution, group_norms
 from graphstream.svarm.features.factor import factorize
-from graphstream.svarm.features.innovations import Inputs, OwnPast
+from graphstream.svarm.features.innovations import Inputs, News, OwnPast
 from graphstream.svarm.features.scaling import fit_scale, observed_mean, standardize
 from graphstream.svarm.features.table import REACH, tabulate
 from graphstream.svarm.norms import Axes, EdgeFunctions
@@ -22,6 +23,14 @@ from graphstream.typing import Array
 _LEAST_ROWS = 10  # fewer say nothing of a function
 _TIE_BREAK = 1e-12  # the most that a pair at zero scores, far below any edge
 _SOLVER_ARRAYS = 8  # arrays of the weights' size that the solver holds at once
+
+
+class Prepared(NamedTuple):
+    """The rows as a regression takes them. Without `news`, no own past was fitted."""
+
+    series: Inputs
+    axes: Axes
+    news: News | None = None
 
 
 @dataclass(frozen=True)
@@ -38,16 +47,12 @@ class Design:
         The (rows, targets) values to fit.
     on_grid
         The (groups, points, features) centred features, at the points of the curves.
-    series
-        What the features were made of.
     """
 
     lags: Array
     inputs: Array
     wanted: Array
     on_grid: Array
-    axes: Axes
-    series: Inputs
 
     def problem(self, regularizer: Regularizer, prior: Array | None = None) -> Problem:
         """The problem under these (source, target) weights. No target is its own input at lag 0."""
@@ -78,7 +83,7 @@ class Design:
         return EdgeFunctions(source, target, lag, norms[group, target], curves, targets, scores.T)
 
 
-def prepare(block: Block, lags: int, *, scale: bool, own_past: bool) -> tuple[Inputs, Axes]:
+def prepare(block: Block, lags: int, *, scale: bool, own_past: bool) -> Prepared:
     """The rows as a regression takes them: raw, in deviations, or less their own past too."""
     gaps = np.zeros(len(block), bool) if block.gaps is None else block.gaps
     depth = rows_since_gap(gaps)
@@ -89,20 +94,23 @@ def prepare(block: Block, lags: int, *, scale: bool, own_past: bool) -> tuple[In
         )
     centre, spread = fit_scale(block.values)
     if not scale:
-        return Inputs(block.values, block.values[lags:], usable), Axes(centre, spread, False)
+        series = Inputs(block.values, block.values[lags:], usable)
+        return Prepared(series, Axes(centre, spread, False))
     values = standardize(block.values, centre, spread)
     if not own_past:
         values = np.clip(values, -REACH, REACH)
-        return Inputs(values, values[lags:], usable), Axes(centre, spread, True)
+        return Prepared(Inputs(values, values[lags:], usable), Axes(centre, spread, True))
     fit = OwnPast.fit(values, depth)
     parts = fit.split(values, depth, slow_parts=True)
     axes = Axes(centre, spread * fit.spread, True, fit.stretch())
-    return Inputs(parts.moves, parts.innovations[lags:], usable), axes
+    series = Inputs(parts.moves, parts.innovations[lags:], usable)
+    return Prepared(series, axes, fit.news(series.present, parts.predicted[lags:]))
 
 
-def make_design(series: Inputs, axes: Axes, lags: Array, kernel: Kernel, rank: int) -> Design:
+def make_design(prepared: Prepared, lags: Array, kernel: Kernel, rank: int) -> Design:
     """The design with at most `rank` features for each series. Missing inputs are at the mean."""
     tabulate(kernel)  # refuses a function that is no kernel
+    series, axes, _ = prepared
     length, nodes = series.lagged.shape
     rows = np.flatnonzero(series.usable)
     rank = min(rank, length)
@@ -128,7 +136,7 @@ def make_design(series: Inputs, axes: Axes, lags: Array, kernel: Kernel, rank: i
     if axes.scaled:  # centring both sides fits an intercept
         wanted -= observed_mean(wanted)
     by_group = inputs.reshape(len(rows), -1, rank)
-    return Design(lags, by_group, wanted, np.concatenate(on_grid), axes, series)
+    return Design(lags, by_group, wanted, np.concatenate(on_grid))
 
 
 def _check_size(rows: int, columns: int, nodes: int) -> None:

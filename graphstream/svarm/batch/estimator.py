@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Hashable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from graphstream.core.prior import Prior, as_exogenous, as_prior, unmatched_note
 from graphstream.core.regularizer import Regularizer, as_regularizer
 from graphstream.core.source import Block, Source
 from graphstream.errors import GraphstreamError, check_flag, check_number
-from graphstream.svarm.batch.design import Design, make_design, prepare
+from graphstream.svarm.batch.design import Prepared, make_design, prepare
 from graphstream.svarm.batch.proximal import Problem, group_norms
 from graphstream.svarm.constraints import constrain
 from graphstream.svarm.norms import assemble, edge_prior
@@ -28,6 +28,17 @@ _RAW_FEATURES = 32  # raw values may span many widths of the kernel
 _BIC_FEATURES = 4  # the criterion charges for each, so more would hide a weak lag
 
 _LEAST_VARIANCE = 1e-20  # keeps the logarithm of an exact fit finite
+
+
+class _Settings(NamedTuple):
+    """The checked arguments of a fit. `terms` are its lags, from 0 or 1."""
+
+    terms: Array
+    kernel: Kernel
+    features: int
+    regularizer: Regularizer
+    penalty: float | None
+    prior: Array | None
 
 
 def fit_svarm(
@@ -107,10 +118,14 @@ def fit_svarm(
         info["lags"] = int(lags)
 
         terms = np.arange(0 if instantaneous else 1, int(lags) + 1)
-        series, axes = prepare(block, int(lags), scale=scale, own_past=scale)
-        design = make_design(series, axes, terms, as_kernel(kernel), features)
         weights = edge_prior(prior, exogenous, block.nodes)
-        graph = _fit(block.nodes, design, regularizer, penalty, weights)
+        settings = _Settings(terms, as_kernel(kernel), features, regularizer, penalty, weights)
+        prepared = prepare(block, int(lags), scale=scale, own_past=scale)
+        graph = _fit(block.nodes, prepared, settings)
+        if prepared.news is not None and prepared.news.removed.any():
+            # A slow driver shows in the values alone. That proves nothing, but it does rank.
+            values = prepare(block, int(lags), scale=True, own_past=False)
+            graph.arrays["scores"] += _fit(block.nodes, values, settings).arrays["scores"]
         graph.info["notes"] += unmatched_notes(prior, exogenous, block.nodes)
         graph.time = block.times[-1]
         graph.info = info | graph.info
@@ -151,13 +166,9 @@ def choose_lags(frame: Any, max_lags: int = 8, kernel: Kernel | str = "gaussian"
         return _bic(block, max_lags, kernel)
 
 
-def _fit(
-    nodes: Sequence[Hashable],
-    design: Design,
-    regularizer: Regularizer,
-    penalty: float | None,
-    prior: Array | None,
-) -> Graph:
+def _fit(nodes: Sequence[Hashable], prepared: Prepared, settings: _Settings) -> Graph:
+    terms, kernel, features, regularizer, penalty, prior = settings
+    design = make_design(prepared, terms, kernel, features)
     problem = design.problem(regularizer, prior)
     if penalty is None and design.lags[0] == 0:
         # Given the present, a node seems to follow the parents of its neighbours.
@@ -169,7 +180,8 @@ def _fit(
     solution = problem.solve(penalty)
     norms = group_norms(solution.weights).reshape(-1, len(nodes), len(nodes))
     functions = design.functions(problem, solution, prior)
-    graph = assemble(nodes, [functions], design.axes, design.series, prior)
+    news = prepared.news if penalty is None else None
+    graph = assemble(nodes, [functions], prepared.axes, prepared.series, prior, news)
     graph.arrays["norms"] = norms
     graph.info["notes"] = _notes(norms, solution.converged)
     return graph
@@ -226,8 +238,8 @@ def _bic(block: Block, max_lags: int, kernel: Kernel | str) -> pd.Series:
     """Σ over the targets of n·log(residual variance) + coefficients·log n, for each order."""
     check_number("max_lags", max_lags, 1, _MOST_LAGS, whole=True)
     orders = np.arange(1, max_lags + 1)
-    series, axes = prepare(block, max_lags, scale=True, own_past=False)
-    design = make_design(series, axes, orders, as_kernel(kernel), _BIC_FEATURES)
+    prepared = prepare(block, max_lags, scale=True, own_past=False)
+    design = make_design(prepared, orders, as_kernel(kernel), _BIC_FEATURES)
     support = design.problem(as_regularizer("l1")).support()
     lag_of_group = orders.repeat(len(block.nodes))
     criterion = np.zeros(max_lags)

@@ -1,11 +1,12 @@
 """Each series less what its own past predicts, as the inputs of the paper's estimators.
 
-Unrelated series that wander, cycle or trend seem to predict each other. So a target, and a source
-at lag 0, is an *innovation*: the value less its autoregression's prediction. A source at a later
-lag is its *recent move*: the value less what was predicted for it three rows before. That takes out
-slow parts just as well, yet is all but the value itself for a series of short memory, so that a
-curved link keeps its shape. A series whose memory is too faint to mislead is left as it is, for
-the model's own lags to explain: an autoregression would also absorb some of what its drivers do.
+Unrelated series that wander, cycle or trend seem to predict each other. So where a series has a
+long memory, a target, and a source at lag 0, is an *innovation*: the value less its
+autoregression's prediction. A source at a later lag is its *recent move*: the value less what was
+predicted for it three rows before, which takes out slow parts just as well.
+
+A series of short memory stays as it is, for the model's own lags to explain. An autoregression
+would absorb much of what its drivers do, and a curved link keeps its shape only over the values.
 """
 
 from dataclasses import dataclass
@@ -22,10 +23,12 @@ from graphstream.typing import Array
 
 MOVE_ROWS = 3  # the innovations in a move
 # Between two like series, memory multiplies the variance of a correlation by 1 + 2Σρ² (Bartlett).
-_HARMLESS = 1.8  # about that of a first-order autoregression of 0.53, which own lags can explain
-_NEAR_LAGS = 10  # a faint cycle or shift shows beyond these, where no own lag reaches
-_DISTANT_WEIGHT = 10.0  # so a distant lag counts this many times
+_NEAR_LAGS = 10  # a cycle, a trend or a shift shows beyond these, where no own lag reaches
+_LONG = 4.0  # what those add for a first-order autoregression of 0.92: a memory of a dozen rows
+_FAINT = 0.8  # what a first-order autoregression of 0.53 adds: too little to mislead
+_DISTANT_WEIGHT = 10.0  # towards that, a distant lag counts this many times
 _BARTLETT_LAGS = 128  # four times the longest order, for a faint cycle to add up
+_ROWS_FOR_A_LAG = 4  # fewer rows cannot tell whether a memory lasts so long
 _FURTHEST = 1e6  # deviations: the squares of larger values would overflow single precision
 _LEAST_SPREAD = 3e-3  # of the series' own: smaller innovations are the error of the fit itself
 
@@ -49,11 +52,27 @@ class Inputs(NamedTuple):
 
 
 class Parts(NamedTuple):
-    """(rows, nodes) predictions in the series' deviations; innovations and moves in their own."""
+    """Rows as (rows, nodes) arrays.
+
+    Attributes
+    ----------
+    predicted
+        From each series' own past, in its deviations.
+    innovations, moves
+        In their own deviations. Where the own past is not removed, both are the values.
+    """
 
     predicted: Array
     innovations: Array
     moves: Array
+
+
+class News(NamedTuple):
+    """The (rows, nodes) innovations of all the series, and `OwnPast`'s flags for each."""
+
+    innovations: Array
+    misleads: Array
+    removed: Array
 
 
 @record("svarm.own_past")
@@ -65,8 +84,10 @@ class OwnPast:
     ----------
     partials, orders
         As from `autoregression.fit_autoregressions`.
+    misleads
+        Whether each series' memory is strong enough to fake a link with a like one.
     removed
-        Whether each series' own past is taken out. If not, its innovations are its values.
+        Whether it is also long, and so taken out. If not, the model takes the series' values.
     spread
         The deviation of each series' innovations, as a share of its own.
     echoes
@@ -75,6 +96,7 @@ class OwnPast:
 
     partials: Array
     orders: Array
+    misleads: Array
     removed: Array
     spread: Array
     echoes: Array
@@ -89,14 +111,14 @@ class OwnPast:
         """The fit to these rows. `depth` counts the rows since a gap."""
         series = _series(np.ascontiguousarray(values), REACH)
         partials, orders = autoregression.fit_autoregressions(series, _within(depth))
-        return cls._from(partials, orders)
-
-    @classmethod
-    def _from(cls, partials: Array, orders: Array) -> Self:
-        removed = _inflation(partials, orders) > _HARMLESS
+        reach = min(len(values) // _ROWS_FOR_A_LAG, _BARTLETT_LAGS)
+        near, distant = _inflation(partials, orders, max(reach, _NEAR_LAGS))
+        misleads = near + _DISTANT_WEIGHT * distant > _FAINT
+        removed = distant > _LONG
         unexplained = np.where(removed, np.prod(1 - partials**2, axis=1), 1)
         spread = np.maximum(np.sqrt(unexplained), _LEAST_SPREAD)
-        return cls(partials, orders, removed, spread, _echoes(partials, orders * removed))
+        echoes = _echoes(partials, orders * removed)
+        return cls(partials, orders, misleads, removed, spread, echoes)
 
     def refit(self, chosen: Array, values: Array, depth: Array) -> "OwnPast":
         """A copy in which the `chosen` series are fitted anew, to these values of theirs."""
@@ -108,11 +130,19 @@ class OwnPast:
 
     def reindex(self, origin: Array) -> "OwnPast":
         """Follow a change in the set of nodes. A new one has no memory."""
-        return self._from(rows.carry(self.partials, origin), rows.carry(self.orders, origin))
+        fields = {name: rows.carry(array, origin) for name, array in vars(self).items()}
+        fields["spread"][origin < 0] = 1
+        fields["echoes"][origin < 0, 0] = 1
+        return OwnPast(**fields)
 
     def stretch(self) -> Array:
         """The deviation of each series' recent moves, over that of its innovations."""
         return np.linalg.norm(self.echoes, axis=1)
+
+    def news(self, present: Array, predicted: Array) -> News:
+        """The innovations behind a model's targets, given what `split` predicted for them."""
+        innovations = np.where(self.removed, present, present - predicted)
+        return News(innovations, self.misleads, self.removed)
 
     def split(self, values: Array, depth: Array, *, slow_parts: bool = False) -> Parts:
         """The parts of these rows. Slow levels and long seasons take the whole series to find."""
@@ -131,6 +161,8 @@ class OwnPast:
         innovations = np.empty(values.shape)
         moves = np.empty(values.shape)
         _surprises(values, taken_out, depth, self.spread, self.echoes, innovations, moves)
+        if slow_parts:  # a faint one misleads only if it stays in the target too
+            moves = np.where(self.removed, moves, values.clip(-REACH, REACH))
         return Parts(predicted.T, innovations, moves)
 
 
@@ -151,10 +183,11 @@ def _within(depth: Array) -> Array:
 
 
 @compiled
-def _inflation(partials: Array, orders: Array) -> Array:
-    """1 + 2Σρ², weighted, over each autoregression's autocorrelations ρ by Yule and Walker."""
-    inflation = np.ones(len(orders))
-    correlations = np.ones(_BARTLETT_LAGS + 1)
+def _inflation(partials: Array, orders: Array, lags: int) -> tuple[Array, Array]:
+    """2Σρ² over the near lags and the distant ones, for Yule and Walker's autocorrelations ρ."""
+    near = np.zeros(len(orders))
+    distant = np.zeros(len(orders))
+    correlations = np.ones(lags + 1)
     for i in range(len(orders)):
         slopes = autoregression.coefficients_by_order(partials[i], orders[i])
         for lag in range(1, len(correlations)):
@@ -163,9 +196,9 @@ def _inflation(partials: Array, orders: Array) -> Array:
             for back in range(1, order + 1):
                 correlation += slopes[order, back - 1] * correlations[lag - back]
             correlations[lag] = min(max(correlation, -1.0), 1.0)  # near a unit root, rounding grows
-            weight = 1.0 if lag <= _NEAR_LAGS else _DISTANT_WEIGHT
-            inflation[i] += 2 * weight * correlations[lag] ** 2
-    return inflation
+            total = near if lag <= _NEAR_LAGS else distant
+            total[i] += 2 * correlations[lag] ** 2
+    return near, distant
 
 
 @compiled

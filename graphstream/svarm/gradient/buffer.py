@@ -109,7 +109,8 @@ class RowBuffer:
             self._refit(np.ones(len(self.centre), bool))
         block = self.learned(count)
         if self.own_past is not None and not due:
-            stale = _is_stale(block.inputs.present)
+            news = self.own_past.news(block.inputs.present, block.predicted)
+            stale = _is_stale(news.innovations)
             if stale.any():
                 self._refit(stale)
                 block = self.learned(count)

@@ -290,11 +290,15 @@ class GradientSVARM(Learner):
         axes = buffer.axes()
         parts = self._executor.look(block.inputs, axes.grids(), self.threshold)
         functions = [part.functions for part in parts]
-        # Only innovations are near enough to independent for their evidence to mean anything.
-        is_checked = buffer.own_past is not None and self.threshold > 0
-        least_evidence = _LEAST_EVIDENCE * min(self.threshold, 1) if is_checked else -np.inf
-        latest = buffer.learned().inputs
-        graph = assemble(self._nodes, functions, axes, latest, self._edge_prior, least_evidence)
+        latest = buffer.learned()
+        news = None
+        least_evidence = -np.inf
+        if buffer.own_past is not None and self.threshold > 0:
+            news = buffer.own_past.news(latest.inputs.present, latest.predicted)
+            least_evidence = _LEAST_EVIDENCE * min(self.threshold, 1)
+        graph = assemble(
+            self._nodes, functions, axes, latest.inputs, self._edge_prior, news, least_evidence
+        )
 
         if len(self._rules) > 1:
             by_node = np.argsort(np.concatenate([part.targets for part in functions]))

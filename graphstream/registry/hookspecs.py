@@ -20,15 +20,6 @@ Examples
 class Register(Protocol):
     """The function that a hook gets.
 
-    Parameters
-    ----------
-    name
-        What users will call the plugin's kernel, source or other part.
-    factory
-        A class or any other callable, or ``"module:attribute"`` to import it on first use.
-    accepts
-        For a source or a store: whether it opens a given spec.
-
     Examples
     --------
     >>> @hookimpl
@@ -41,7 +32,18 @@ class Register(Protocol):
         name: str,
         factory: Callable[..., Any] | str,
         accepts: Callable[[Any], bool] | None = None,
-    ) -> None: ...
+    ) -> None:
+        """Offer a part under a name.
+
+        Parameters
+        ----------
+        name
+            What users will call the plugin's kernel, source or other part.
+        factory
+            A class or any other callable, or ``"module:attribute"`` to import it on first use.
+        accepts
+            For a source or a store: whether it opens a given spec.
+        """
 
 
 @hookspec

@@ -48,9 +48,15 @@ class Workers:
 
     Examples
     --------
-    >>> with Workers(2) as pool:  # doctest: +SKIP
-    ...     list(pool.map(abs, [-1, -2]))
-    [1, 2]
+    >>> import graphstream as gs
+    >>> model = gs.GradientSVARM()
+    >>> with Workers(1) as pool:
+    ...     sizes = list(pool.map(abs, [-1, -2]))
+    ...     with pool.shard(model):
+    ...         model.learn_many(gs.open_source("svar", nodes=3, rows=64))
+    ...     [(graph, _)] = pool.graphs(model, due=[None])
+    >>> sizes, graph.info["rows"]
+    ([1, 2], 64)
     """
 
     def __init__(self, workers: int | None = None, ray_address: str | None = None):

@@ -24,6 +24,15 @@ def compiled(function: Function) -> Function:
     """Compile a function of arrays and numbers with numba, cached on disk and without the lock.
 
     Where no folder for the cache is writable, each process compiles anew.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> @compiled
+    ... def total(values):
+    ...     return values.sum()
+    >>> total(np.ones(3))
+    3.0
     """
     dispatcher = numba.njit(**_OPTIONS)(function)
     if dispatcher is not function:  # as it is under NUMBA_DISABLE_JIT

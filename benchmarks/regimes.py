@@ -30,7 +30,6 @@ NETWORKS = {
 def alerts(rows):
     """They are the same for every learner, so this takes the one that is quickest to feed."""
     model = gs.RollingLaplacian()
-    model.watch()
     model.learn_many(rows)
     return model.alerts()
 

@@ -323,9 +323,7 @@ class Learner(SafeTransformer, base.AnomalyDetector):
         return graph
 
     def watch(self, sensitivity: float | None = None, rate: float | None = None) -> None:
-        """Examine every row for alerts from now on. `track`, `graph` and `alerts` call this.
-
-        Until then the learner only keeps its latest 4,096 rows, and the watch begins with those.
+        """Set how the rows are examined for alerts.
 
         Parameters
         ----------
@@ -350,7 +348,7 @@ class Learner(SafeTransformer, base.AnomalyDetector):
             check_number("rate", rate, _SLOWEST_RATE)
             self._monitor.spacing = 1 / rate
         self._flush()
-        self._monitor.watch()
+        self._monitor.catch_up()  # the rows so far came under the old sensitivity
         if sensitivity is not None:
             self._monitor.sensitivity = float(sensitivity)
 

@@ -21,7 +21,6 @@ def add_all_readings(graphs: Iterable[Graph], block: Block) -> None:
     """The same for graphs that were estimated together, each up to its ``info["rows"]``."""
     monitor = Monitor()
     monitor.reindex(block.nodes, np.full(len(block.nodes), -1))
-    monitor.watch()
     monitor.stamp(0, block.times)
     values = rows.align(block.values, block.nodes, block.nodes)
     gaps = [] if block.gaps is None else np.flatnonzero(block.gaps).tolist()

@@ -29,14 +29,11 @@ def _no_innovations() -> Ring:
 class Monitor:
     """Sees a learner's rows, gaps and changes of nodes, and is saved with it.
 
-    It only keeps the rows, and examines them when it is asked. That goes row by row, so the
-    answers do not depend on when it was asked. Until the first question, it lets rows go that are
-    too old to keep; from then on, it examines each before it goes.
+    It keeps the rows, and examines them when it is asked or before they grow too old to keep.
+    That goes row by row, so the answers do not depend on when it was asked.
 
     Attributes
     ----------
-    is_watching
-        Whether it has been asked.
     examined
         The number of the first row that has not been examined.
     spacing
@@ -48,7 +45,6 @@ class Monitor:
     nodes: tuple[Hashable, ...] = ()
     recent: Recent = field(default_factory=Recent)
     sensitivity: float = 1.0
-    is_watching: bool = False
     examined: int = 0
     spacing: float | None = None
     whitener: Whitener = field(default_factory=Whitener)
@@ -63,12 +59,9 @@ class Monitor:
 
     def learn(self, values: Array, first: int) -> None:
         """Take consecutive rows, the first of which has this number."""
-        if not self.is_watching:
-            self.recent.append(values, first)
-            return
         for start in range(0, len(values), _CHUNK):
             if first + start + _CHUNK - self.examined > self.recent.values.capacity:
-                self._catch_up()
+                self.catch_up()
             self.recent.append(values[start : start + _CHUNK], first + start)
 
     def mark_gap(self) -> None:
@@ -77,29 +70,25 @@ class Monitor:
 
     def reindex(self, nodes: tuple[Hashable, ...], origin: Array) -> None:
         """Follow a change of nodes. `origin` has each one's former position, or −1."""
-        self._catch_up()
+        self.catch_up()
         self.nodes = nodes
         self.innovations.reindex(origin, connectedness.WINDOW)
         for part in (self.recent, self.whitener, self.signals, self.detector):
             part.reindex(origin)
 
-    def watch(self) -> None:
-        """Examine the rows so far, and let none go unexamined from now on."""
-        self.is_watching = True
-        self._catch_up()
-
     def connectedness(self) -> Array:
         """Each node's share, or NaN."""
-        self.watch()
+        self.catch_up()
         gaps = self.recent.last_gaps(self.innovations.held)
         return connectedness.shares(self.innovations.last(), gaps)
 
     def alerts_after(self, rows: int) -> list[dict[str, Any]]:
         """Copies of the alerts that came after this many rows."""
-        self.watch()
+        self.catch_up()
         return [alert.copy() for alert in self.alerts if alert["row"] > rows]
 
-    def _catch_up(self) -> None:
+    def catch_up(self) -> None:
+        """Examine the rows so far."""
         recent = self.recent
         first = max(self.examined, recent.start)
         if first == recent.stop or recent.values.held < SPACING_ROWS:
@@ -108,7 +97,7 @@ class Monitor:
             self.spacing = recent.spacing()
         values = recent.values.last(recent.stop - first)
         gaps = recent.last_gaps(len(values))
-        if first > self.examined:  # rows have gone unexamined
+        if first > self.examined:  # a migrated learner's monitor starts in mid-stream
             gaps[0] = True
         for start in range(0, len(values), _CHUNK):
             chunk = slice(start, start + _CHUNK)

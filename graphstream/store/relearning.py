@@ -63,7 +63,6 @@ class Relearning:
             learner = given.clone() if given.n_rows else copy.deepcopy(given)
         else:
             learner = journal.learner(origin)
-        learner.watch()
         journal.begin(learner.n_rows, container.to_bytes(learner), journal.marks["first_start"])
         self._n_rows = len(self._older) + len(past.rows)
         journal.teach(learner, itertools.chain(self._older, [past.rows]))

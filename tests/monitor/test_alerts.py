@@ -179,16 +179,18 @@ def test_a_split_run_tells_each_alert_once(market, tmp_path, stored):
 
 def test_a_first_look_after_more_rows_than_are_kept_agrees_with_a_watch_from_the_start():
     values = noise(6000, 6) + noise(6000, 1, seed=1)
+    values[500:600] *= 4
     values[5800:] *= 4
     late = Blind()
     late.learn_many(values)
-    assert late._monitor.examined == 0
     watching = Blind()
-    watching.watch()
-    watching.learn_many(values)
+    for part in np.split(values, 12):
+        watching.learn_many(part)
+        watching.alerts()
     ours, theirs = (each.graph() for each in (late, watching))
     np.testing.assert_allclose(*(g.arrays["connectedness"] for g in (ours, theirs)), atol=1e-3)
-    assert ours.last_alert["row"] == theirs.last_alert["row"]
+    assert ours.alerts == theirs.alerts
+    assert 500 < ours.alerts[0]["row"] < 520
 
 
 def test_a_live_run_delivers_an_alert_with_its_own_row(market):

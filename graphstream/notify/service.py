@@ -3,6 +3,7 @@
 import contextlib
 import contextvars
 import logging
+import os
 import re
 import urllib.parse
 from collections.abc import Iterator
@@ -33,6 +34,7 @@ class Service:
             raise GraphstreamError(
                 "Notifications need apprise. Install it with: pip install 'graphstream[notify]'"
             ) from None
+        url = _from_environment(url)
         service = None
         with _unlogged(), contextlib.suppress(Exception):  # an error may quote the URL
             service = apprise.Apprise.instantiate(url.strip())
@@ -52,6 +54,19 @@ class Service:
         with _unlogged(), contextlib.suppress(Exception):
             return bool(self._apprise.notify(body, title, body_format="text"))
         return False
+
+
+def _from_environment(url: str) -> str:
+    """What ``env:NAME`` stands for. Other users can see a command's arguments, but not that."""
+    if not str(url).startswith("env:"):
+        return url
+    if found := os.environ.get(url.removeprefix("env:")):
+        return found
+    # The name is not quoted, since the shell may have put the URL in its place.
+    raise GraphstreamError(
+        "The environment variable that env: names is not set. Export it, and give its name "
+        "without a dollar sign."
+    )
 
 
 def _as_webhook(url: str) -> str:

@@ -66,7 +66,8 @@ class Notifier(Sink):
     Parameters
     ----------
     url
-        A URL of apprise, or the address of a webhook. It is never shown or stored.
+        A URL of apprise, the address of a webhook, or ``env:NAME`` for an environment variable that
+        holds one. It is never shown or stored.
     edges
         Send the edges that appear and vanish too.
 

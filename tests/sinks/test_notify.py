@@ -154,6 +154,15 @@ def test_track_sends_alerts_to_a_url(hook):
     assert "alert" in hook.messages[0]["title"]
 
 
+def test_the_url_may_come_from_the_environment(hook, monkeypatch):
+    monkeypatch.setenv("HOOK", hook.url)
+    list(gs.track("svar:nodes=5,rows=400", out=gs.Notifier("env:HOOK", edges=True)))
+    assert len(hook.messages) == 1
+    with pytest.raises(gs.GraphstreamError, match="is not set") as refusal:
+        gs.Notifier(f"env:{hook.url}")
+    assert SECRET not in str(refusal.value)
+
+
 def test_the_command_succeeds_though_every_delivery_fails(hook):
     hook.answer = lambda: 500
     words = ["track", "svar:nodes=5,rows=400", "--notify", hook.url, "--notify-edges"]

@@ -15,10 +15,11 @@ from graphstream import analysis
 from graphstream.core.graph import edge_table
 
 STEPS = """async () => {
-    const slider = Bokeh.documents[0].get_model_by_name("slider"), times = []
+    const slider = document.getElementById("slider"), times = []
     for (let step = 0; step < 15; step++) {
         const start = performance.now()
         slider.value -= 37
+        slider.dispatchEvent(new Event("input"))
         await new Promise((done) => setTimeout(done))
         for (const _ of [1, 2]) await new Promise(requestAnimationFrame)
         times.push(performance.now() - start)
@@ -67,7 +68,7 @@ def reports(folder):
             page = browser.new_page(viewport={"width": 1440, "height": 1000})
             writing = once(partial(gs.History(large(tested)).export, path))
             opening = once(partial(page.goto, path.as_uri()))
-            opening += once(page.get_by_text("Latest changes").wait_for)
+            opening += once(page.locator("#matrix svg").wait_for)
             row(title, path.stat().st_size / 1e6, writing, opening, float(page.evaluate(STEPS)))
             page.close()
 

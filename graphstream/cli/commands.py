@@ -28,7 +28,7 @@ def _outputs(command: Callable[..., None]) -> Callable[..., None]:
             type=click.IntRange(0, 65535),
             default=0,
             metavar="N",
-            help="Its port. [any free one]",
+            help="Its port. [8650, or the next free one]",
         ),
     ]
     for option in reversed(options):  # as stacked decorators are applied

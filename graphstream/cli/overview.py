@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import Counter, deque
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,15 +11,14 @@ import numpy as np
 from graphstream import analysis, events
 from graphstream.cli import summary
 from graphstream.core.graph import Graph
-from graphstream.errors import listing
 from graphstream.times import format_time
+from graphstream.views import sentences
 
 _MOST_READINGS = 5000  # of connectedness, that the latest is compared with
 _MOST_STORED = 100  # snapshots that are read from a store for them, spread over its whole span
-_FEWEST_READINGS = 8  # for a comparison to mean anything
 _LATELY = 3  # snapshots whose events are the news: by default a quarter of daily rows
-_MOST_LINES = 3  # of leaders, and of changes
-_NAMED = 3  # series in a line
+_MOST_LINES = 3  # of changes
+_NAMED = 3  # sectors in a line
 
 
 class _Reading(NamedTuple):
@@ -62,7 +61,7 @@ def describe(graph: Graph, past: Past) -> str:
     }
     if "spillover_index" in graph.info:  # its edges are shares of variance, which show no leads
         del topics["Who leads"], topics["What changed"]
-        topics["Spillovers"] = [summary.spillover_index(graph)]
+        topics["Spillovers"] = [sentences.spillover_index(graph)]
     width = max(map(len, topics))
     lines = [f"The network at {summary.time_of(graph)}"]
     for topic, said in topics.items():
@@ -77,17 +76,13 @@ def _when(time: Any, graph: Graph) -> str:
 
 def _connectedness(graph: Graph, past: Past) -> list[str]:
     if "connectedness" not in graph.arrays:
-        return ["Not recorded by the release that made this snapshot"]
+        return [sentences.NOT_RECORDED]
     share = analysis.connectedness(graph)
     if math.isnan(share):
-        return ["Not known: it needs about 50 recent rows in which the series move"]
-    lines = [f"{share:.2f}"]
+        return [sentences.NOT_KNOWN]
     earlier = np.array([reading.connectedness for reading in past.readings])[:-1]
-    if len(earlier) >= _FEWEST_READINGS:
-        lower = np.mean(earlier < share)
-        rank = f"higher than {lower:.0%}" if lower >= 0.5 else f"lower than {1 - lower:.0%}"
-        since = _when(past.readings[0].time, graph)
-        lines[0] += f", {rank} of the time since {since} (usually {np.median(earlier):.2f})"
+    since = _when(past.readings[0].time, graph) if past.readings else ""
+    lines = [sentences.standing(share, earlier, since)]
     if graph.sectors:
         by_sector = analysis.connectedness(graph, by="sector").dropna().nlargest(_NAMED)
         if len(by_sector) > 1:
@@ -100,31 +95,12 @@ def _latest_alert(graph: Graph) -> list[str]:
     alert = graph.last_alert
     if alert is None:
         return ["None"] if "connectedness" in graph.arrays else []
-    ago = summary.count(graph.info["rows"] - alert["row"], "row")
-    return [f"{_when(alert['time'], graph)}, {ago} ago", events.describe(alert)]
+    when = sentences.how_long_ago(alert, graph.info["rows"], _when(alert["time"], graph))
+    return [when, events.describe(alert)]
 
 
 def _leaders(graph: Graph) -> list[str]:
-    """The groups and the series that lead the most others, at a lag."""
-    if not graph.directed:
-        return []
-    followers: dict[str, dict[Hashable, None]] = {}  # without repeats, and the strongest first
-    for edge in graph.group_edges().query("lag > 0").itertuples():
-        followers.setdefault(f"The group {edge.group}", {})[edge.target] = None
-    for edge in graph.edges().query("lag > 0").itertuples():
-        followers.setdefault(str(edge.source), {})[edge.target] = None
-    ranked = sorted(followers, key=lambda leader: -len(followers[leader]))
-    lines = [f"{leader} leads {_series(list(followers[leader]))}" for leader in ranked]
-    if len(lines) > _MOST_LINES + 1:
-        return [*lines[:_MOST_LINES], f"and {len(lines) - _MOST_LINES:,} more leaders"]
-    return lines or ["No lead has been found"]
-
-
-def _series(nodes: list[Hashable]) -> str:
-    names = [str(node) for node in nodes]
-    if len(names) <= _NAMED:
-        return ", ".join(names)
-    return f"{len(names):,} series: {listing(names, _NAMED)}"
+    return sentences.who_leads(sentences.leaders(graph)) if graph.directed else []
 
 
 def _changes(graph: Graph, past: Past) -> list[str]:

@@ -14,7 +14,7 @@ def dashboard(serve: bool, host: str, port: int) -> Iterator[list[Sink]]:
     if not serve:
         yield []
         return
-    from graphstream.views.dashboard import Dashboard  # Bokeh is slow to import
+    from graphstream.views.dashboard import Dashboard  # SciPy is slow to import
 
     sink = Dashboard(host=host, port=port, browser=sys.stderr.isatty())
     try:

@@ -10,6 +10,7 @@ import pandas as pd
 from graphstream import analysis, events
 from graphstream.core.graph import Graph
 from graphstream.times import format_time
+from graphstream.views.sentences import count
 
 # So many of each keep a summary to about a screen.
 _EDGES = 15
@@ -23,15 +24,6 @@ _ROUNDING = 1e-9  # a node's net weight under this is zero
 def time_of(graph: Graph) -> str:
     """A graph's time, in words."""
     return format_time(graph.time, seconds=_is_sampled(graph))
-
-
-def count(number: int, noun: str) -> str:
-    """A number with its noun.
-
-    >>> count(1, "edge"), count(1200, "row")
-    ('1 edge', '1,200 rows')
-    """
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> list[str]:
@@ -54,13 +46,6 @@ def headline(graph: Graph) -> str:
     if from_groups:
         size += f", and {from_groups:,} from groups"
     return f"{time_of(graph)}: {size}"
-
-
-def spillover_index(graph: Graph) -> str:
-    """The total of a Diebold-Yilmaz table, in words."""
-    index = f"{graph.info['spillover_index']:.1f}%"
-    ahead = count(graph.info["horizon"], "row")
-    return f"{index} of the variance {ahead} ahead comes from other series (Diebold-Yilmaz)"
 
 
 def describe(graph: Graph) -> str:

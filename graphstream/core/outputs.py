@@ -135,6 +135,7 @@ class Outputs:
                     endings.callback(self._end, output, source.live, error)
 
     def _end(self, output: _Output, live: bool, error: BaseException | None) -> None:
+        output.sink.stopped_by = error
         interrupted = isinstance(error, KeyboardInterrupt | GeneratorExit)
         stopped = interrupted and not isinstance(error, Forced)
         replaces = output.path is not None and output.path.exists()

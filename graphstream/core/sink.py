@@ -26,6 +26,8 @@ class Sink(abc.ABC):
     header_lines
         For a file of lines that may be added to, how many come before the first snapshot's. It
         then keeps the snapshots that a store no longer retains.
+    stopped_by
+        The exception that cut the run short, if any. It is set before `close` or `abort`.
 
     Examples
     --------
@@ -51,6 +53,7 @@ class Sink(abc.ABC):
     wants_events: bool = False
     wants_history: bool = True
     header_lines: int | None = None
+    stopped_by: BaseException | None = None
 
     def open(self, source: Source) -> None:  # noqa: B027
         """Get ready, or refuse, before the work starts.

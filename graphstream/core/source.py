@@ -16,6 +16,7 @@ import pandas as pd
 from graphstream import registry
 from graphstream.core.graph import Graph
 from graphstream.core.report import Report
+from graphstream.errors import listing
 from graphstream.typing import Array
 
 _LONGEST_WAIT = 1.0  # seconds without a block, so that the loop stays responsive
@@ -151,6 +152,17 @@ class Source(abc.ABC):
         self.status = ""
         self.files: list[Path] = []
 
+    @functools.cached_property
+    def title(self) -> str:
+        """What the data are, for the head of a picture: by default, the names of the files.
+
+        Examples
+        --------
+        >>> open_source("market").title
+        'Simulated data'
+        """
+        return listing([file.name for file in self.files], 2)
+
     @abc.abstractmethod
     def blocks(self) -> Iterator[Block]:
         """The rows, from the start on each call.
@@ -171,7 +183,7 @@ class Source(abc.ABC):
     def next_row_in(self) -> float | None:
         """The seconds until a live row is expected: negative once it is late, None if unknown.
 
-        It may be called from another thread.
+        It is infinite while nothing feeds the source. It may be called from another thread.
 
         Examples
         --------
@@ -202,6 +214,7 @@ class Source(abc.ABC):
         'Banks'
         """
         graph.sectors = self.sectors
+        graph.lineage["title"] = self.title
         graph.lineage.setdefault("files", set()).update(self._inputs)
         if self.sectors and graph.nodes and self.sectors.keys().isdisjoint(graph.nodes):
             listed = next(iter(self.sectors))

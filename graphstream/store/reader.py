@@ -33,8 +33,11 @@ class Snapshots(Sequence[Graph]):
         self.path = Path(path).expanduser().absolute()
         with database.reading(self.path) as tables:
             position = database.fact(tables, self.path, "position")
-            files = database.fact(tables, self.path, "settings")["files"]
-        self._lineage: dict[Any, Any] = {"files": {str(self.path), *files}}
+            settings = database.fact(tables, self.path, "settings")
+        self._lineage: dict[Any, Any] = {
+            "files": {str(self.path), *settings["files"]},
+            "title": settings.get("title") or self.path.name,  # version 1 has none
+        }
         self.numbers: Sequence[int] = range(position["first"], position["count"])
         if self.numbers and (start is not None or end is not None):
             self.numbers = [self.numbers[at] for at in _between(self.times, start, end)]

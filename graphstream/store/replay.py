@@ -2,6 +2,7 @@
 
 import bisect
 import contextlib
+import math
 import os
 import time
 from collections.abc import Iterable, Iterator
@@ -12,7 +13,7 @@ from graphstream.core.graph import Graph
 from graphstream.core.outputs import Outputs, Target
 from graphstream.core.report import Report
 from graphstream.core.source import Block, Source
-from graphstream.store import reader
+from graphstream.store import reader, writer
 
 _POLL_SECONDS = 1.0  # between two looks for new snapshots
 
@@ -29,8 +30,12 @@ class _Stored(Source):
     def blocks(self) -> Iterator[Block]:
         return iter(())
 
+    def next_row_in(self) -> float | None:
+        return None if self._is_written else math.inf
+
     def refresh(self) -> None:
         """Take up what a run has written since."""
+        self._is_written = self.live and writer.is_locked(self.path)
         facts = reader.facts(self.path)
         report = Report()
         for line in facts["report"]["lines"]:

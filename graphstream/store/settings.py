@@ -31,7 +31,8 @@ def describe(source: Source, learner: Learner, every: int) -> Settings:
     run = {"learner": type(learner).__name__, "every": every} | objects.parameters(learner)
     files = [str(file.resolve()) for file in source.files]
     code = list(filter(None, map(_fingerprint, objects.plugins_in(learner))))
-    return _as_json({"run": run, "source": source.identity(), "files": files, "code": code})
+    origin = {"source": source.identity(), "title": str(source.title), "files": files}
+    return _as_json({"run": run, **origin, "code": code})
 
 
 def check_run(path: Path, stored: Settings, given: Settings) -> None:

@@ -323,9 +323,25 @@ class Store:
             self._put("report", {"lines": report})
 
 
+def is_locked(path: Path) -> bool:
+    """Whether a run is writing to the store."""
+    if not _lock_file(path).exists():
+        return False
+    try:  # a run that was killed leaves the file, and no lock on it
+        with ExitStack() as stack:
+            _lock(path, stack)
+    except GraphstreamError:
+        return True
+    return False
+
+
+def _lock_file(path: Path) -> Path:
+    return Path(f"{path.resolve()}-lock")
+
+
 def _lock(path: Path, stack: ExitStack) -> None:
     """Be the store's only writer until the stack closes."""
-    lock = Path(f"{path.resolve()}-lock")
+    lock = _lock_file(path)
     try:
         stack.enter_context(filelock.FileLock(lock, timeout=0, thread_local=False))
     except filelock.Timeout:

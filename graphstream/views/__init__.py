@@ -1,7 +1,7 @@
 """Pictures of a history: the interactive page behind the report and the dashboard, and figures.
 
-The names below are what a sink needs in order to draw. Each is imported on first use, since Bokeh
-and matplotlib are slow to import and most runs need at most one of them.
+The names below are what a sink needs in order to draw. Each is imported on first use, since SciPy
+and matplotlib are slow to import and most runs need neither.
 """
 
 from importlib import import_module

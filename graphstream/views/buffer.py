@@ -3,21 +3,64 @@
 import copy
 from collections import deque
 from collections.abc import Hashable, Iterable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from numbers import Real
-from typing import Any, Self
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from graphstream.core.graph import Graph
 from graphstream.core.rows import positions
-from graphstream.events import watched
+from graphstream.events import Event, describe, watched
+from graphstream.times import format_time
 from graphstream.typing import Array
-from graphstream.views.frames import MOST_CHANGES, Frame
+from graphstream.views.frames import Frame
+from graphstream.views.spectra import Spectrum, has_spectrum, most_spectra
 
 _MOST_MARKS = 2_000  # of each kind; a timeline has fewer pixels than that
+_MOST_CHANGES = 50_000  # about 10 MB of memory, and under 1 MB of the page
+
+Item = TypeVar("Item")
+
+
+class Mark(NamedTuple):
+    """An alert or an annotation, with the number of the first snapshot at or after it."""
+
+    number: int
+    time: Any
+    label: str
+    text: str
+
+
+class Change(NamedTuple):
+    """An event in words, with its snapshot's number and the nodes that it concerns."""
+
+    number: int
+    time: Any
+    kind: str
+    words: str
+    nodes: tuple[Hashable, ...]
+
+
+@dataclass
+class Thinned(Generic[Item]):
+    """The first item of a stream, one in every `stride` after it, and the last."""
+
+    items: list[Item] = field(default_factory=list)
+    count: int = 0
+    stride: int = 1
+
+    def add(self, item: Item, most: int) -> None:
+        """Take the next item, and double the stride rather than keep more than `most`."""
+        if (self.count - 1) % self.stride:  # the last was kept only for being the last
+            self.items.pop()
+        if len(self.items) >= most:
+            self.items = self.items[::2]
+            self.stride *= 2
+        self.items.append(item)
+        self.count += 1
 
 
 class FrameBuffer:
@@ -26,47 +69,44 @@ class FrameBuffer:
     Parameters
     ----------
     most
-        The most frames to keep, an even number. Past it, every second one is kept, then every
-        fourth, and so on. The last snapshot always has a frame.
-    rolling
-        Keep the latest frames instead.
+        The most frames to keep. Past it, every second one is kept, then every fourth, and so on.
+        The first and the last snapshot always have a frame.
 
     Attributes
     ----------
-    count
-        The snapshots seen, kept or not.
-    stride
-        The snapshots that one frame stands for.
     nodes
         Every node seen so far. Frames number their nodes by this list.
+    title
+        What the data are, as their source says.
     sampled
         Whether the series are signals, with times in seconds.
-    alerts, annotations
-        The times of regime changes, and the source's (time, text) marks.
+    alerts, annotations, changes
+        The latest of the monitor's alerts, the source's marks, and all events.
 
     Examples
     --------
     >>> import graphstream as gs
     >>> edges = gs.edge_table([0], [1], 1, [0.5], True)
     >>> buffer = FrameBuffer(most=4)
-    >>> for time in range(8):
+    >>> for time in range(7):
     ...     buffer.add(gs.Graph("AB", edges, directed=True, time=time))
     >>> buffer.count, [frame.time for frame in buffer.frames]
-    (8, [1, 3, 5, 7])
+    (7, [0, 2, 4, 6])
     """
 
-    def __init__(self, most: int = 1_200, rolling: bool = False):
+    def __init__(self, most: int = 1_200):
         self.most = most
-        self.rolling = rolling
-        self.frames: list[Frame] = []
         self.nodes: list[Hashable] = []
         self.sectors: dict[Hashable, str] = {}
-        self.alerts: deque[Any] = deque(maxlen=_MOST_MARKS)
-        self.annotations: deque[tuple[Any, str]] = deque(maxlen=_MOST_MARKS)
+        self.alerts: deque[Mark] = deque(maxlen=_MOST_MARKS)
+        self.annotations: deque[Mark] = deque(maxlen=_MOST_MARKS)
+        self.changes: deque[Change] = deque(maxlen=_MOST_CHANGES)
+        self.title = ""
         self.learner = ""
         self.sampled = False
-        self.count = 0
-        self.stride = 1
+        self._frames: Thinned[Frame] = Thinned()
+        self._spectra: Thinned[Spectrum] = Thinned()
+        self._alert: Event | None = None
 
     @classmethod
     def of(cls, graphs: Iterable[Graph]) -> Self:
@@ -76,34 +116,61 @@ class FrameBuffer:
             buffer.add(graph)
         return buffer
 
-    def add(self, graph: Graph) -> None:
-        """Take the next snapshot. Its `events`, if it has any, become the frame's changes."""
-        graph = self._with_drawable_time(graph)
-        numbers = np.arange(len(self.nodes), dtype=np.int32)
-        if graph.nodes != self.nodes:
-            self.nodes = list(dict.fromkeys([*self.nodes, *graph.nodes]))
-            numbers = positions(graph.nodes, self.nodes)
-        self.sectors = self.sectors | graph.sectors  # a new dict: copies share the old one
-        self.learner = graph.info.get("learner", "")
-        self.sampled = "rate" in graph.info
-        for event in graph.events or ():
-            if event["type"] == "regime_changed":
-                self.alerts.append(event.get("time", graph.time))
-        self.annotations.extend(graph.annotations)
-        self._keep(Frame.of(graph, numbers, len(self.nodes)))
+    @property
+    def frames(self) -> list[Frame]:
+        """The frames that are kept, in order."""
+        return self._frames.items
 
-    def copy(self) -> Self:
-        """The buffer as it is now, for another thread to read."""
-        twin = copy.copy(self)
-        twin.frames = self.frames.copy()
-        twin.alerts = self.alerts.copy()
-        twin.annotations = self.annotations.copy()
-        return twin
+    @property
+    def spectra(self) -> list[Spectrum]:
+        """The linear models that are kept, for a `RollingVAR` of a sampled signal."""
+        return self._spectra.items
+
+    @property
+    def count(self) -> int:
+        """The snapshots seen, kept or not."""
+        return self._frames.count
+
+    @property
+    def stride(self) -> int:
+        """The snapshots that one frame stands for."""
+        return self._frames.stride
 
     @property
     def dated(self) -> bool:
         """Whether times are dates, not numbers."""
         return bool(self.frames) and isinstance(self.frames[0].time, datetime)
+
+    def add(self, graph: Graph) -> None:
+        """Take the next snapshot, with its annotations and any `events`."""
+        graph = replace(graph, time=self._drawable(graph.time))
+        present = np.arange(len(self.nodes), dtype=np.int32)
+        if graph.nodes != self.nodes:
+            self.nodes = list(dict.fromkeys([*self.nodes, *graph.nodes]))
+            present = positions(graph.nodes, self.nodes)
+        self.sectors = self.sectors | graph.sectors  # a new dict: copies share the old one
+        self.title = graph.lineage.get("title", self.title)
+        self.learner = graph.info.get("learner", "")
+        self.sampled = "rate" in graph.info
+        for event in sorted(graph.events or (), key=_importance):
+            self._note(event, graph.time)
+        for time, text in graph.annotations:
+            self.annotations.append(Mark(self.count, self._drawable(time), str(text), str(text)))
+        if has_spectrum(graph):
+            spectrum = Spectrum.of(graph, self.count, present)
+            self._spectra.add(spectrum, most_spectra(len(present)))
+        alert = graph.last_alert or self._alert  # version 1 has its alerts only as events
+        self._frames.add(Frame.of(graph, self.count, present, alert), self.most)
+
+    def copy(self) -> Self:
+        """The buffer as it is now, for another thread to read."""
+        twin = copy.copy(self)
+        twin._frames = replace(self._frames, items=self.frames.copy())
+        twin._spectra = replace(self._spectra, items=self.spectra.copy())
+        twin.alerts = self.alerts.copy()
+        twin.annotations = self.annotations.copy()
+        twin.changes = self.changes.copy()
+        return twin
 
     def axis(self, times: Iterable[Any]) -> Array:
         """Times as an axis takes them: numbers, or dates by the clock on the wall."""
@@ -113,35 +180,31 @@ class FrameBuffer:
         return np.array(list(times), float)
 
     def label(self, time: Any) -> str:
-        """A time, as short as it can be."""
-        if isinstance(time, datetime):
-            return f"{time:%Y-%m-%d %H:%M:%S}".removesuffix(" 00:00:00")
-        if isinstance(time, float):
-            return f"{time:.2f} s" if self.sampled else str(round(time, 6))
-        return str(time)
+        """A time in words, with its zone if it has one."""
+        if not isinstance(time, datetime):
+            return format_time(time, seconds=self.sampled)
+        stamp = pd.Timestamp(time)
+        return f"{stamp.tz_localize(None)} {stamp.tzname()}" if stamp.tz else format_time(stamp)
 
-    def _with_drawable_time(self, graph: Graph) -> Graph:
+    def _drawable(self, time: Any) -> Any:
         """An index of text or periods becomes dates if it can, and else the snapshot's number."""
-        if isinstance(graph.time, datetime | Real):
-            return graph
-        stamp = pd.to_datetime(str(graph.time), format="ISO8601", errors="coerce")
-        return replace(graph, time=self.count if pd.isna(stamp) else stamp)
+        if isinstance(time, datetime | Real):
+            return time
+        stamp = pd.to_datetime(str(time), format="ISO8601", errors="coerce")
+        return self.count if pd.isna(stamp) else stamp
 
-    def _keep(self, frame: Frame) -> None:
-        full = len(self.frames) == self.most
-        if self.count % self.stride:  # the last frame's stride is not over
-            frame = _merged(self.frames.pop(), frame)
-        elif full and self.rolling:
-            del self.frames[0]
-        elif full:
-            self.frames = list(map(_merged, self.frames[::2], self.frames[1::2]))
-            self.stride *= 2
-        self.frames.append(frame)
-        self.count += 1
+    def _note(self, event: Event, time: Any) -> None:
+        words = describe(event)
+        if event["type"] == "regime_changed":
+            time = self._drawable(event.get("time", time))
+            nodes = tuple(event.get("series", ()))
+            self._alert = event | {"time": time}
+            self.alerts.append(Mark(self.count, time, words.partition(",")[0], words))
+        else:
+            nodes = (event["target"], *event.get("members", [event.get("source")]))
+        self.changes.append(Change(self.count, time, event["type"], words, nodes))
 
 
-def _merged(earlier: Frame, later: Frame) -> Frame:
-    """The later frame, with the changes of both. A change of regime is the last to be dropped."""
-    changes = later.changes + earlier.changes
-    changes.sort(key=lambda change: change.kind != "regime_changed")
-    return replace(later, changes=changes[:MOST_CHANGES], changed=earlier.changed + later.changed)
+def _importance(event: Event) -> tuple[bool, float]:
+    """Sorts alerts last, and before them leads, each by weight: the page lists the latest first."""
+    return bool(event.get("lag", True)), abs(event.get("weight", np.inf))

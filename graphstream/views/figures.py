@@ -3,8 +3,9 @@
 import io
 import logging
 import os
+import textwrap
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -12,17 +13,16 @@ import matplotlib
 import numpy as np
 from matplotlib import dates, patches
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 
-from graphstream.core.graph import Edges, Graph
+from graphstream.core.graph import Graph
 from graphstream.errors import GraphstreamError, writable
 from graphstream.typing import Array
 from graphstream.views import theme
-from graphstream.views.buffer import FrameBuffer
-from graphstream.views.frames import Frame, strongest
-from graphstream.views.marks import timeline_marks
+from graphstream.views.buffer import FrameBuffer, Mark
+from graphstream.views.drawing import draw_network, share, tones
+from graphstream.views.frames import RANKINGS, Frame
 from graphstream.views.placement import Placement, arrange
 
 _STYLE: Any = {
@@ -36,18 +36,23 @@ _STYLE: Any = {
     "axes.edgecolor": theme.RULE,
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "legend.frameon": False,
+    "legend.fontsize": 7,
     "xtick.color": theme.MUTED,
     "ytick.color": theme.MUTED,
 }
-# Past these limits a picture is too crowded to read. The first four are the page's too.
-_MOST_DRAWN_EDGES = 700
-_DRAWN_EDGES = 60
-_DRAWN_EDGES_A_NODE = 3
-_MOST_NAMED_NODES = 90
-_MOST_NAMED_ROWS = 36
+_MOST_NAMED_ROWS = 36  # a larger matrix names its clusters instead
 _MOST_CELLS = 200  # along a side of the matrix, so that a cell is never under a pixel
-_DRIVERS = 10
-_FULL_SCALE_QUANTILE = 0.97  # so that a few huge values, such as twin shares, do not set a scale
+_BARS = 10
+_BAR_LETTERS = 24
+_MARK_LETTERS = 24
+_MOST_NAMED_MARKS = 40  # of one kind; a few names among more would seem to be all there is
+_TIMELINE_LETTERS = 190  # that fit across the timeline
+_MATRIX_TITLES = {
+    "leads": "Leads, from row to column; grey: no lead",
+    "links": "Links, which have no direction",
+    "spillovers": "Spillovers, from row to column",
+}
 
 
 class Picture(Figure):
@@ -153,160 +158,121 @@ def draw_figure(buffer: FrameBuffer) -> Figure:
 
         frame = buffer.frames[-1]
         placement = arrange(buffer)
-        has_arrows = (frame.drives > 0).any()
-        outward = frame.drives if has_arrows else frame.shared
-        _network(axes["network"], frame, placement, outward, buffer.label(frame.time))
+        draw_network(axes["network"], frame, placement, buffer.label(frame.time))
         _matrix(axes["matrix"], frame, placement)
-        title = "Top drivers" if has_arrows else "Most connected"
-        _drivers(axes["drivers"], placement, outward, title)
+        _ranking(axes["drivers"], frame, placement)
         if has_timeline:
             _timeline(axes["timeline"], buffer)
-        if frame.note:
-            figure.supxlabel(writable(frame.note), fontsize=8, color=theme.MUTED, wrap=True)
+        heading = ": ".join(filter(None, [buffer.title, frame.verdict]))
+        figure.suptitle(writable(heading), fontsize=9, wrap=True)
+        if frame.notes:
+            notes = writable(" ".join(frame.notes))
+            figure.supxlabel(notes, fontsize=8, color=theme.MUTED, wrap=True)
     return figure
-
-
-def _network(axes: Axes, frame: Frame, placement: Placement, outward: Array, time: str) -> None:
-    count = len(placement.nodes)
-    most = min(_MOST_DRAWN_EDGES, _DRAWN_EDGES + _DRAWN_EDGES_A_NODE * count)
-    kept = strongest(frame.edges, most)
-    edges = {name: column[kept] for name, column in frame.edges.items()}
-    smallest_diameter = np.clip(65 / np.sqrt(count), 3, 9)  # in points
-    diameters = smallest_diameter * (1 + _share(outward))
-
-    centred: Any = {"weight": "bold", "ha": "center", "va": "center"}
-    for group in placement.groups.itertuples():
-        disc = patches.Circle((group.x, group.y), group.radius, color=group.color, alpha=0.07, lw=0)
-        axes.add_patch(disc)
-        axes.text(group.x, group.label_y, group.name, color=group.color, **centred)
-    _edges(axes, edges, placement, diameters)
-    _nodes(axes, placement, outward, diameters)
-
-    shown = f"{len(kept):,} of {frame.count:,}" if len(kept) < frame.count else f"{frame.count:,}"
-    axes.set(aspect="equal", title=f"Network at {time}: {shown} edges")
-    axes.set_axis_off()
-
-
-def _edges(axes: Axes, edges: Edges, placement: Placement, diameters: Array) -> None:
-    """Grey lines for undirected edges, and over them arrows in their drivers' colours."""
-    places = placement.nodes[["x", "y"]].to_numpy()
-    colors = placement.nodes["color"].to_numpy()
-    source = edges["source"]
-    target = edges["target"]
-    directed = edges["directed"]
-    room = np.clip(10 / np.sqrt(len(source) + 1), 0.55, 1)  # many edges are drawn thinner
-    widths = room * (0.4 + 2 * _share(edges["weight"]))
-
-    segments: Any = np.stack([places[source], places[target]], axis=1)[~directed]
-    grey: Any = {"colors": theme.SHARED, "alpha": 0.55, "zorder": 1}
-    axes.add_collection(LineCollection(segments, linewidths=widths[~directed], **grey))
-    for start, end, width in zip(source[directed], target[directed], widths[directed], strict=True):
-        arrow = patches.FancyArrowPatch(
-            places[start],
-            places[end],
-            arrowstyle="-|>",
-            connectionstyle="arc3,rad=0.08",  # bowed, so that the two ways of a pair both show
-            mutation_scale=6 + 2 * width,
-            shrinkB=diameters[end] / 2 + 1,
-            color=colors[start],
-            lw=width,
-            alpha=0.85,
-            zorder=2,
-        )
-        axes.add_artist(arrow)
-        arrow.set_in_layout(False)  # measuring hundreds of arrows is slow
-
-
-def _nodes(axes: Axes, placement: Placement, outward: Array, diameters: Array) -> None:
-    """A dot for each node, with its name. A large network names only each group's leader."""
-    nodes = placement.nodes
-    places = nodes[["x", "y"]].to_numpy()
-    rim: Any = {"edgecolors": "white", "linewidths": 0.5, "zorder": 3}
-    axes.scatter(places[:, 0], places[:, 1], diameters**2, nodes["color"].to_numpy(), **rim)
-    named = nodes.iloc[_leading(outward, len(nodes), above=-np.inf)]
-    if len(named) > _MOST_NAMED_NODES:
-        named = named.drop_duplicates("group")
-    style: Any = {"textcoords": "offset points", "ha": "center", "va": "top", "fontsize": 7}
-    for node in named.index:
-        below = (0, -diameters[node] / 2 - 1)
-        axes.annotate(nodes["name"][node], places[node], xytext=below, zorder=4, **style)
 
 
 def _matrix(axes: Axes, frame: Frame, placement: Placement) -> None:
     nodes = placement.nodes
-    groups = placement.groups
+    clusters = placement.clusters
     count = len(nodes)
-    image = _matrix_image(frame.edges, nodes["rank"].to_numpy())
+    image = _matrix_image(frame, nodes["rank"].to_numpy())
     axes.imshow(image, extent=(0, count, count, 0), interpolation="nearest")
-    for group in groups.itertuples():
-        corner = (group.first, group.first)
-        tint: Any = {"color": group.color, "alpha": 0.1, "lw": 0}
-        axes.add_patch(patches.Rectangle(corner, group.size, group.size, **tint))
+    for cluster in clusters.itertuples():
+        corner = (cluster.first, cluster.first)
+        rim: Any = {"edgecolor": cluster.color, "fill": False, "lw": 0.6}
+        axes.add_patch(patches.Rectangle(corner, cluster.size, cluster.size, **rim))
     if count > _MOST_NAMED_ROWS:
-        ticks = groups["first"] + groups["size"] / 2
-        names = groups["name"]
+        ticks = clusters["first"] + clusters["size"] / 2
+        names = clusters["short"]
     else:
         ticks = nodes["rank"] + 0.5
-        names = nodes["name"]
-    axes.set_xticks(ticks, names.str[:24], rotation=90, fontsize=6)
-    axes.set_yticks(ticks, names.str[:24], fontsize=6)
+        names = nodes["short"]
+    axes.set_xticks(ticks, names, rotation=90, fontsize=6)
+    axes.set_yticks(ticks, names, fontsize=6)
     axes.tick_params(length=0)
-    axes.set_title("Each row drives the columns" if frame.edges["directed"].any() else "Matrix")
+    axes.set_title(_MATRIX_TITLES[frame.kind])
 
 
-def _matrix_image(edges: Edges, ranks: Array) -> Array:
-    """RGBA cells: grey both ways for an undirected edge, and over that blue for a directed one."""
+def _matrix_image(frame: Frame, ranks: Array) -> Array:
+    """RGBA cells: grey within a row, then pale for a group's lead, and over those the leads."""
     side = min(len(ranks), _MOST_CELLS)
     cells = ranks * side // len(ranks)
+    edges = frame.edges
     row = cells[edges["source"]]
     column = cells[edges["target"]]
-    directed = edges["directed"]
-    colors = np.where(directed[:, None], to_rgba_array(theme.ACCENT), to_rgba_array(theme.MUTED))
-    colors[:, -1] = 0.2 + 0.8 * np.sqrt(_share(edges["weight"]))  # opacity
+    lagged = edges["lag"] > 0
+    both_ways = ~edges["directed"]
+    colors = to_rgba_array(np.where(lagged, tones(frame, edges), theme.MUTED))
+    colors[:, -1] = 0.2 + 0.8 * np.sqrt(share(edges["weight"]))  # opacity
     image = np.zeros((side, side, 4))
-    image[column[~directed], row[~directed]] = colors[~directed]
-    image[row[~directed], column[~directed]] = colors[~directed]
-    image[row[directed], column[directed]] = colors[directed]
+    image[column[both_ways], row[both_ways]] = colors[both_ways]
+    image[row[~lagged], column[~lagged]] = colors[~lagged]
+    of_groups = frame.group_edges
+    pale = to_rgba_array(tones(frame, of_groups), alpha=0.3)
+    for at in np.flatnonzero(of_groups["lag"]):
+        members = frame.groups[of_groups["source"][at]].members
+        image[cells[members], cells[of_groups["target"][at]]] = pale[at]
+    image[row[lagged], column[lagged]] = colors[lagged]
     return image
 
 
-def _drivers(axes: Axes, placement: Placement, outward: Array, title: str) -> None:
-    top = _leading(outward, _DRIVERS, above=0)
-    rows = np.arange(len(top))
-    axes.barh(rows, outward[top], height=0.62, color=placement.nodes["color"][top].tolist())
-    axes.set_yticks(rows, placement.nodes["name"][top].str[:17])
-    axes.set(ylim=(_DRIVERS - 0.4, -0.6), xlim=(0, None), title=title, xlabel="Weight to others")
+def _ranking(axes: Axes, frame: Frame, placement: Placement) -> None:
+    title, unit = RANKINGS[frame.kind]
+    axes.set_title(title)
+    if not frame.ranking:
+        axes.text(0, 0.9, "None at this time.", color=theme.MUTED, transform=axes.transAxes)
+        axes.set_axis_off()
+        return
+    names = []
+    for row, rank in enumerate(frame.ranking):
+        if rank.is_group:
+            label = writable(frame.groups[rank.number].label)
+            names.append(textwrap.shorten(f"Group {label}", _BAR_LETTERS, placeholder="…"))
+            axes.barh(row, rank.value, height=0.62, color=theme.INK)
+        else:
+            node = placement.nodes.iloc[rank.number]
+            names.append(node["short"])
+            axes.barh(row, rank.value, height=0.62, color=node["color"])
+    axes.set_yticks(range(len(names)), names)
+    axes.locator_params(axis="x", integer=True)
+    axes.set(ylim=(_BARS - 0.4, -0.6), xlim=(0, None), xlabel=unit)
 
 
 def _timeline(axes: Axes, buffer: FrameBuffer) -> None:
-    times = buffer.axis(frame.time for frame in buffer.frames)
-    axes.plot(times, [frame.connectedness for frame in buffer.frames], color=theme.ACCENT)
-    axes.set(title="Connectedness", xmargin=0, ymargin=0.3)
+    frames = buffer.frames
+    times = buffer.axis(frame.time for frame in frames)
+    shares = np.array([frame.connectedness for frame in frames])
+    axes.plot(times, shares, color=theme.ACCENT)
+    title = "Connectedness (missing)" if np.isnan(shares).all() else "Connectedness"
+    zone = getattr(frames[-1].time, "tzinfo", None)
+    axes.set(title=title, xmargin=0, ymargin=0.35, xlabel=f"Time in {zone}" if zone else "")
     if times[0] < times[-1]:
         axes.set_xlim(times[0], times[-1])
-    across: Any = {"transform": axes.get_xaxis_transform()}  # heights are shares of the chart's
-    words: Any = {"fontsize": 7, "va": "center", "clip_on": True}
-    for marks in timeline_marks(buffer):
-        places = buffer.axis(marks.times)
-        bottom = 0 if marks.ruled else 0.92
-        axes.vlines(places, bottom, 1, color=marks.color, lw=0.8, ls="--", **across)
-        if marks.named:
-            for place, label in zip(places, marks.labels, strict=True):
-                text = f" {writable(label)}"
-                axes.text(place, marks.level, text, color=marks.color, **words, **across)
+    if warm_up := [at for at, frame in enumerate(frames) if frame.warming_up]:
+        axes.axvspan(times[0], times[warm_up[-1]], color=theme.RULE, lw=0, label="Warm-up")
+    _marks(axes, buffer, buffer.annotations, "Annotation", theme.MARK, level=0.92)
+    _marks(axes, buffer, buffer.alerts, "Alert", theme.ALERT, level=0.08)
+    if axes.get_legend_handles_labels()[0]:
+        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderaxespad=0)
     if buffer.dated:
         axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(axes.xaxis.get_major_locator()))
 
 
-def _share(values: Array) -> Array:
-    """Values on a scale from 0 to 1."""
-    positive = values[values > 0]
-    if not len(positive):
-        return values * 0  # an absent node stays NaN
-    return np.clip(values / np.quantile(positive, _FULL_SCALE_QUANTILE), 0, 1)
-
-
-def _leading(outward: Array, most: int, above: float) -> Array:
-    """The nodes with the most weight, from the first down. Absent ones are left out."""
-    order = np.argsort(-outward, kind="stable")[:most]
-    return order[outward[order] > above]
+def _marks(
+    axes: Axes, buffer: FrameBuffer, marks: Sequence[Mark], name: str, color: str, level: float
+) -> None:
+    """A line for each mark, and its words where the next mark leaves room for them."""
+    if not marks:
+        return
+    across: Any = {"transform": axes.get_xaxis_transform()}  # heights are shares of the chart's
+    places = buffer.axis(mark.time for mark in marks)
+    if len(marks) > _MOST_NAMED_MARKS:
+        axes.vlines(places, level - 0.05, level + 0.05, color=color, lw=0.6, label=name, **across)
+        return
+    axes.vlines(places, 0, 1, color=color, lw=0.8, ls="--", label=name, **across)
+    start, end = axes.get_xlim()
+    rooms = np.diff(axes.convert_xunits(places), append=end) / (end - start) * _TIMELINE_LETTERS
+    for place, mark, room in zip(places, marks, rooms, strict=True):
+        text = f" {writable(mark.label)[:_MARK_LETTERS]}"
+        if len(text) <= room:
+            axes.text(place, level, text, color=color, fontsize=7, va="center", **across)

@@ -1,10 +1,10 @@
-"""One place for each node, for the whole history: in its group's disc, or on the scalp.
+"""One place for each node, for the whole history: in its cluster's disc, or on the scalp.
 
 A place is a complex number, x + iy.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from string import ascii_uppercase
 
 import numpy as np
 import pandas as pd
@@ -16,89 +16,93 @@ from graphstream.errors import writable
 from graphstream.typing import Array
 from graphstream.views import theme
 from graphstream.views.buffer import FrameBuffer
+from graphstream.views.frames import Frame
+from graphstream.views.names import shortened
 from graphstream.views.scalp import electrodes
 
 _SAMPLED_FRAMES = 60  # enough to average out the edges that come and go
-_LARGEST_RING = 12  # a group of up to this many nodes is a ring, not a disc
-_MOST_GROUPS_IN_RING = 5  # more would leave a large hole in the middle
-_LARGEST_ASSIGNMENT = 600  # the cost is cubic, so a larger group stands in the order of its names
+_LARGEST_RING = 12  # a cluster of up to this many nodes is a ring, not a disc
+_MOST_CLUSTERS_IN_RING = 5  # more would leave a large hole in the middle
+_LARGEST_ASSIGNMENT = 600  # the cost is cubic, so a larger cluster stands in the order of its names
 _ASSIGNMENT_ROUNDS = 8
 _DISC_MARGIN = 0.6  # around the outermost nodes, in units of the distance between neighbours
 _LABEL_GAP = 0.03  # between a disc and its name
 _DIRECTIONS = 48  # tried around a disc, for a place for the next
 _RECENT_DISCS = 60  # earlier discs are enclosed by these, so there is no room beside them
+_CENTRAL_MEMBERS = 10  # stand for a group, so that a group of thousands costs no more
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
 @dataclass(frozen=True)
 class Placement:
-    """Where things are drawn, within the unit circle.
+    """Where things are drawn, within the unit circle. A cluster is a sector or a community.
 
     Attributes
     ----------
     nodes
-        `name`, `x`, `y`, `group`, `color`, and `rank`, the node's row and column in the matrix.
-    groups
-        `name` and `color`; `x`, `y` and `radius` of the disc; `label_y`; and the `first` rank and
-        the `size` in the matrix.
-    informed
-        Whether there were edges to go by.
+        `name`, its `short` form, `x`, `y`, the number of its `cluster`, `color`, and `rank`, the
+        node's row and column in the matrix.
+    clusters
+        `name`, `short` and `color`; `x`, `y` and `radius` of the disc; `label_y`; and the `first`
+        rank and the `size` in the matrix. On a head there are no discs.
+    informed, snapshots
+        Whether there were edges to go by, and from how many snapshots.
     """
 
     nodes: pd.DataFrame
-    groups: pd.DataFrame
+    clusters: pd.DataFrame
+    on_head: bool
+    by_sector: bool
     informed: bool
+    snapshots: int
 
 
 def arrange(buffer: FrameBuffer, earlier: Placement | None = None) -> Placement:
-    """Group the nodes, and put linked ones near each other.
+    """Cluster the nodes, and put linked ones near each other.
 
-    Those of an `earlier` placement stay near their places.
+    Those of an `earlier` placement stay as near their places as their clusters allow.
     """
     weights = _mean_weights(buffer)
     if earlier and not earlier.informed:
         earlier = None
-    group_names = np.array(_group_names(buffer, weights, earlier), object)
-    codes, names = pd.factorize(group_names, sort=True)
-    sizes = np.bincount(codes)
-    colors = np.resize(theme.GROUPS, len(names))
-    first_ranks = np.cumsum(sizes) - sizes
-    groups = pd.DataFrame({"name": names, "color": colors, "first": first_ranks, "size": sizes})
-
+    names = list(map(writable, buffer.nodes))
+    short = shortened(names)
     places = electrodes(buffer.nodes) if buffer.sampled else None
+    on_head = places is not None
+    by_sector = any(node in buffer.sectors for node in buffer.nodes)
+    if by_sector:
+        labels = [writable(buffer.sectors.get(node, "Other")) for node in buffer.nodes]
+    else:
+        labels = [""] * len(names) if on_head else _communities(short, weights)
+    codes, titles = pd.factorize(np.array(labels, object), sort=by_sector)
+    sizes = np.bincount(codes)
+    colors = np.resize(theme.CLUSTERS, len(titles))
+    clusters = {"name": titles, "short": shortened(titles), "color": colors, "size": sizes}
+    clusters["first"] = np.cumsum(sizes) - sizes
     if places is None:
         places, discs = _in_discs(codes, weights, earlier)
-        groups = groups.assign(**discs)
-    else:
-        groups = _around_a_head(groups)
+        clusters |= discs
     nodes = {
-        "name": list(map(writable, buffer.nodes)),
+        "name": names,
+        "short": short,
         "x": places.real,
         "y": places.imag,
-        "group": names[codes],
+        "cluster": codes,
         "color": colors[codes],
         "rank": np.argsort(np.argsort(codes, kind="stable")),
     }
-    return Placement(pd.DataFrame(nodes), groups, informed=weights.nnz > 0)
-
-
-def _around_a_head(groups: pd.DataFrame) -> pd.DataFrame:
-    """The groups' names become a legend at the top left, and the only disc is the head."""
-    legend_y = 0.98 - 0.06 * np.arange(len(groups))
-    groups = groups.assign(x=-0.88, y=legend_y, radius=0.0, label_y=legend_y)
-    no_members = {"name": "", "color": theme.MUTED, "first": 0, "size": 0}
-    groups.loc[len(groups)] = no_members | {"x": 0.0, "y": 0.0, "radius": 0.95, "label_y": -1.08}
-    return groups
+    tables = pd.DataFrame(nodes), pd.DataFrame(clusters)
+    return Placement(*tables, on_head, by_sector, weights.nnz > 0, buffer.count)
 
 
 def _in_discs(
     codes: Array, weights: sparse.csr_array, earlier: Placement | None
 ) -> tuple[Array, dict[str, Array]]:
-    """The nodes' places, and the columns that describe the groups' discs."""
+    """The nodes' places, and the columns that describe the clusters' discs."""
     slots = [_slots(size) for size in np.bincount(codes)]
     radii = np.array([np.abs(spots).max() + _DISC_MARGIN for spots in slots])
-    in_ring = len(radii) <= _MOST_GROUPS_IN_RING
-    centres = _ring(radii) if in_ring else _cluster(radii)
+    in_ring = len(radii) <= _MOST_CLUSTERS_IN_RING
+    centres = _ring(radii) if in_ring else _packed(radii)
 
     reach = (np.abs(centres) + radii).max()  # shrink it all into the unit circle
     slots = [(spots + centre) / reach for spots, centre in zip(slots, centres, strict=True)]
@@ -115,37 +119,38 @@ def _mean_weights(buffer: FrameBuffer) -> sparse.csr_array:
     """The symmetric weights of the average graph, from frames spread back from the last."""
     step = len(buffer.frames) // _SAMPLED_FRAMES + 1
     frames = buffer.frames[::-step]
-
-    def column(name: str) -> Array:
-        return np.concatenate([frame.edges[name] for frame in frames])
-
+    ties = [tie for frame in frames for tie in _ties(frame)]
+    source, target, weight = map(np.concatenate, zip(*ties, strict=True))
     count = len(buffer.nodes)
-    ends = (column("source"), column("target"))
-    weights = sparse.csr_array((column("weight").astype(float), ends), shape=(count, count))
+    sizes = np.abs(weight).astype(float)
+    weights = sparse.csr_array((sizes, (source, target)), shape=(count, count))
     return (weights + weights.T) / len(frames)
 
 
-def _group_names(
-    buffer: FrameBuffer, weights: sparse.csr_array, earlier: Placement | None
-) -> list[str]:
-    """Each node's sector if any has one, and otherwise its community."""
-    nodes = buffer.nodes
-    if any(node in buffer.sectors for node in nodes):
-        return [writable(buffer.sectors.get(node, "Other")) for node in nodes]
-    if earlier:  # a newcomer joins the group of its strongest neighbour
-        known = earlier.nodes["group"].tolist()
-        new_to_known = weights[len(known) :, : len(known)].toarray()
-        return known + [known[neighbour] for neighbour in new_to_known.argmax(axis=1)]
-    if len(nodes) <= _LARGEST_RING or not weights.nnz:
-        return [""] * len(nodes)
+def _ties(frame: Frame) -> Iterator[tuple[Array, Array, Array]]:
+    """Sources, targets and weights: of the edges, and from each group to what moves with it."""
+    yield frame.edges["source"], frame.edges["target"], frame.edges["weight"]
+    edges = frame.group_edges
+    for number, group in enumerate(frame.groups):
+        rows = (edges["source"] == number) & (edges["lag"] == 0)
+        central = group.members[:_CENTRAL_MEMBERS]
+        source, target = np.meshgrid(central, edges["target"][rows])
+        weight = np.repeat(edges["weight"][rows] / len(central), len(central))
+        yield source.ravel(), target.ravel(), weight
 
-    pairs = sparse.triu(weights, format="coo")
-    mean = Graph(nodes, edge_table(pairs.row, pairs.col, 0, pairs.data, False), directed=False)
+
+def _communities(names: list[str], weights: sparse.csr_array) -> list[str]:
+    """Each node's community in the average graph, named after its best connected member."""
+    if len(names) <= _LARGEST_RING or not weights.nnz:
+        return [""] * len(names)
+    pairs = sparse.triu(weights, k=1, format="coo")
+    mean = Graph(names, edge_table(pairs.row, pairs.col, 0, pairs.data, False), directed=False)
     labels = mean.communities().to_numpy()
-    sizes = pd.Series(labels).value_counts().head(len(theme.GROUPS) - 1)  # a colour is for "Other"
-    letters = zip(sizes[sizes > 1].index, ascii_uppercase, strict=False)
-    names = {label: f"Community {letter}" for label, letter in letters}
-    return [names.get(label, "Other") for label in labels]
+    sizes = pd.Series(labels[labels >= 0]).value_counts()
+    sizes = sizes[sizes > 1].head(len(theme.CLUSTERS) - 1)  # one colour is for "Other"
+    strengths = weights.sum(axis=1)
+    hubs = {label: np.where(labels == label, strengths, -1).argmax() for label in sizes.index}
+    return [f"Around {names[hubs[label]]}" if label in hubs else "Other" for label in labels]
 
 
 def _slots(size: int) -> Array:
@@ -176,7 +181,7 @@ def _ring(radii: Array) -> Array:
     return directions * (needed / apart).max()
 
 
-def _cluster(radii: Array) -> Array:
+def _packed(radii: Array) -> Array:
     """Centres for many discs: from the largest down, each beside another and near the middle."""
     order = np.argsort(-radii, kind="stable")
     padded = (radii + 0.17 * radii.mean())[order]
@@ -199,11 +204,11 @@ def _cluster(radii: Array) -> Array:
 def _assign(
     slots: list[Array], codes: Array, weights: sparse.csr_array, earlier: Placement | None
 ) -> Array:
-    """Give each node a slot of its group: near its earlier place, or else near its neighbours."""
+    """Give each node a slot of its cluster: near its earlier place, or else near its neighbours."""
     places = np.zeros(len(codes), complex)
     members = [np.flatnonzero(codes == code) for code in range(len(slots))]
-    for group, spots in zip(members, slots, strict=True):
-        places[group] = spots
+    for cluster, spots in zip(members, slots, strict=True):
+        places[cluster] = spots
     if earlier:
         known = np.arange(len(codes)) < len(earlier.nodes)
         places[known] = earlier.nodes["x"] + 1j * earlier.nodes["y"]
@@ -214,8 +219,8 @@ def _assign(
         pulls = weights + inertia
         rounds = _ASSIGNMENT_ROUNDS
     for _ in range(rounds):
-        for group, spots in zip(members, slots, strict=True):
-            places[group] = _nearest_slots(pulls[group], places, spots)
+        for cluster, spots in zip(members, slots, strict=True):
+            places[cluster] = _nearest_slots(pulls[cluster], places, spots)
     return places
 
 

@@ -1,16 +1,23 @@
-"""The page as one file that works offline."""
+"""The page, as one file that works offline."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
-
-from bokeh.document import Document
-from bokeh.embed import file_html
-from bokeh.resources import Resources
+from pathlib import Path
+from string import Template
+from typing import Any
 
 from graphstream.core.history import History
+from graphstream.errors import writable
+from graphstream.views import packing, theme
 from graphstream.views.buffer import FrameBuffer
-from graphstream.views.page import TITLE, View
+from graphstream.views.health import State
+from graphstream.views.placement import arrange
+
+_WEB = Path(__file__).parent / "web"
+# They are joined into one module, so each may use the names of those before it.
+_SCRIPTS = "dom data edges charts timeline scenes network matrix panels detail feed main"
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,21 +48,30 @@ def render_report(buffer: FrameBuffer, cleanup: Sequence[str] = (), status: str 
     >>> render_report(FrameBuffer()).startswith("<!DOCTYPE html>")
     True
     """
-    view = View()
-    view.show(buffer, _state(buffer, status), cleanup, trouble=not buffer.frames)
-    document = Document()
-    view.attach(document)
-    resources = Resources("inline", log_level="error")
-    return file_html(document, resources, TITLE)
+    content: dict[str, Any] = {"cleanup": list(map(writable, cleanup))}
+    if not buffer.frames or not buffer.nodes:
+        words = "The run ended while the learner was still warming up."
+        content["state"] = State("No snapshots", words, "warning")._asdict()
+        return render_page(content)
+    if status:
+        content["state"] = State("Report", f"The feed's last state: {status}", "over")._asdict()
+    content["head"] = packing.head(buffer, arrange(buffer))
+    content["pieces"] = list(packing.pieces(buffer))
+    return render_page(content)
 
 
-def _state(buffer: FrameBuffer, status: str) -> str:
-    if not buffer.frames:
-        return "No snapshots: the run ended while the learner was still warming up."
-    first = buffer.label(buffer.frames[0].time)
-    last = buffer.label(buffer.frames[-1].time)
-    span = first if first == last else f"{first} to {last}"
-    return f"{span}. The feed's last state: {status}" if status else span
+def render_page(content: dict[str, Any] | None) -> str:
+    """The page around its content. Without any, it asks the server that sent it."""
+
+    def read(name: str) -> str:
+        return (_WEB / name).read_text(encoding="utf-8")
+
+    colors = "".join(f"--{name}: {color};" for name, color in theme.COLORS.items())
+    return Template(read("page.html")).substitute(
+        style=f":root {{{colors}}}\n{read('page.css')}",
+        script="\n".join(read(f"{name}.js") for name in _SCRIPTS.split()),
+        content=json.dumps(content).replace("<", "\\u003c"),  # so that no name ends the script
+    )
 
 
 def explore(history: History) -> Page:

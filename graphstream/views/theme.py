@@ -1,14 +1,30 @@
 """The colours that every picture shares."""
 
 INK = "#1c2433"
-MUTED = "#667085"
+MUTED = "#5d6779"
 RULE = "#e4e7ec"
 ACCENT = "#1f5fbf"
 ALERT = "#c8372d"
-MARK = "#b7791f"
-SHARED = "#858fa1"  # what has no direction
-FONT = "Inter, Segoe UI, Helvetica Neue, Helvetica, Arial, sans-serif"
-GROUPS = (
-    *("#3b74c4", "#e8833a", "#3a9d6e", "#c9474f", "#8a63bf", "#2aa5b8"),
-    *("#d36fae", "#a9a032", "#8c6249", "#35456b", "#84b94e", "#e2b53e"),
+MARK = "#96610f"
+POSITIVE = "#1d3461"
+NEGATIVE = "#d1402f"
+UNSIGNED = "#8e44ad"  # an effect with no one direction, or whose sign was not recorded
+SHARED = "#9aa3b2"  # what happens within a row
+COLORS = {
+    "ink": INK,
+    "muted": MUTED,
+    "rule": RULE,
+    "accent": ACCENT,
+    "alert": ALERT,
+    "mark": MARK,
+    "positive": POSITIVE,
+    "negative": NEGATIVE,
+    "unsigned": UNSIGNED,
+    "shared": SHARED,
+}
+"""By the names that the page's style sheet uses."""
+
+CLUSTERS = (
+    *("#3b74c4", "#d9772b", "#3a9d6e", "#2aa5b8", "#c9609f", "#8c6249"),
+    *("#8a63bf", "#99902a", "#c9474f", "#35456b", "#6fa63a", "#c99a1e"),
 )

@@ -34,7 +34,7 @@ def started(line, *flags, **options):
     ("line", "absent"),
     [
         ("--help", {"pandas", "numpy"}),
-        (LAPLACIAN, {"bokeh", "matplotlib", "networkx", "yfinance", "scipy.stats"}),
+        (LAPLACIAN, {"matplotlib", "networkx", "yfinance", "scipy.stats"}),
     ],
 )
 def test_nothing_heavy_is_imported_before_it_is_needed(line, absent):

@@ -1,43 +1,59 @@
-"""Headless Chromium. A console error, or a request beyond the page's origin, fails a test."""
+"""Headless Chromium. A script's error, or a request beyond the page's origin, fails a test."""
 
 import os
 import shutil
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import Error, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 
-MODEL = "(name) => Bokeh.documents[0].get_model_by_name(name)"
+import graphstream as gs
+
+expect.set_options(timeout=30_000)
 
 
 class Tab:
-    """A page, read through the models that Bokeh draws."""
+    """A page, read as a user reads it."""
 
     def __init__(self, page):
         self.page = page
 
-    def data(self, source, column):
-        return self.page.evaluate(
-            f"([s, c]) => [...({MODEL})(s + '_data').data[c]]", [source, column]
-        )
+    def sees(self, text, within="body"):
+        expect(self.page.locator(within)).to_contain_text(text, use_inner_text=True)
 
-    def sees(self, text):
-        self.page.get_by_text(text).filter(visible=True).first.wait_for()
+    def selects(self, edge):
+        expect(self.page.locator("#detail h2")).to_have_text(edge)
 
-    def heading(self, text):
-        self.page.get_by_role("heading", name=text, exact=True).wait_for()
+    def texts(self, selector):
+        return self.page.locator(selector).all_text_contents()
 
-    def click_at(self, chart, x, y):
-        """Click a point, in a chart's own coordinates."""
-        script = f"""async ([name, x, y]) => {{
-            const view = Bokeh.index.find_one(({MODEL})(name))
-            view.el.scrollIntoView({{block: "center"}})
-            await new Promise((done) => setTimeout(done, 350))
-            const box = view.el.getBoundingClientRect()
-            const {{x_scale, y_scale}} = view.frame
-            return [box.left + x_scale.compute(x), box.top + y_scale.compute(y)]
-        }}"""
-        self.page.mouse.click(*self.page.evaluate(script, [chart, x, y]))
+    def rows(self, table="#edges"):
+        return self.texts(f"{table} tbody td:first-child")
+
+    def boxes(self, selector):
+        script = "(all) => all.map((each) => each.getBoundingClientRect().toJSON())"
+        return self.page.locator(selector).evaluate_all(script)
+
+    def shape(self, title):
+        """The dot or the edge of the network whose tooltip begins with this line."""
+        shapes = "#network :is(.dot, .group, .edge)"
+        titles = [text.partition("\n")[0] for text in self.texts(f"{shapes} > title")]
+        return self.page.locator(shapes).nth(titles.index(title))
+
+    def centre(self, title, part=":is(circle, polygon)"):
+        box = self.shape(title).locator(part).bounding_box()
+        return complex(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+
+    def click_on(self, title):
+        point = self.centre(title)
+        self.page.mouse.click(point.real, point.imag)
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name, exact=True).first.click()
+
+    def search(self, text):
+        self.page.get_by_label("Find a series").fill(text)
+        self.page.keyboard.press("Enter")
 
     def slide(self, *keys):
         for key in keys:
@@ -62,24 +78,42 @@ def browser():
 
 @pytest.fixture
 def visit(browser):
-    context, faults = browser.new_context(viewport={"width": 1440, "height": 1000}), []
-    context.set_default_timeout(30_000)
+    context = browser.new_context()
+    faults = []
 
-    def open_tab(url):
+    def open_tab(url, width=1280, height=720):
         def guard(route):
-            if urlsplit(route.request.url).netloc == urlsplit(url).netloc:
-                route.continue_()
-            else:
-                faults.append(route.request.url)
-                route.abort()
+            faults.append(route.request.url)
+            route.abort()
+
+        def is_foreign(address):
+            return address.startswith("http") and urlsplit(address).netloc != urlsplit(url).netloc
 
         page = context.new_page()
-        page.route("http*://**", guard)
-        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.set_viewport_size({"width": width, "height": height})
+        page.route(is_foreign, guard)
         page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("console", note_error)
         page.goto(url)
         return Tab(page)
+
+    def note_error(message):
+        is_cut_connection = "net::ERR_" in message.text  # some tests cut it on purpose
+        if message.type == "error" and not is_cut_connection:
+            faults.append(message.text)
 
     yield open_tab
     context.close()
     assert not faults
+
+
+@pytest.fixture
+def report_of(visit, tmp_path):
+    def open_report(graphs, **size):
+        path = tmp_path / "report.html"
+        gs.History(graphs).export(path)
+        tab = visit(path.as_uri(), **size)
+        tab.page.locator("#network svg").wait_for()
+        return tab
+
+    return open_report

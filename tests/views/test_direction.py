@@ -64,22 +64,17 @@ def test_measures(run):
 
 def test_report(run, visit):
     tab = visit(run[1]["html"].as_uri())
-    tab.heading(f"{X} → {Y}")
-    names = tab.data("places", "name")
-    place = {
-        n: complex(x, y)
-        for n, x, y in zip(names, tab.data("places", "x"), tab.data("places", "y"), strict=True)
-    }
-    head = complex(tab.data("chosen", "head_x")[0], tab.data("chosen", "head_y")[0])
-    pointing = np.exp(
-        1j * (tab.data("chosen", "angle")[0] + np.pi / 2)
-    )  # an unturned triangle points up
-    assert abs(head - place[Y]) < abs(head - place[X])
-    assert abs(np.angle(pointing / (place[Y] - head))) < 0.2
-    tick = dict(zip(tab.data("ticks", "name"), tab.data("ticks", "at"), strict=True))
-    assert (tab.data("cells", "y")[-1], tab.data("cells", "x")[-1]) == (tick[X], tick[Y])
-    assert tab.data("drivers", "name")[0] == X[:11]
-    assert tab.data("curve", "y")[-1] > 1 > -1 > tab.data("curve", "y")[0]
+    tab.selects(f"{X} → {Y}")
+    tab.sees(f"{X} leads {Y}", "#summary")
+    head = tab.centre(f"{X} → {Y}")
+    assert abs(head - tab.centre(Y)) < 20 < abs(head - tab.centre(X))
+    assert tab.texts(".rank button") == [X]
+    names = tab.texts("#matrix g > title")
+    row = tab.boxes("#matrix g text:first-of-type")[names.index(X)]
+    column = tab.boxes("#matrix g text:last-of-type")[names.index(Y)]
+    [cell] = tab.boxes("#matrix .cells")
+    assert cell["top"] < row["y"] < cell["bottom"]
+    assert cell["left"] < column["x"] < cell["right"]
 
 
 def test_figure(run):

@@ -42,6 +42,7 @@ class Simulator(gs.Source):
     """
 
     every = 100
+    title = "Simulated data"
     length: int
 
     def __init__(self, nodes: int, rows: int, seed: int, **settings: Any):

@@ -1,6 +1,7 @@
 """The source ``yahoo:AAPL,MSFT``."""
 
 import contextlib
+import functools
 import os
 import time
 from collections.abc import Generator, Iterator
@@ -164,6 +165,11 @@ class Yahoo(gs.Source):
             self.trouble = ""
             self._bars = None
             self._behind = False
+
+    @functools.cached_property
+    def title(self) -> str:
+        """The vendor and the length of the bars."""
+        return f"Yahoo Finance, {self.interval.name} bars"
 
     def behind(self) -> bool:
         """Whether more rows came together with those just given."""

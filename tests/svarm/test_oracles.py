@@ -233,13 +233,13 @@ def test_a_break_is_where_two_fits_do_best_and_its_evidence_is_walds():
 
     root = regression.roots[1]
     evidence, row = changes.strongest_break(
-        design_of(regression, 1, [(term, 1)]), root, np.ones(1, bool)
+        design_of(regression, 1, [(term, 1)]), root, np.ones(1, bool), False
     )
     best = min(range(350, 450), key=lambda at: sum(fit.ssr for fit in fits(at)))
     assert row == pytest.approx(best, abs=3)
     before, after = fits(row)
     wald = (before.params[0] - after.params[0]) ** 2 / (before.bse[0] ** 2 + after.bse[0] ** 2)
-    assert evidence == pytest.approx(wald - 1 - settings.FORGIVEN, rel=0.02)
+    assert evidence == pytest.approx(wald - settings.FORGIVEN, rel=0.02)
 
 
 def test_negentropy_is_near_the_exact_one_for_a_nearly_normal_law():

@@ -20,6 +20,7 @@ from graphstream.svarm.tracker.regression import (
     make_design,
     noise_variance,
     residuals_of,
+    sweep,
     sweep_in,
 )
 from graphstream.svarm.tracker.selection import (
@@ -37,6 +38,7 @@ from graphstream.svarm.tracker.settings import (
     CHANGE_REACH,
     CHANGE_SUPPORT,
     DRIFT_ROWS,
+    EPISODE_ROWS,
     FORGIVEN,
     MOST_TERMS,
     ROWS_FOR_A_COLUMN,
@@ -129,7 +131,9 @@ def _search(
         if of_others.any():
             root = regression.roots[target]
             design = make_design(regression, target, terms[:count], widths[:count], root, no_others)
-            statistics[at], rows[at] = strongest_break(design, root, of_others)
+            # Links at lag 0 swell in every crisis, and are none the less there afterwards.
+            is_lagged = regression.lags > 0
+            statistics[at], rows[at] = strongest_break(design, root, of_others, is_lagged)
 
 
 @compiled
@@ -151,47 +155,81 @@ def _newest_term(
 
 
 @compiled
-def strongest_break(design: Design, root: Array, compared: Array) -> tuple[float, int]:
-    """The evidence for the likeliest break in the `compared` terms, and the first row after it."""
+def strongest_break(
+    design: Design, root: Array, compared: Array, seeks_episodes: bool
+) -> tuple[float, int]:
+    """The evidence for the likeliest break in the `compared` terms, and the first row after it.
+
+    The rows after a time are compared with all the rows before it. With `seeks_episodes` they are
+    also compared with the rows just before it, or an effect that came and went would be diluted.
+    """
     usable = np.flatnonzero(root)
     shortest = max(SHORTEST_REGIME, ROWS_FOR_A_COLUMN * len(design.columns))
     _bound_influence(design, len(usable))
-    whole = cross_products(design.columns, 0, len(root))
 
-    # The grid is fine near the end, where a change is news, and near the start.
-    later = np.zeros_like(whole)
-    stop = len(root)
+    # Times count usable rows. The grid is fine near the end, where a change is news, and the start.
+    times = [len(usable)]
+    later = [cross_products(design.columns, 0, 0)]  # of the rows from each time on
+    while times[-1] > 0:
+        step = int(CHANGE_GRID * min(times[-1], len(usable) - times[-1]))
+        step = min(step, EPISODE_ROWS) if seeks_episodes else step
+        time = times[-1] - (step if len(times) > 1 else shortest)
+        time = time if time >= shortest else 0
+        stop = usable[times[-1] - 1] + 1
+        later.append(later[-1] + cross_products(design.columns, usable[time], stop))
+        times.append(time)
+
     best_evidence = CHANGE_HINT / 2  # a break that lies between two times of the grid shows less
-    best = 0
-    after = shortest
-    while after <= len(usable) - shortest:
-        before = len(usable) - after
-        later += cross_products(design.columns, usable[before], stop)
-        stop = usable[before]
-        sides = _fit_sides(design, whole, later)
-        evidence = _compare(sides, before, after, compared)
-        if evidence > best_evidence:
-            best_evidence = evidence
-            best = before
-        after += int(CHANGE_GRID * min(after, before))
+    best = best_start = 0
+    for at in range(1, len(times) - 1):
+        later_fit = _fit_rows(design, later[at].copy(), later[-1])
+        for start in range(at + 1, len(times)):
+            before = times[at] - times[start]
+            is_episode = seeks_episodes and EPISODE_ROWS / 2 < before < 2.5 * EPISODE_ROWS
+            if times[start] == 0 or is_episode:
+                earlier_fit = _fit_rows(design, later[start] - later[at], later[-1])
+                after = len(usable) - times[at]
+                evidence = _compare(earlier_fit, later_fit, before, after, compared)
+                if evidence > best_evidence:
+                    best_evidence = evidence
+                    best = at
+                    best_start = start
     if best == 0:
         return 0.0, 0
 
-    # The break lies where changing from the earlier fit to the later one leaves the least error.
-    later = cross_products(design.columns, usable[best], len(root))
-    earlier_fit, later_fit = _fit_sides(design, whole, later)
-    gains = residuals_of(earlier_fit) ** 2 - residuals_of(later_fit) ** 2
-    total = best_total = 0.0
-    for before in range(len(usable) - 1, shortest - 1, -1):
-        total += gains[usable[before]]
-        if total > best_total and len(usable) - before >= shortest:
-            best_total = total
-            best = before
-    row = usable[best]
-    if not (_is_steady(gains[row:]) and _is_steady(-gains[:row])):
+    spanned = later[best_start]
+    earlier_fit = _fit_rows(design, spanned - later[best], later[-1])
+    later_fit = _fit_rows(design, later[best], later[-1])
+    usable = usable[times[best_start] :]
+    before = _best_switch(earlier_fit, later_fit, usable, shortest)
+    if before == 0:
         return 0.0, 0
-    sides = _fit_sides(design, whole, cross_products(design.columns, row, len(root)))
-    return _compare(sides, best, len(usable) - best, compared), row
+    since = cross_products(design.columns, usable[before], len(root))
+    earlier_fit = _fit_rows(design, spanned - since, spanned)
+    later_fit = _fit_rows(design, since, spanned)
+    return _compare(earlier_fit, later_fit, before, len(usable) - before, compared), usable[before]
+
+
+@compiled
+def _best_switch(earlier_fit: Design, later_fit: Design, rows: Array, shortest: int) -> int:
+    """After how many of these rows a switch between two fits leaves the least error.
+
+    It is 0 unless each fit's gain over the other is spread over many rows, not due to a wild few.
+    """
+    earlier_errors = residuals_of(earlier_fit)
+    later_errors = residuals_of(later_fit)
+    gains = np.zeros(len(rows) + 1)  # of the later fit, summed from each row on
+    squares = np.zeros(len(rows) + 1)
+    best = 0
+    for at in range(len(rows) - 1, -1, -1):
+        gain = earlier_errors[rows[at]] ** 2 - later_errors[rows[at]] ** 2
+        gains[at] = gains[at + 1] + gain
+        squares[at] = squares[at + 1] + gain * gain
+        if shortest <= at <= len(rows) - shortest and gains[at] > gains[best]:
+            best = at  # until then it is 0, whose sum is not yet written
+    later_holds = gains[best] > CHANGE_SUPPORT * np.sqrt(squares[best])
+    earlier_holds = gains[best] - gains[0] > CHANGE_SUPPORT * np.sqrt(squares[0] - squares[best])
+    return best if later_holds and earlier_holds else 0
 
 
 @compiled
@@ -210,52 +248,41 @@ def _bound_influence(design: Design, rows: int) -> None:
 
 
 @compiled
-def _fit_sides(design: Design, whole: Array, later: Array) -> tuple[Design, Design]:
-    """The fits of all the terms before and after a time, from the rows' cross-products."""
-    earlier_fit = fit_controls(design.columns, design.starts, whole - later)
-    later_fit = fit_controls(design.columns, design.starts, later.copy())
-    for fit in earlier_fit, later_fit:
-        # A difference of sums is only as exact as the whole is.
-        for column in range(len(whole)):
-            fit.sizes[column] = max(fit.sizes[column], whole[column, column] / 16)
-        sweep_in(fit, 0, design.starts[-1])
-    return earlier_fit, later_fit
+def _fit_rows(design: Design, products: Array, whole: Array) -> Design:
+    """The fit of all the terms on some rows, from their cross-products."""
+    fit = fit_controls(design.columns, design.starts, products)
+    for column in range(len(whole)):  # a difference of sums is only about as exact as the whole is
+        fit.sizes[column] = max(fit.sizes[column], whole[column, column] / 16)
+    sweep_in(fit, 0, design.starts[-1])
+    return fit
 
 
 @compiled
-def _compare(sides: tuple[Design, Design], before: int, after: int, compared: Array) -> float:
+def _compare(earlier: Design, later: Design, before: int, after: int, compared: Array) -> float:
     """The Wald statistics, beyond chance, of the terms that all but vanish on one side."""
-    earlier, later = sides
-    earlier_noise = noise_variance(earlier, before)
-    later_noise = noise_variance(later, after)
     inflation = max(before * after / (before + after) / DRIFT_ROWS, 1.0)
+    earlier_noise = inflation * noise_variance(earlier, before)
+    later_noise = inflation * noise_variance(later, after)
     evidence = 0.0
     for term in range(len(compared)):
-        statistic = -FORGIVEN
-        earlier_size = later_size = overlap = 0.0
-        for k in range(earlier.starts[term], earlier.starts[term + 1]):
-            if earlier.swept[k] and later.swept[k]:
-                old = earlier.products[k, -1]
-                new = later.products[k, -1]
-                variance = -earlier.products[k, k] * earlier_noise
-                variance -= later.products[k, k] * later_noise
-                variance *= inflation
-                statistic += (new - old) ** 2 / variance - 1
-                earlier_size += old * old / variance
-                later_size += new * new / variance
-                overlap += old * new / variance
-        vanishes = CHANGE_RATIO * overlap < max(earlier_size, later_size)
-        if compared[term] and vanishes and statistic > 0:
-            evidence += statistic
+        # The covariance of the change in the term's slopes, bordered by the old and the new slopes.
+        start = earlier.starts[term]
+        width = earlier.starts[term + 1] - start
+        block = np.zeros((width + 2, width + 2))
+        for a in range(width):
+            for b in range(width):
+                block[a, b] = -earlier.products[start + a, start + b] * earlier_noise
+                block[a, b] -= later.products[start + a, start + b] * later_noise
+            block[a, -2] = block[-2, a] = earlier.products[start + a, -1]
+            block[a, -1] = block[-1, a] = later.products[start + a, -1]
+        degrees = 0
+        for a in range(width):
+            if earlier.swept[start + a] and later.swept[start + a] and block[a, a] > 0:
+                sweep(block, a)
+                degrees += 1
+        earlier_size = -block[-2, -2]
+        later_size = -block[-1, -1]
+        overlap = -block[-2, -1]
+        if compared[term] and CHANGE_RATIO * overlap < max(earlier_size, later_size):
+            evidence += max(earlier_size + later_size - 2 * overlap - FORGIVEN * degrees, 0.0)
     return evidence
-
-
-@compiled
-def _is_steady(gains: Array) -> bool:
-    """Whether one fit's gain over the other is spread over many rows, and not due to a wild few."""
-    total = 0.0
-    squares = 0.0
-    for gain in gains:
-        total += gain
-        squares += gain * gain
-    return total > CHANGE_SUPPORT * np.sqrt(squares)

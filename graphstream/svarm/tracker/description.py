@@ -100,8 +100,8 @@ def _lagged_family(found: Estimate, options: Options) -> tuple[_Family, _Family]
     np.fill_diagonal(prior, 0)
     prior *= (found.regression.counts >= settings.FEWEST_ROWS)[:, None]
     prior[:, :nodes] *= found.series.spread > 0
-    lag_weights = np.reciprocal(np.arange(1, options.lags + 1, dtype=np.float32))[:, None]
-    p = found.p_values.reshape(nodes, options.lags + 1, -1)[:, 1:]
+    lag_weights: Array = np.reciprocal(np.arange(1, options.lags + 1, dtype=np.float32))[:, None]
+    p: Array = found.p_values.reshape(nodes, options.lags + 1, -1)[:, 1:]
     p = np.where(prior[:, None] > 0, p, 1)
     # A group that stands in for a member which is clear by itself would be a second discovery.
     p[_needless_groups(found, p < settings.CLEAR_LINKS / prior.size)] = 1

@@ -48,6 +48,25 @@ class _Verdicts(NamedTuple):
     reverse_dependence: Array
 
 
+def share_volatility(shocks: Array, linked: Array) -> bool:
+    """Whether nodes that are far apart in the network are large at the same times.
+
+    `shocks` are what all other nodes leave of each, and zero where missing. Without hidden causes,
+    two are independent unless they are linked or have a common neighbour.
+    """
+    links = linked.astype(np.float32)
+    apart = np.triu(~linked & (links @ links == 0), 1)
+    if not linked.any() or not apart.any():
+        return False
+    known = shocks != 0
+    sizes = np.abs(shocks)
+    sizes -= known * (sizes.sum(1) / np.maximum(known.sum(1), 1)).astype(np.float32)[:, None]
+    sizes, _ = _standardized(sizes)
+    rows = shocks.shape[1]
+    correlation = float((sizes @ sizes.T)[apart].mean()) / rows
+    return correlation > max(settings.INDEPENDENT / np.sqrt(rows * apart.sum()), settings.SHARED)
+
+
 def orient(residuals: Array, usable: Array, linked: Array, confounded: Array) -> Arrows:
     """Order the nodes by removing, again and again, the one most likely to cause no neighbour."""
     causes = np.zeros(linked.shape, bool)

@@ -12,7 +12,12 @@ from graphstream.svarm.tracker.instantaneous import (
     test_links,
     two_sided,
 )
-from graphstream.svarm.tracker.orientation import Arrows, curve_runs_this_way, orient
+from graphstream.svarm.tracker.orientation import (
+    Arrows,
+    curve_runs_this_way,
+    orient,
+    share_volatility,
+)
 from graphstream.svarm.tracker.prepare import Series, Sources
 from graphstream.svarm.tracker.regression import Models, Regression, leak_of
 from graphstream.svarm.tracker.selection import Selection, chi_squared_bars, screen, select
@@ -28,6 +33,7 @@ class Present(NamedTuple):
     links: Links
     arrows: Arrows
     neighbours: Array  # (nodes, nodes): the links that are clear, whatever the false discovery rate
+    has_hidden_causes: bool  # so plainly that no direction was sought
 
 
 def fit_present(
@@ -76,20 +82,20 @@ def _fit(
     clear = settings.CLEAR_LINKS / nodes
     neighbours = links.statistics > chi_squared_bars(1, min(clear, settings.LOOSEST_ENTRY))[0]
     confounded = two_sided(links.group_statistics) < clear
-    if confounded.mean() > settings.MOSTLY_CONFOUNDED:
-        confounded[:] = True
     regression = peers.regression
+    shocks = peers.models.residuals
+    if confounded.mean() > settings.MOSTLY_CONFOUNDED or share_volatility(shocks, neighbours):
+        confounded[:] = True
     arrows = orient(regression.responses, regression.roots > 0, neighbours, confounded)
-    return Present(peers, links, arrows, neighbours)
+    return Present(peers, links, arrows, neighbours, bool(confounded.all()))
 
 
 def _find_curves(regression: Regression, present: Present, prior: Array) -> tuple[Array, Array]:
     """The causes and effects of the links that are curves, and not straight lines."""
     peers = present.peers
     nodes = len(prior)
-    followers = two_sided(present.links.group_statistics) < settings.CLEAR_LINKS / nodes
     features = regression.features[:, :nodes, regression.lags :]
-    if len(features) == 1 or followers.mean() > settings.MOSTLY_CONFOUNDED:
+    if len(features) == 1 or present.has_hidden_causes:
         return np.zeros(0, int), np.zeros(0, int)
 
     bends = peers.regression._replace(features=features[1:_CURVE_FUNCTIONS].copy())

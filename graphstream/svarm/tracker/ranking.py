@@ -6,7 +6,7 @@ nothing.
 """
 
 import numpy as np
-from scipy.linalg import cho_factor, lapack
+from scipy.linalg import blas, cho_factor, lapack
 from scipy.special import expit
 
 from graphstream.svarm.tracker import settings
@@ -14,6 +14,7 @@ from graphstream.svarm.tracker.regression import Regression
 from graphstream.typing import Array
 
 _STEPS = 10  # of expectation-maximisation
+_ENOUGH_PAIRS = 20_000  # for it to see: they hold a hundred edges or more
 _IMAGINED_EDGES = 4.0  # that hold the learned weights near even
 _LEAST_LOG = -60.0  # smaller likelihood ratios would be slow, subnormal numbers
 
@@ -54,16 +55,19 @@ def sparse_odds(squares: Array, spectra: Array, rows: float) -> tuple[Array, Arr
     largest = np.maximum(ratios.max(0), 0)
     ratios -= largest
     np.exp(np.maximum(ratios, _LEAST_LOG, out=ratios), out=ratios)
-    without_edge = np.exp(np.maximum(-largest, _LEAST_LOG))
 
-    pairs = ~np.eye(nodes, dtype=bool).ravel()
     even = np.tile(1 / np.arange(1, lags + 1), len(signal))
     even /= even.sum()
     weights = _density(nodes) * even
     imagined_pairs = _IMAGINED_EDGES / _density(nodes)
+    # A few weights can be learned from some of the targets, evenly spread.
+    some = np.arange(nodes * nodes).reshape(nodes, nodes)[:: nodes**2 // _ENOUGH_PAIRS + 1].ravel()
+    pairs = some // nodes != some % nodes
+    sample = ratios[:, some]
+    without_edge = np.exp(np.maximum(-largest[some], _LEAST_LOG))
     for _ in range(_STEPS):
-        total = weights.astype(np.float32) @ ratios + np.float32(1 - weights.sum()) * without_edge
-        edges = weights * (ratios @ (pairs / total))
+        total = weights.astype(np.float32) @ sample + np.float32(1 - weights.sum()) * without_edge
+        edges = weights * (sample @ (pairs / total))
         weights = (edges + _IMAGINED_EDGES * even) / (pairs.sum() + imagined_pairs)
     odds = np.log(weights.astype(np.float32) @ ratios) + largest - float(np.log1p(-weights.sum()))
     by_kernel = weights.reshape(len(settings.EFFECT_SIZES), -1, lags).sum((0, 2))
@@ -111,16 +115,16 @@ def ridge_evidence(
     cross = (columns @ responses.T - np.outer(column_means, response_means)) * scales[:, None]
 
     factor = cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)[0]
-    covariance, status = lapack.spotri(factor, lower=True, overwrite_c=True)
+    lower, status = lapack.spotri(factor, lower=True, overwrite_c=True)  # of the covariance
     if status:
         raise np.linalg.LinAlgError("The ridge system is singular.")
-    covariance = np.tril(covariance) + np.tril(covariance, -1).T
-    means = covariance @ cross
+    means = blas.ssymm(1, lower, cross.T, side=1, lower=True).T
     total = np.einsum("jt,jt->j", responses, responses) - response_means**2
     noise = np.maximum(total - np.einsum("cj,cj->j", means, cross), settings.NOISE_FLOOR * total)
 
     each = np.arange(sources)
-    blocks = covariance.reshape(sources, width, sources, width)[each, :, each].astype(float)
+    blocks = lower.T.reshape(sources, width, sources, width)[each, :, each].astype(float)
+    blocks = np.triu(blocks) + np.triu(blocks, 1).transpose(0, 2, 1)
     means = means.reshape(sources, width, -1)
     explained = (means * (np.linalg.inv(blocks).astype(np.float32) @ means)).sum(1)
     return explained / np.maximum(noise, 1e-30), -np.linalg.slogdet(blocks)[1]

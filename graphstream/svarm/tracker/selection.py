@@ -118,16 +118,23 @@ def screen(regression: Regression, residuals: Array, targets: Array, start: int 
     squares = np.square(scores)
     floor = _LEAST_VARIANCE * squares.sum(1, keepdims=True)
     features = regression.features.reshape(functions * sources, stop)
-    first_squares = np.square(regression.features[0])
-    floor = floor * first_squares[:, start:].mean(1) + np.float32(1e-30)
+    features = features[:, start:]
+    first_squares = np.square(features[:sources])
+    floor = floor * _row_means(first_squares) + np.float32(1e-30)
 
     z_scores = np.zeros((len(targets), regression.lags + 1, functions, sources), np.float32)
     for lag in range(regression.first_lag, regression.lags + 1):
-        rows = slice(regression.lags + start - lag, stop - lag)
+        rows = slice(regression.lags - lag, stop - start - lag)
         totals = (scores @ features[:, rows].T).reshape(len(targets), functions, sources)
         variances = np.maximum(squares @ first_squares[:, rows].T, floor)
         np.divide(totals, np.sqrt(variances)[:, None], out=z_scores[:, lag])
     return z_scores
+
+
+def _row_means(rows: Array) -> Array:
+    """As a product, which is several times as fast as NumPy's mean."""
+    means: Array = rows @ np.full(rows.shape[1], 1 / rows.shape[1], rows.dtype)
+    return means
 
 
 @compiled

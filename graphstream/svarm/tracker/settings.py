@@ -42,8 +42,8 @@ NOISE_FLOOR = 1e-5  # the share of a response's variance that always counts as n
 
 # Forget
 
-FORGIVEN = 2.0  # chi-squared, of each term's difference, so that many small ones add up to nothing
-CHANGE_BAR = 20.0  # for the sum of the rest: a steady model gets there in one window of a thousand
+FORGIVEN = 3.0  # chi-squared for each function, so that many small differences add up to nothing
+CHANGE_BAR = 20.0  # for the sum of the rest, which a steady model seldom reaches
 CHANGE_HINT = 5.0  # enough where the time is known already, from the rest of the network
 FEWEST_CHANGED = 3  # targets that must show a break by themselves, to make that time known
 NEARLY_ALL = 0.75  # of the targets: when so many change at once, the whole network has
@@ -53,6 +53,7 @@ CHANGE_REACH = 2.5  # deviations: a row with a larger value counts for less
 CHANGE_SUPPORT = 1.5  # standard errors by which each side's fit must beat the other's, row by row
 SHORTEST_REGIME = 48  # rows on each side of a change, so that a passing disturbance is none
 CHANGE_GRID = 0.5  # a break is sought at times this much further from an end than the one before
+EPISODE_ROWS = 160  # about the shortest past episode whose end is still found
 RECENT_ROWS = 192  # searched for effects that are too new to show in the whole window
 FALSE_NOVELTIES = 0.01  # the terms that look new by chance, for each target
 MOST_CHANGES = 3  # found one after the other for a target
@@ -77,6 +78,7 @@ MOSTLY_CONFOUNDED = 0.5  # when more of the nodes follow a group, a hidden cause
 ORIENTING_ROWS = 190  # on fewer, dependence between a cause and the noise would go unseen
 DECISIVE = 3.5  # the log likelihood ratio that decides a direction
 INDEPENDENT = 3.5  # standard errors of dependence that may remain between a cause and the noise
+SHARED = 0.02  # the mean correlation of sizes from which unlinked nodes share their volatility
 CURVE_DECISIVE = 12.0  # the log likelihood ratio by which a curve must beat its three rivals
 FALSE_CURVES = 0.01  # the pairs that look curved at lag 0 by chance, in the whole network
 CURVES_FOR_A_NODE = 2  # candidates, on average, that are worth the cost of a closer look

@@ -5,6 +5,8 @@ times, and its slopes are compared (Chow, 1960). Real effects wax and wane, so a
 only if the effect all but vanishes on one side. Other targets keep their rows.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from graphstream.numeric import cores
@@ -47,18 +49,24 @@ from graphstream.svarm.tracker.settings import (
 from graphstream.typing import Array
 
 
-def forget_changes(regression: Regression, selection: Selection, ages: Array) -> Array:
-    """Zero each target's weights before its last change, and select its terms again.
+class Changes(NamedTuple):
+    """What was forgotten."""
 
-    Returns the first row that each target keeps.
-    """
-    starts = np.zeros(len(regression.counts), np.int64)
+    starts: Array  # (targets,) the first row that each keeps
+    earlier_terms: Array  # (targets, MOST_TERMS): the terms that were chosen on all the rows
+
+
+def forget_changes(regression: Regression, selection: Selection, ages: Array) -> Changes:
+    """Zero each target's weights before its last change, and select its terms again."""
+    changes = no_changes(selection.models)
+    starts = changes.starts
     targets = np.arange(len(starts))
     for _ in range(settings.MOST_CHANGES):
         targets = targets[regression.counts[targets] >= 2 * SHORTEST_REGIME]
         statistics, rows = find_breaks(regression, selection.models, targets)
         broken = statistics > settings.CHANGE_BAR
-        _join_common_break(statistics, rows, broken)
+        if regression.lags:  # at lag 0, every crisis gives hints everywhere
+            _join_common_break(statistics, rows, broken)
         targets = targets[broken]
         if not len(targets):
             break
@@ -66,32 +74,42 @@ def forget_changes(regression: Regression, selection: Selection, ages: Array) ->
         regression.roots[targets] *= np.arange(len(ages)) >= starts[targets, None]
         regression.counts[targets] = effective_rows(regression.roots[targets], ages)
         select(regression, selection, targets)
-    return starts
+    return changes
+
+
+def no_changes(models: Models) -> Changes:
+    """Every target keeps all its rows."""
+    return Changes(np.zeros(len(models.terms), np.int64), models.terms.copy())
 
 
 def _join_common_break(statistics: Array, rows: Array, broken: Array) -> None:
-    """When most of the network hints at a break at one time, all those hints count, at that time.
+    """When most driven targets hint at a break at one time, all those hints count, at that time.
 
-    When nearly all of it does, the rest has more likely changed unseen than stayed the same.
+    When nearly all do, the rest have more likely changed unseen than stayed the same.
     """
+    driven = ~np.isnan(statistics)
     hinting = statistics > settings.CHANGE_HINT
-    if broken.sum() < settings.FEWEST_CHANGED:
+    if hinting.sum() < settings.FEWEST_CHANGED:
         return
-    common = np.sort(rows[broken])[broken.sum() // 2]
-    agreeing = hinting & (np.abs(rows - common) <= 2 * SHORTEST_REGIME)
-    if agreeing.mean() > settings.NEARLY_ALL:
-        agreeing[:] = True
-    if agreeing.mean() > 0.5:
-        broken |= agreeing
-        rows[agreeing] = common
+    common = np.sort(rows[hinting])[hinting.sum() // 2]
+    agreeing = hinting & (np.abs(rows - common) <= SHORTEST_REGIME)
+    if agreeing.sum() < max(settings.FEWEST_CHANGED, driven.sum() / 2):
+        return
+    if hinting.sum() > settings.NEARLY_ALL * driven.sum():
+        agreeing = driven
+    rows[agreeing & ~(broken & (rows > common + SHORTEST_REGIME))] = common  # a later one stands
+    broken |= agreeing
 
 
 def find_breaks(regression: Regression, models: Models, targets: Array) -> tuple[Array, Array]:
-    """Each target's largest chi-squared statistic of a break, and the first row after it."""
+    """Each target's largest chi-squared statistic of a break, and the first row after it.
+
+    The statistic is NaN for a target that no other series drives.
+    """
     recent_start = max(regression.roots.shape[1] - settings.RECENT_ROWS, 0)
     p_value = settings.FALSE_NOVELTIES / count_terms(regression)
     bars = chi_squared_bars(len(regression.features), p_value)
-    statistics = np.zeros(len(targets))
+    statistics = np.full(len(targets), np.nan)
     rows = np.zeros(len(targets), np.int64)
 
     def search(first: int, last: int) -> None:

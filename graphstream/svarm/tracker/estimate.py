@@ -8,7 +8,7 @@ import numpy as np
 from graphstream.svarm.constraints import Constraints, find_constraints
 from graphstream.svarm.features.basis import Basis
 from graphstream.svarm.tracker import context, ranking, settings
-from graphstream.svarm.tracker.changes import forget_changes
+from graphstream.svarm.tracker.changes import Changes, forget_changes, no_changes
 from graphstream.svarm.tracker.lagged import Tests, test_terms
 from graphstream.svarm.tracker.prepare import (
     Series,
@@ -55,8 +55,8 @@ class Estimate(NamedTuple):
 
 def fit_lagged(
     series: Series, sources: Sources, options: Options, controlled: Array
-) -> tuple[Regression, Selection, Array]:
-    """Select each target's terms on the rows since its last change, which are returned too.
+) -> tuple[Regression, Selection, Changes]:
+    """Select each target's terms on the rows since its last change.
 
     The present values of the `controlled` nodes stand in the models of all that they may drive.
     """
@@ -66,10 +66,9 @@ def fit_lagged(
     add_present_terms(selection.models, causes, effects, order=1)
     nodes = len(options.prior)
     select(regression, selection, np.arange(nodes))
-    starts = np.zeros(nodes, np.int64)
     if options.forgets_changes:
-        starts = forget_changes(regression, selection, series.ages)
-    return regression, selection, starts
+        return regression, selection, forget_changes(regression, selection, series.ages)
+    return regression, selection, no_changes(selection.models)
 
 
 def estimate(values: Array, gaps: Array, options: Options) -> Estimate:
@@ -77,7 +76,7 @@ def estimate(values: Array, gaps: Array, options: Options) -> Estimate:
     series = prepare_series(values, gaps, options.lags, options.decay)
     constraints = find_constraints(values, series.centre, series.spread)
     sources = prepare_sources(series, options.lags, options.basis.table, ~options.exogenous)
-    regression, selection, starts = fit_lagged(series, sources, options, options.exogenous)
+    regression, selection, changes = fit_lagged(series, sources, options, options.exogenous)
     models = selection.models
 
     prior = _present_prior(options, constraints)
@@ -107,13 +106,14 @@ def estimate(values: Array, gaps: Array, options: Options) -> Estimate:
     tests = test_terms(regression, models, held, widths)
     p_values[tests.targets, tests.terms] = tests.p_values
 
-    scores, kernel_weights = _rank(series, regression, squares, starts, present, tests, options)
+    replaced = _replaced_pairs(models, changes, len(sources.values))
+    scores, kernel_weights = _rank(series, regression, squares, replaced, present, tests, options)
     return Estimate(
         series=series,
         sources=sources,
         regression=regression,
         models=models,
-        starts=starts,
+        starts=changes.starts,
         constraints=constraints,
         present=present,
         p_values=p_values,
@@ -145,11 +145,22 @@ def _squared_z_scores(selection: Selection, nodes: int) -> Array:
     return squares
 
 
+def _replaced_pairs(models: Models, changes: Changes, sources: int) -> Array:
+    """(node, target): whether a node has come into a model, or left it, with the target's change."""
+    nodes = len(models.terms)
+    chosen = np.zeros((2, sources, nodes), bool)
+    for side, terms in zip(chosen, (changes.earlier_terms, models.terms), strict=True):
+        targets, places = np.nonzero(terms >= 0)
+        side[terms[targets, places] % sources, targets] = True
+    replaced: Array = (chosen[0] != chosen[1])[:nodes] & (changes.starts > 0)
+    return replaced
+
+
 def _rank(
     series: Series,
     regression: Regression,
     squares: Array,
-    starts: Array,
+    replaced: Array,
     present: Present,
     tests: Tests,
     options: Options,
@@ -158,8 +169,8 @@ def _rank(
     odds, kernel_weights = ranking.sparse_odds(squares, options.basis.variances, rows)
     root = np.sqrt(np.square(series.roots).mean(0))
     dense = ranking.dense_odds(regression, root, rows)
-    # The dense reading shares its rows among all targets, so it is stale for one that has changed.
-    share = np.where(starts > 0, 1, settings.SPARSE_SHARE)
+    # The dense reading shares its rows among all targets, so it is stale where a pair changed.
+    share = np.where(replaced, 1, settings.SPARSE_SHARE)
     odds = share * odds + (1 - share) * dense
 
     evidence = present.links.statistics * options.instantaneous

@@ -112,7 +112,7 @@ def regress_on_peers(
     select(regression, selection, np.arange(nodes))
     starts = np.zeros(nodes, np.int64)
     if forgets_changes:
-        starts = forget_changes(regression, selection, series.ages)
+        starts = forget_changes(regression, selection, series.ages).starts
 
     models = selection.models
     slopes = np.einsum("js,sji->ji", models.control_slopes[:, 1:].astype(np.float32), shares)

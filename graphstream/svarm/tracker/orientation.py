@@ -56,14 +56,14 @@ def share_volatility(shocks: Array, linked: Array) -> bool:
     """
     links = linked.astype(np.float32)
     apart = np.triu(~linked & (links @ links == 0), 1)
-    if not linked.any() or not apart.any():
+    if not linked.any() or apart.sum() < settings.PAIRS_APART:
         return False
     known = shocks != 0
     sizes = np.abs(shocks)
     sizes -= known * (sizes.sum(1) / np.maximum(known.sum(1), 1)).astype(np.float32)[:, None]
     sizes, _ = _standardized(sizes)
     rows = shocks.shape[1]
-    correlation = float((sizes @ sizes.T)[apart].mean()) / rows
+    correlation = float(np.median((sizes @ sizes.T)[apart])) / rows
     return correlation > max(settings.INDEPENDENT / np.sqrt(rows * apart.sum()), settings.SHARED)
 
 

@@ -163,6 +163,24 @@ def _predict_one(values: Array, t: int, table: Array, order: int) -> float:
     return total
 
 
+@compiled
+def propagate(shocks: Array, depth: Array, coefficients: Array, horizon: int) -> Array:
+    """The part of each value that is due to the shocks of its last `horizon` rows."""
+    effects = shocks.copy()
+    response = np.ones(horizon)  # to a unit shock, after 0, 1, ... rows
+    for i in range(len(shocks)):
+        for lag in range(1, min(horizon, shocks.shape[1])):
+            response[lag] = 0
+            for k in range(min(lag, coefficients.shape[1])):
+                response[lag] += coefficients[i, k] * response[lag - 1 - k]
+            size = np.float32(response[lag])
+            later = effects[i, lag:]
+            reach = depth[lag:]
+            for t in range(len(later) if size else 0):
+                later[t] += size * shocks[i, t] if reach[t] >= lag else np.float32(0)
+    return effects
+
+
 def explain_slow_parts(series: Array, innovations: Array, depth: Array) -> Array:
     """What an autoregression cannot reach: a season of a long period, and a faint drifting level.
 

@@ -18,6 +18,7 @@ from graphstream.svarm.tracker.regression import (
     Models,
     Regression,
     cross_products,
+    dot,
     fit_controls,
     make_design,
     noise_variance,
@@ -39,10 +40,12 @@ from graphstream.svarm.tracker.settings import (
     CHANGE_RATIO,
     CHANGE_REACH,
     CHANGE_SUPPORT,
+    CORRELATION_TIMES,
     DRIFT_ROWS,
     EPISODE_ROWS,
     FORGIVEN,
     MOST_TERMS,
+    QUIETEST_SIDE,
     ROWS_FOR_A_COLUMN,
     SHORTEST_REGIME,
 )
@@ -89,7 +92,7 @@ def _join_common_break(statistics: Array, rows: Array, broken: Array) -> None:
     """
     driven = ~np.isnan(statistics)
     hinting = statistics > settings.CHANGE_HINT
-    if hinting.sum() < settings.FEWEST_CHANGED:
+    if hinting.sum() < settings.FEWEST_CHANGED or not broken.any():
         return
     common = np.sort(rows[hinting])[hinting.sum() // 2]
     agreeing = hinting & (np.abs(rows - common) <= SHORTEST_REGIME)
@@ -182,7 +185,7 @@ def strongest_break(
     also compared with the rows just before it, or an effect that came and went would be diluted.
     """
     usable = np.flatnonzero(root)
-    shortest = max(SHORTEST_REGIME, ROWS_FOR_A_COLUMN * len(design.columns))
+    shortest = _shortest_regime(design)
     _bound_influence(design, len(usable))
 
     # Times count usable rows. The grid is fine near the end, where a change is news, and the start.
@@ -226,6 +229,21 @@ def strongest_break(
     earlier_fit = _fit_rows(design, spanned - since, spanned)
     later_fit = _fit_rows(design, since, spanned)
     return _compare(earlier_fit, later_fit, before, len(usable) - before, compared), usable[before]
+
+
+@compiled
+def _shortest_regime(design: Design) -> int:
+    """The rows that each side needs: enough for the fit, and for each source to cover its range.
+
+    A smooth source keeps to a narrow range for long, where its effect may hide without having gone.
+    """
+    shortest = max(SHORTEST_REGIME, ROWS_FOR_A_COLUMN * len(design.columns))
+    for start in design.starts[:-1]:
+        column = design.columns[start]
+        correlation = dot(column[1:], column[:-1]) / max(design.sizes[start], 1e-30)
+        correlation_time = (1 + correlation) / max(1 - correlation, 1e-6)
+        shortest = max(shortest, int(CORRELATION_TIMES * correlation_time))
+    return shortest
 
 
 @compiled
@@ -279,8 +297,10 @@ def _fit_rows(design: Design, products: Array, whole: Array) -> Design:
 def _compare(earlier: Design, later: Design, before: int, after: int, compared: Array) -> float:
     """The Wald statistics, beyond chance, of the terms that all but vanish on one side."""
     inflation = max(before * after / (before + after) / DRIFT_ROWS, 1.0)
-    earlier_noise = inflation * noise_variance(earlier, before)
-    later_noise = inflation * noise_variance(later, after)
+    noises = noise_variance(earlier, before), noise_variance(later, after)
+    least_noise = QUIETEST_SIDE * max(noises)
+    earlier_noise = inflation * max(noises[0], least_noise)
+    later_noise = inflation * max(noises[1], least_noise)
     evidence = 0.0
     for term in range(len(compared)):
         # The covariance of the change in the term's slopes, bordered by the old and the new slopes.
@@ -301,6 +321,7 @@ def _compare(earlier: Design, later: Design, before: int, after: int, compared: 
         earlier_size = -block[-2, -2]
         later_size = -block[-1, -1]
         overlap = -block[-2, -1]
+        statistic = earlier_size + later_size - 2 * overlap
         if compared[term] and CHANGE_RATIO * overlap < max(earlier_size, later_size):
-            evidence += max(earlier_size + later_size - 2 * overlap - FORGIVEN * degrees, 0.0)
+            evidence += max(statistic - FORGIVEN * degrees, 0.0)
     return evidence

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from graphstream.numeric.autoregression import propagate
 from graphstream.svarm.features.basis import Basis
 from graphstream.svarm.tracker import settings
 from graphstream.svarm.tracker.lagged import Context, screened_p_values
-from graphstream.svarm.tracker.prepare import Sources
+from graphstream.svarm.tracker.prepare import Series, Sources
 from graphstream.svarm.tracker.present import Present
 from graphstream.svarm.tracker.regression import Models, Regression, leak_of
 from graphstream.svarm.tracker.selection import (
@@ -34,18 +35,25 @@ def own_statistics(models: Models, own_slopes: Array) -> tuple[Array, Array]:
 
 
 def expected_values(
-    sources: Sources, regression: Regression, models: Models, present: Present, twins: Array
+    series: Series, sources: Sources, models: Models, present: Present, twins: Array
 ) -> tuple[Array, Array]:
-    """What its own past and its peers predict of each source; and the peers' part, standardised."""
+    """Each source's value without its own news; and what peers predict of residuals, standardised.
+
+    A node's news are its latest shocks, less what its peers had too, and what they have led to
+    through its own dynamics. Whatever could be foreseen before them, such as a cycle, is none.
+    """
     peers = present.peers
-    nodes = len(peers.slopes)
+    nodes, rows = series.values.shape
     from_peers = peers.slopes @ peers.regression.responses
-    expected = sources.predicted.copy()
-    expected[:nodes, regression.lags :] += from_peers * peers.spreads[:, None]
+    shocks = series.innovations - from_peers * peers.spreads[:, None]
     targets, places, terms = chosen_terms(models)
-    for at in np.flatnonzero(terms < len(expected)):  # causes at lag 0
+    for at in np.flatnonzero(terms < len(sources.values)):  # causes at lag 0
         slopes = models.slopes[targets[at], places[at]]
-        expected[targets[at]] += slopes @ sources.features[:, terms[at]]
+        shocks[targets[at]] -= slopes @ sources.features[:, terms[at], -rows:]
+    shocks *= series.known
+    news = propagate(shocks, series.depth, series.own_slopes, settings.NEWS_ROWS)
+    expected = sources.predicted.copy()
+    expected[:nodes, -rows:] = series.values - news
     expected[twins.ravel()] = sources.values[twins.ravel()]  # a twin has no news of its own
     return expected, from_peers
 

@@ -13,6 +13,7 @@ from graphstream.svarm.tracker.lagged import Tests, test_terms
 from graphstream.svarm.tracker.prepare import (
     Series,
     Sources,
+    correlation_of,
     lagged_regression,
     prepare_series,
     prepare_sources,
@@ -90,7 +91,7 @@ def estimate(values: Array, gaps: Array, options: Options) -> Estimate:
         seeks_curves=options.instantaneous,
     )
 
-    expectations = context.expected_values(sources, regression, models, present, constraints.twins)
+    expectations = context.expected_values(series, sources, models, present, constraints.twins)
     z_scores = selection.z_scores
     nodes = len(prior)
     squares = _squared_z_scores(selection, nodes)
@@ -173,10 +174,12 @@ def _rank(
     share = np.where(replaced, 1, settings.SPARSE_SHARE)
     odds = share * odds + (1 - share) * dense
 
-    evidence = present.links.statistics * options.instantaneous
+    peers = present.peers.regression
+    alone = rows * np.square(correlation_of(peers.responses * peers.roots))
+    evidence = np.stack([present.links.statistics, alone]) * options.instantaneous
     causes = present.arrows.causes.copy()
     at_once = tests.terms < len(odds)
-    evidence[tests.terms[at_once], tests.targets[at_once]] = tests.gains[at_once]
+    evidence[0, tests.terms[at_once], tests.targets[at_once]] = tests.gains[at_once]
     causes[tests.terms[at_once], tests.targets[at_once]] = True
     with np.errstate(divide="ignore"):
         odds += np.log(options.prior)

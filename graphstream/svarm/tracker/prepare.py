@@ -29,6 +29,7 @@ class Series(NamedTuple):
     own_slopes: Array  # (nodes, LONGEST_ORDER) of its autoregression
     roots: Array  # square roots of the rows' weights, for the series as a target
     ages: Array  # (rows,) the part of those weights that is due to forgetting
+    depth: Array  # (rows,) how many rows before each a lag may reach
     bursts: Array  # (nodes,) how many values were left out as a burst
 
     @property
@@ -81,7 +82,9 @@ def prepare_series(
     roots = _calm_weights(filled - predicted, usable, depth)
     roots *= ages
     np.sqrt(roots, out=roots)
-    return Series(centre, spread, known, filled, predicted, slopes, roots, ages, bursts.sum(1))
+    return Series(
+        centre, spread, known, filled, predicted, slopes, roots, ages, depth, bursts.sum(1)
+    )
 
 
 def _standardized(values: Array) -> tuple[Array, Array, Array]:
@@ -160,7 +163,7 @@ def prepare_sources(series: Series, lags: int, table: Array, candidates: Array) 
     counts = effective_rows(series.roots, series.ages)
     shocks = shocks_of(series.innovations, series.roots, counts)
     shocks[~candidates] = 0
-    loadings = find_groups(_correlation(shocks), counts.max(initial=0))
+    loadings = find_groups(correlation_of(shocks), counts.max(initial=0))
 
     present = np.abs(loadings) @ series.known.astype(np.float32)
     means = loadings @ (series.values * series.known) / np.maximum(present, 1)
@@ -176,7 +179,8 @@ def prepare_sources(series: Series, lags: int, table: Array, candidates: Array) 
     return Sources(loadings, shares, known, values, predicted, features, mixing, straightness)
 
 
-def _correlation(shocks: Array) -> Array:
+def correlation_of(shocks: Array) -> Array:
+    """Of centred (series, rows) values."""
     products = shocks @ shocks.T
     norms = np.sqrt(np.maximum(products.diagonal(), 1e-30))
     correlation: Array = products / norms / norms[:, None]

@@ -22,10 +22,12 @@ _LEAST_LOG = -60.0  # smaller likelihood ratios would be slow, subnormal numbers
 def pooled_scores(lagged_odds: Array, evidence: Array, causes: Array, rows: float) -> Array:
     """(source, target) −log of the chance of no edge, lagged or not.
 
-    `evidence` has the chi-squared statistics at lag 0, and `causes` the arrows.
+    `evidence` has the (2, nodes, nodes) chi-squared statistics at lag 0, of each pair given its
+    neighbours and by itself. `causes` has the arrows.
     """
-    squares = evidence[:, None, None].astype(np.float32)
-    linked = expit(sparse_odds(squares, np.ones((1, 1)), rows)[0])
+    squares = evidence[:, :, None, None].astype(np.float32)
+    given, alone = (expit(sparse_odds(each, np.ones((1, 1)), rows)[0]) for each in squares)
+    linked = given + settings.MARGINAL_SHARE * (1 - given) * alone
     this_way, other_way, undecided = settings.ARROW_CHANCES
     way = np.where(causes, this_way, np.where(causes.T, other_way, undecided))
     pooled: Array = np.logaddexp(0, lagged_odds) - np.log1p(-way * linked)

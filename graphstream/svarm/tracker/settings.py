@@ -51,7 +51,9 @@ CHANGE_RATIO = 3.0  # an effect has changed when it is this many times weaker on
 DRIFT_ROWS = 250  # a comparison counts as at most this many rows: more would only show slow drift
 CHANGE_REACH = 2.5  # deviations: a row with a larger value counts for less
 CHANGE_SUPPORT = 1.5  # standard errors by which each side's fit must beat the other's, row by row
+QUIETEST_SIDE = 0.25  # of the other side's noise, or a series that stands still would be exact
 SHORTEST_REGIME = 48  # rows on each side of a change, so that a passing disturbance is none
+CORRELATION_TIMES = 16  # of each source, on each side too: about as many independent values
 CHANGE_GRID = 0.5  # a break is sought at times this much further from an end than the one before
 EPISODE_ROWS = 160  # about the shortest past episode whose end is still found
 RECENT_ROWS = 192  # searched for effects that are too new to show in the whole window
@@ -62,6 +64,7 @@ MOST_CHANGES = 3  # found one after the other for a target
 
 FALSE_SHORTLISTED = 0.3  # the terms that get the exact test by chance, for each target
 LOOSEST_SHORTLIST = 0.05  # the p-value of the screen that earns it, however few terms there are
+NEWS_ROWS = 4  # for which a shock is news. A smooth series acts through its level, which takes time
 CURVED_EXPECTATION = 0.25  # the variance of a source's expected value above which its curves matter
 # The share of a fitted curve that the basis misses, and that any one other term may pick up. It
 # matters only where there is next to no noise.
@@ -91,6 +94,7 @@ DENSE_SIZE = 0.002  # the prior variance of each straight lag-1 effect, if every
 DENSE_SPECTRUM = np.array([1.0, 0.7, 0.5])  # and of the next functions, as shares of that
 DENSE_COLUMNS = 200  # past this many, the dense reading drops curves: its cost is their cube
 SPARSE_SHARE = 1 / 3  # of the pooled log odds
+MARGINAL_SHARE = 0.25  # the chance of a link that shows only without its neighbours, who are noisy
 # The chance that an instantaneous link is the edge in question, if its arrow points this way, if it
 # points the other way, and if it has none.
 ARROW_CHANCES = (0.95, 0.02, 0.25)

@@ -46,7 +46,7 @@ def cold():
         row(nodes, 1e3 * ours, 1e3 * theirs, theirs / ours, excess)
 
 
-def our_step(nodes, start, steps, step=1, **options):
+def our_step(nodes, start, steps, step=1, similarity="pearson", **options):
     """The time of `step` calls of learn_one and one of graph."""
     days = RETURNS.iloc[start : start + steps * step, :nodes].to_dict("records")
 
@@ -58,7 +58,7 @@ def our_step(nodes, start, steps, step=1, **options):
 
     times = []
     for _ in range(3):
-        model = gs.RollingLaplacian(step=step, similarity="pearson", **options)
+        model = gs.RollingLaplacian(step=step, similarity=similarity, **options)
         model.learn_many(window(nodes, start))
         model.graph()
         times.append(once(partial(follow, model)))
@@ -79,12 +79,16 @@ def their_step(nodes, start, steps):
 
 
 def rolling():
-    header("Stocks", "From", "A day, ms", "Warm L-BFGS-B, ms", "Ratio (target 15)")
+    """The baseline solves Pearson's problem. The default also takes out pasts and tests pairs."""
+    columns = ["A day, ms", "Warm L-BFGS-B, ms", "Ratio (target 15)", "With the default similarity"]
+    header("Stocks", "From", *columns)
     for nodes, steps in [(100, 20), (200, 8), (471, 2)]:
         for start in (700, 1300, END - 20):
             ours = our_step(nodes, start, steps)
             theirs = their_step(nodes, start, steps)
-            row(nodes, RETURNS.index[start], 1e3 * ours, 1e3 * theirs, theirs / ours)
+            robust = our_step(nodes, start, steps, similarity="robust")
+            ratios = [theirs / ours, theirs / robust]
+            row(nodes, RETURNS.index[start], 1e3 * ours, 1e3 * theirs, *ratios)
 
 
 def snapshots():

@@ -289,7 +289,8 @@ class RollingLaplacian(Learner):
         """The forecasts' model."""
         span = min(self.window, self._span)
         values, gaps = self._ring.window(self._due, span)
-        return fit_own_past(values, rows_since_gap(gaps))
+        depth = rows_since_gap(gaps)
+        return fit_own_past(values, depth).where_it_helps(values, depth)
 
     @functools.cached_property
     def _distance(self) -> Regularizer:

@@ -4,9 +4,9 @@ It is a function of the latest rows alone, so it costs nothing until it is asked
 """
 
 import numpy as np
-from scipy.signal import lfilter
 
 from graphstream.numeric import autoregression, limits
+from graphstream.numeric.compiled import compiled
 from graphstream.numeric.correlation import cleaned_correlation
 from graphstream.typing import Array
 
@@ -19,6 +19,7 @@ _LONG = 250  # the half-life of the usual variance, in rows: a year of days
 _OWN_TERMS = {21: 0.25, 4: 0.15}  # half-life: usual share
 _COMMON_TERMS = {3: 0.35}
 _STEADY_SHARE = 1 - sum(_OWN_TERMS.values()) - sum(_COMMON_TERMS.values())
+_USUAL_SHARES = np.array([_STEADY_SHARE, *_OWN_TERMS.values(), *_COMMON_TERMS.values()], np.float32)
 _WILD = 15.0  # deviations at which an error is cut, so that a misprint is soon forgotten
 _LARGE = 4.0  # the same, where errors are pooled or correlated
 _STEPS = 30  # that adapt those shares to the rows at hand,
@@ -51,7 +52,7 @@ def forecast_covariance(values: Array, gaps: Array) -> Array:
     >>> forecast_covariance(100 + steps.cumsum(axis=0), np.zeros(1000, bool)).round()
     array([[4.]])
     """
-    series = values.T.clip(-_LARGEST, _LARGEST)
+    series = np.ascontiguousarray(values.T).clip(-_LARGEST, _LARGEST)
     counts = np.count_nonzero(~np.isnan(series), axis=1)
     moves = np.fmax.reduce(series, 1, initial=-np.inf) > np.fmin.reduce(series, 1, initial=np.inf)
     if not moves.any():
@@ -93,51 +94,94 @@ def _errors(series: Array, gaps: Array) -> tuple[Array, Array]:
 
 def _variances(errors: Array) -> Array:
     """The variance that each row had in prospect, and in a last column that of the next row."""
-    known = np.isfinite(errors)
-    squares = np.where(known, np.square(errors), 0)
-    usual = _mean_before(squares, known, _LONG, _PRIOR_ROWS)
+    squares = np.square(errors)
+    usual = _mean_before(squares, _LONG, _PRIOR_ROWS)
     squares = np.minimum(squares, _WILD**2 * usual[:, :-1])
-    usual = _mean_before(squares, known, _LONG, _PRIOR_ROWS)
+    usual = _mean_before(squares, _LONG, _PRIOR_ROWS)
 
     ratios = squares / usual[:, :-1]
-    counts = known.sum(axis=0, keepdims=True)
-    pooled = np.minimum(ratios, _LARGE**2).sum(axis=0, keepdims=True) / np.maximum(counts, 1)
-    terms = [np.ones(usual.shape)]
-    terms += [_mean_before(ratios, known, half_life) for half_life in _OWN_TERMS]
-    terms += [_mean_before(pooled, counts > 0, half_life) for half_life in _COMMON_TERMS]
-    stacked = np.array(np.broadcast_arrays(*terms), np.float32)
-    past = np.ascontiguousarray(stacked[:, :, :-1][:, known])
-    shares = _fitted_shares(past, ratios[known].astype(np.float32))
-    return usual * np.tensordot(shares, stacked, 1)
+    terms = np.ones((len(usual), len(_USUAL_SHARES), usual.shape[1]), np.float32)
+    for at, half_life in enumerate(_OWN_TERMS, 1):
+        terms[:, at] = _mean_before(ratios, half_life, 1)
+    pooled = _pooled(ratios)
+    for at, half_life in enumerate(_COMMON_TERMS, 1 + len(_OWN_TERMS)):
+        terms[:, at] = _mean_before(pooled, half_life, 1)
+    return usual * (_fitted_shares(terms, ratios.astype(np.float32)) @ terms)
+
+
+def _pooled(ratios: Array) -> Array:
+    """One series that holds each row's mean ratio, or NaN where no series has one."""
+    known = ~np.isnan(ratios)
+    totals = np.minimum(ratios, _LARGE**2).sum(axis=0, keepdims=True, where=known)
+    with np.errstate(invalid="ignore"):
+        return totals / known.sum(axis=0)
 
 
 def _fitted_shares(terms: Array, ratios: Array) -> Array:
-    """The shares of the (term, value) means that best foretold the ratios, by Gaussian likelihood.
+    """The shares of the (series, term, row) means that best foretold the ratios.
 
-    The multiplicative steps of Févotte and Idier (2011) start from the usual shares and stop early,
-    so that those are only corrected.
+    The multiplicative steps of Févotte and Idier (2011) raise the Gaussian likelihood. They start
+    from the usual shares and stop early, so that those are only corrected.
     """
-    shares = np.array([_STEADY_SHARE, *_OWN_TERMS.values(), *_COMMON_TERMS.values()], np.float32)
+    shares = _USUAL_SHARES.copy()
     for _ in range(_STEPS):
-        inverse = 1 / (shares @ terms)
-        surprises = np.minimum(ratios * inverse, _LARGE**2)
-        found = terms @ (surprises * inverse) + _PRIOR_VALUES
-        expected = terms @ inverse + _PRIOR_VALUES
-        shares *= found / expected
+        found, expected = _pulls(terms, ratios, shares)
+        shares *= (found + _PRIOR_VALUES) / (expected + _PRIOR_VALUES)
         shares /= shares.sum()
     return shares
 
 
-def _mean_before(values: Array, known: Array, half_life: float, prior_rows: float = 1) -> Array:
+@compiled
+def _pulls(terms: Array, ratios: Array, shares: Array) -> tuple[Array, Array]:
+    """Σ surprise · term / forecast over the known ratios, and the same for surprises of 1."""
+    rows = ratios.shape[1]
+    found = np.zeros(len(shares))
+    expected = np.zeros(len(shares))
+    forecasts = np.empty(rows, np.float32)
+    inverses = np.empty(rows, np.float32)
+    surprises = np.empty(rows, np.float32)
+    for i in range(len(ratios)):
+        for t in range(rows):
+            forecasts[t] = 0
+        for k, share in enumerate(shares):
+            for t in range(rows):
+                forecasts[t] += share * terms[i, k, t]
+        for t in range(rows):
+            missing = np.isnan(ratios[i, t])
+            inverse = np.float32(1) / forecasts[t]
+            surprise = min(ratios[i, t] * inverse, np.float32(_LARGE**2))
+            inverses[t] = np.float32(0) if missing else inverse
+            surprises[t] = np.float32(0) if missing else surprise
+        for k in range(len(shares)):
+            weighted = np.float32(0)
+            plain = np.float32(0)
+            for t in range(rows):
+                part = terms[i, k, t] * inverses[t]
+                weighted += part * surprises[t]
+                plain += part
+            found[k] += weighted
+            expected[k] += plain
+    return found, expected
+
+
+@compiled
+def _mean_before(values: Array, half_life: float, prior_rows: float) -> Array:
     """The exponential mean of the known values before each row, and after the last.
 
-    It starts from 1, as if from `prior_rows` rows. Values are 0 where they are not known.
+    It starts from 1, as if from `prior_rows` rows.
     """
-    start = np.full((len(values), 1), float(prior_rows))
-    fading = [1.0], [1.0, -(0.5 ** (1 / half_life))]
-    totals = lfilter(*fading, np.hstack([start, values]))
-    when_all_known = lfilter(*fading, np.append(prior_rows, np.ones(known.shape[1])))
-    weights = np.tile(when_all_known, (len(known), 1))
-    holed = ~known.all(axis=1)
-    weights[holed] = lfilter(*fading, np.hstack([start, known])[holed])
-    return totals / weights
+    series, rows = values.shape
+    fading = 0.5 ** (1 / half_life)
+    means = np.empty((series, rows + 1))
+    for i in range(series):
+        total = float(prior_rows)
+        weight = float(prior_rows)
+        means[i, 0] = 1
+        for t in range(rows):
+            total *= fading
+            weight *= fading
+            if not np.isnan(values[i, t]):
+                total += values[i, t]
+                weight += 1
+            means[i, t + 1] = total / weight
+    return means

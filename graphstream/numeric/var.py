@@ -66,7 +66,7 @@ def fit_var(
     0.5
     """
     values = np.asarray(values, float)
-    usable: Array = ~np.isnan(values).all(axis=1)
+    usable = np.count_nonzero(~np.isnan(values), axis=1) > 0
     usable[:lags] = False
     if gaps is not None:
         stretch = np.cumsum(gaps)

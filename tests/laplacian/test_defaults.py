@@ -180,6 +180,16 @@ def test_forecasts_follow_an_autoregression_a_level_and_a_trend():
     assert rolled(frame[:30]).forecast_one() == frame.iloc[29].to_dict()
 
 
+def test_a_series_that_moves_in_rare_steps_is_forecast_to_stay():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"gauge": random.normal(size=20).repeat(15), "line": np.arange(300.0)})
+    frame["returns"] = random.normal(size=300)
+    forecast = rolled(frame).forecast_one()
+    assert forecast["gauge"] == frame.gauge.iloc[-1]
+    assert forecast["line"] == pytest.approx(300)
+    assert forecast["returns"] == pytest.approx(0, abs=0.15)
+
+
 @pytest.mark.parametrize("frame", [market(ROWS).cumsum(), unrelated("white", 1)])
 def test_scores_are_near_one_on_levels_and_without_edges(frame):
     model = rolled(frame[:400])

@@ -5,7 +5,7 @@ their own pasts predict, are not. Values are (rows, nodes), with NaN for a missi
 says for each row how many rows before it a lag may reach.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,7 @@ REACH = LONGEST_ORDER + 1
 _UNIT_ROOT = 20.0  # n (1 − ρ) of a random walk is lower in 99 cases of 100 (Dickey and Fuller)
 _LEAST_PERSISTENCE = 0.5  # ρ; in a short window, even white noise passes for a random walk
 _DRIFT_BAR = 3.0  # standard errors; a mean change that is less would only add noise to forecasts
+_GAIN_BAR = 2.0  # standard errors; a fit gains about one by chance on its own rows
 _FARTHEST = 8.0  # deviations: a value further out predicts no more than one at this distance
 
 
@@ -81,6 +82,27 @@ class OwnPast:
             last = _last_seen(values[:, self.differenced])[-1]
             forecasts[:, self.differenced] = last + forecasts[:, self.differenced].cumsum(axis=0)
         return forecasts
+
+    def where_it_helps(self, values: Array, depth: Array) -> "OwnPast":
+        """A copy that forecasts the last value, for each series on which that did as well.
+
+        A series that moves in rare steps has a mean and autocorrelations, and yet nearly always
+        stays where it is. Absolute errors on these rows show that, where squared ones would not.
+        For a series that wanders, the last value is the thing to beat, and must be beaten clearly.
+        """
+        every = np.arange(values.shape[1])
+        deviations = self._deviations(values, depth, every)
+        errors = np.abs(deviations - self._predict(deviations, depth, every))
+        changes = np.abs(_changes(values, depth, np.ones(len(every), bool)))
+        gains = (changes - errors) / self.level_spread
+        standard_error = np.sqrt(_sum_seen(np.square(gains), axis=0))
+        stays = _sum_seen(gains, axis=0) <= _GAIN_BAR * standard_error * self.differenced
+        return replace(
+            self,
+            differenced=self.differenced | stays,
+            mean=np.where(stays, 0, self.mean),
+            orders=np.where(stays, 0, self.orders),
+        )
 
     def _deviations(self, values: Array, depth: Array, chosen: Array) -> Array:
         """The chosen series' values or changes, less their means."""

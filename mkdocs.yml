@@ -33,6 +33,7 @@ plugins:
             docstring_style: numpy
             docstring_section_style: list
             filters: ["!^_", "^__call__$"]
+            inherited_members: [transform_one, transform_many]
             members_order: source
             merge_init_into_class: true
             separate_signature: true

@@ -1,20 +1,12 @@
-"""CSV and its kin. Arrow parses the rows; those that it finds ragged go through the csv module."""
+"""CSV and its kin: where in the text the table is, and what its columns are called."""
 
 import csv
-import functools
-import io
 import itertools
 import re
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.csv
-
-from graphstream import GraphstreamError
-from graphstream.typing import Array
 from graphstream_plugins.tables import names
-from graphstream_plugins.tables.cells import MISSING, Kind, column_kind, kind_of
+from graphstream_plugins.tables.cells import Kind, column_kind, kind_of
 from graphstream_plugins.tables.ending import Ending
 from graphstream_plugins.tables.header import (
     COMMENT_SIGNS,
@@ -23,17 +15,15 @@ from graphstream_plugins.tables.header import (
     find_header,
     is_comment,
 )
+from graphstream_plugins.tables.parsing import LineParser, split_lines
 from graphstream_plugins.tables.table import (
-    BAD_LINES,
     SAMPLE_ROWS,
-    SKIPPED_NOTES,
     Chunk,
     Note,
     Table,
 )
 from graphstream_plugins.tables.text import Text
 
-_NULLS = sorted({spelling for word in MISSING for spelling in (word, word.upper(), word.title())})
 _SEPARATORS = "\t;|, "  # the first that fits wins, since the later ones also occur within cells
 
 # The layout is studied on the lines in the first characters, so that a wide table costs no more.
@@ -60,7 +50,6 @@ class Delimited(Table):
         super().__init__(text.name)
         self.unit = unit
         self._text = text
-        self._first_chunk: dict[Hashable, Chunk] = {}  # which is studied before it is read
         encoding_is_given = bool(text.encoding)
         lines = self._first_lines()
         self.growing = text.growing
@@ -70,7 +59,7 @@ class Delimited(Table):
 
         self.separator = separator or sniff_separator(lines)
         self.check_width(max(line.count(self.separator) for line in lines))
-        numbered = list(self._split(lines, 0))
+        numbered = list(split_lines(self, lines, 0))
         header, start = find_header([row for _, row in numbered])
         self._lines_above = numbered[start - 1][0] if start else 0
         self.above = [row for _, row in numbered[:start]]
@@ -79,9 +68,9 @@ class Delimited(Table):
 
         data = self._own_rows(numbered[start:], lines)
         self._label_columns(list(data.values()), earlier)
-        too_long = [line for line, row in data.items() if self._is_too_long(row)]
+        too_long = [line for line, row in data.items() if self._parser.is_too_long(row)]
         if too_long and (not self.growing or len(too_long) > len(data) / 2):
-            raise self._too_many_cells(data[too_long[0]], too_long[0])
+            raise self._parser.too_many_cells(data[too_long[0]], too_long[0])
 
     def _note_skipped_numbers(self, above: list[tuple[int, Row]], header: list[Row]) -> None:
         """Name the rows of numbers between the header and the data."""
@@ -117,17 +106,14 @@ class Delimited(Table):
         header = self._header
         if _lacks_first_label(header, data):
             header = [["", *header[0]]]
-        if earlier and not header:
-            self.labels = earlier.labels
-            self._width = len(self.labels)
-        else:
-            self._width = max(map(filled_width, header or data))
-            header = [self._padded(row) for row in header]
-            self.labels = [tuple(row[at] for row in header) for at in range(self._width)]
-        self._samples = list(zip(*map(self._padded, data), strict=False))[: self._width]
+        inherited = earlier.labels if earlier and not header else []
+        width = len(inherited) or max(map(filled_width, header or data))
+        cells_a_line = max(width, len(data[len(data) // 2]))
+        self._parser = LineParser(self, width, cells_a_line, self._lines_above)
+        header = [self._parser.padded(row) for row in header]
+        self.labels = inherited or [tuple(row[at] for row in header) for at in range(width)]
+        self._samples = list(zip(*map(self._parser.padded, data), strict=False))[:width]
         self.kinds = list(map(column_kind, self._samples))
-        # Rows may end in more separators than the header does.
-        self._cells_a_line = max(self._width, len(data[len(data) // 2]))
 
     def sample(self, column: int) -> list[str]:
         return list(self._samples[column])
@@ -147,15 +133,15 @@ class Delimited(Table):
             if not text:
                 continue
             # Text that reads as plain numbers holds no heading, and need not be searched for one.
-            chunk = self._parse_plain(text, lines_read, keys, numbers, decimal)
+            chunk = self._parser.parse_plain(text, lines_read, keys, numbers, decimal)
             end = ending.find(text) if chunk is None or ending.is_undecided else None
             if end is not None:
                 line = lines_read + text.count("\n", 0, end) + 1
                 step = "Only the first table was read, and those below it were left out"
                 self.notes.append(Note(step, examples=[f"from {self.unit} {line}"]))
-                yield self._parse_cells(text[:end], lines_read, [*keys, *numbers])
+                yield self._parser.parse_cells(text[:end], lines_read, [*keys, *numbers])
                 return
-            yield chunk or self._parse_cells(text, lines_read, [*keys, *numbers])
+            yield chunk or self._parser.parse_cells(text, lines_read, [*keys, *numbers])
             lines_read += text.count("\n") if chunk is None else len(chunk.lines)
 
     def _first_lines(self) -> list[str]:
@@ -182,154 +168,6 @@ class Delimited(Table):
         if self.separator == " " and row[0] in COMMENT_SIGNS:
             row = row[1:]
         return [names.tidy(cell.removeprefix("# ").removeprefix("% ")) for cell in row]
-
-    def _padded(self, row: Row) -> Row:
-        return row + [""] * (self._width - len(row))
-
-    def _split(self, lines: Sequence[str], lines_before: int) -> Iterator[tuple[int, Row]]:
-        """The number of each row's last line, and its stripped cells."""
-        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
-        try:
-            for row in reader:
-                yield lines_before + reader.line_num, list(map(str.strip, row))
-        except csv.Error as error:
-            line = lines_before + reader.line_num
-            raise self.error(f"{error}. Look for a quote that is not closed.", line) from None
-
-    def _is_too_long(self, row: Row) -> bool:
-        """Whether a row of data has more cells than labels. A note may have any number."""
-        too_long = any(row[self._width :])
-        return too_long and any(kind_of(cell) in (Kind.NUMBER, Kind.DATE) for cell in row)
-
-    def _too_many_cells(self, row: Row, line: int) -> GraphstreamError:
-        if self.separator == ",":
-            advice = (
-                "Commas both separate cells and stand in numbers? "
-                "Save it with semicolons, or quote the numbers."
-            )
-        else:
-            advice = "A cell is split? Mend or quote it."
-        return self.error(f"{filled_width(row)} cells under {self._width} labels. {advice}", line)
-
-    def _parse_plain(
-        self,
-        text: str,
-        lines_before: int,
-        keys: Sequence[int],
-        numbers: Sequence[int],
-        decimal: str,
-    ) -> Chunk | None:
-        """Rows by the fastest way, or None unless all the values are plain numbers."""
-        is_first = lines_before == self._lines_above
-        request = (text, tuple(keys), tuple(numbers), decimal)
-        if is_first and request in self._first_chunk:
-            return self._first_chunk[request]
-        types = dict.fromkeys(map(str, keys), pa.string())
-        types |= dict.fromkeys(map(str, numbers), pa.float64())
-        batch = self._read_with_arrow(text, types, decimal)
-        if batch is None:
-            return None
-        cells = {key: batch.column(at) for at, key in enumerate(keys)}
-        chunk = self._chunk(text, lines_before, lines_before + 1 + np.arange(len(batch)), cells)
-        if numbers:
-            floats = batch.select(range(len(keys), batch.num_columns))
-            chunk.numbers = floats.to_tensor(null_to_nan=True, row_major=False).to_numpy()
-            if is_first:
-                self._first_chunk = {request: chunk}
-        return chunk
-
-    def _parse_cells(self, text: str, lines_before: int, columns: Sequence[int]) -> Chunk:
-        """Rows as strings: by Arrow, or else line by line."""
-        batch = self._read_with_arrow(text, dict.fromkeys(map(str, columns), pa.string()), ".")
-        if batch is None:
-            return self._parse_ragged(text, lines_before, columns)
-        cells = dict(zip(columns, batch.columns, strict=True))
-        return self._chunk(text, lines_before, lines_before + 1 + np.arange(len(batch)), cells)
-
-    def _chunk(
-        self, text: str, lines_before: int, lines: Array, cells: dict[int, pa.Array]
-    ) -> Chunk:
-        return Chunk(lines, cells, functools.partial(self._fetch, text, lines_before, lines))
-
-    def _fetch(self, text: str, lines_before: int, lines: Array, column: int) -> pa.Array:
-        notes = list(self.notes)  # which the first reading has made
-        chunk = self._parse_cells(text, lines_before, [column])
-        self.notes = notes
-        return chunk.cells[column].take(np.searchsorted(chunk.lines, lines))
-
-    def _read_with_arrow(
-        self, text: str, types: dict[str, pa.DataType], decimal: str
-    ) -> pa.RecordBatch | None:
-        """None unless each line is a row, with cells of these types."""
-        has_quotes = '"' in text
-        if self.separator == " " or (has_quotes and f'{self.separator} "' in text):
-            return None  # Arrow skips no spaces
-        try:
-            table = self._arrow_table(pa.py_buffer(text.encode()), types, decimal)
-        except pa.ArrowInvalid:
-            return None
-        if has_quotes and len(table) < text.count("\n"):
-            return None  # a quote spans lines, rightly or not
-        return table.combine_chunks().to_batches()[0]
-
-    def _arrow_table(
-        self, data: pa.Buffer, types: dict[str, pa.DataType], decimal: str
-    ) -> pa.Table:
-        labels = [str(at) for at in range(self._cells_a_line)]
-        spare = dict.fromkeys(labels[self._width :], pa.null())  # cells that must be empty
-        table = pyarrow.csv.read_csv(
-            data,
-            pyarrow.csv.ReadOptions(
-                use_threads=False, block_size=data.size + 1, column_names=labels
-            ),
-            pyarrow.csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(
-                check_utf8=False,
-                column_types=types | spare,
-                include_columns=[*types, *spare],
-                null_values=_NULLS,
-                decimal_point=decimal,
-            ),
-        )
-        return table.drop_columns(list(spare)) if spare else table
-
-    def _parse_ragged(self, text: str, lines_before: int, columns: Sequence[int]) -> Chunk:
-        lines: list[int] = []
-        rows = []
-        short = []
-        last_whole_line = lines_before + text.count("\n")
-        for line, row in self._split(io.StringIO(text).readlines(), lines_before):
-            if is_comment(row):
-                self.notes.append(Note(SKIPPED_NOTES, 1, [f"line {line}"]))
-                continue
-            if self._is_too_long(row):
-                if not self.growing:
-                    raise self._too_many_cells(row, line)
-                self.notes.append(Note(BAD_LINES, 1, [f"line {line}"]))
-                continue
-            if len(row) < self._width and Kind.NUMBER in map(kind_of, row):
-                if line > last_whole_line:
-                    step = "A last line that is cut short was left out"
-                    self.notes.append(Note(step, 1, [f"line {line}"]))
-                    continue
-                short.append(f"line {line}")
-            if self._has_swallowed_rows(row):
-                previous = lines[-1] if lines else lines_before
-                raise self.error("a quote is opened and not closed. Remove it.", previous + 1)
-            lines.append(line)
-            rows.append(self._padded(row))
-        if short:
-            step = "Short lines were taken to lack their last values"
-            self.notes.append(Note(step, len(short), short))
-        cells = {at: pa.array([row[at] for row in rows], pa.string()) for at in columns}
-        return self._chunk(text, lines_before, np.array(lines, int), cells)
-
-    def _has_swallowed_rows(self, row: Row) -> bool:
-        """Whether a cell holds several lines, and the separators of a whole row."""
-        separators = self._width - 1
-        return any(
-            cell.count("\n") > 1 and cell.count(self.separator) >= separators for cell in row
-        )
 
 
 def _lacks_first_label(header: list[Row], data: list[Row]) -> bool:

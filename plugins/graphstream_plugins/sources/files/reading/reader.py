@@ -8,8 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from graphstream import Block, Report
 from graphstream.typing import Array
@@ -17,20 +15,17 @@ from graphstream_plugins.cleanup import log_range_variance
 from graphstream_plugins.sources.files.layout.roles import find_layout
 from graphstream_plugins.sources.files.layout.side_by_side import stacked
 from graphstream_plugins.sources.files.reading import checks, numbering, repeats
+from graphstream_plugins.sources.files.reading.data_rows import DataRows
 from graphstream_plugins.sources.files.reading.long import LongRows
 from graphstream_plugins.sources.files.reading.values import ValueReader
 from graphstream_plugins.sources.files.times import days
 from graphstream_plugins.sources.files.times.parser import TimeParser
 from graphstream_plugins.sources.files.times.spacing import all_times, sampling_rate
-from graphstream_plugins.tables import names
 from graphstream_plugins.tables.cells import Kind
 from graphstream_plugins.tables.inputs import open_table, refusing_unreadable, stem
-from graphstream_plugins.tables.numbers import to_numpy
 from graphstream_plugins.tables.options import Options
-from graphstream_plugins.tables.table import BAD_LINES, SKIPPED_NOTES, Chunk, Note, Table, quoted
+from graphstream_plugins.tables.table import BAD_LINES, Chunk, Note, Table, quoted
 
-# What stands for the time in a comment, or in a row that sums the table up.
-_SUMMARY = r"(?i)^\s*([#%]|((grand )?totals?|sum|summe|average|mean|median|min|max|count)\W*$)"
 _LARGEST_WHOLE = 1e15  # a float holds every whole number below it
 _STUDIED_ROWS = 12  # at the least, for the pace of the clock
 _FEWEST_ROWS = 8  # that show whether a table's parts are mixed
@@ -86,6 +81,7 @@ class Reader:
             raise table.error("it has none of the series wanted. Check the names in columns.")
 
         self._values = ValueReader(table, self.layout, options)
+        self._data_rows = DataRows(table, self.layout, self._values.columns)
         if self.layout.holds is None and self._values.are_money:
             self.layout.holds = "prices"
         if self.layout.time:
@@ -97,6 +93,7 @@ class Reader:
         """A reader of the next version of the table. Unless that starts alike, numbers run on."""
         reader = copy.copy(self)
         reader.table = table
+        reader._data_rows = DataRows(table, self.layout, self._values.columns)
         firsts = ((table.sample(at)[0], self.table.sample(at)[0]) for at in self._values.columns)
         if self.is_numbered and any(now != before for now, before in firsts):
             reader._first_number = self._numbering.count
@@ -224,9 +221,9 @@ class Reader:
         values, texts = self._values.parse(chunk)
         if self.time_parser:
             times = self.time_parser.read(chunk)
-            kept = self._rows_with_time(chunk, times, values, texts, report)
+            kept = self._data_rows.with_time(chunk, times, values, texts, report)
         else:
-            kept = self._rows_with_content(values, texts)
+            kept = self._data_rows.with_content(values, texts)
         if texts is not None and texts[kept].any():
             self._values.check_texts(self.table, chunk, texts & kept[:, None], report)
         if not kept.any():
@@ -279,7 +276,7 @@ class Reader:
             if not self.table.growing:
                 problem = "a value has no ticker. Fill it in, or name another with ticker=NAME."
                 raise self.table.error(problem, lines[0])
-            self._report_lines(BAD_LINES, lines, report)
+            self._data_rows.report_lines(BAD_LINES, lines, report)
 
         blocks = long_rows.blocks(wanted)
         if self.layout.lows:
@@ -296,44 +293,6 @@ class Reader:
             if self.layout.adjusted:
                 self.adjusted.update(block.nodes)
             yield block
-
-    def _rows_with_content(self, values: Array, texts: Array | None) -> Array:
-        """A mask without the rows that are spacing. A single column has none, but gaps."""
-        if not self.table.skips_empty_rows or values.shape[1] == 1:
-            return np.ones(len(values), bool)
-        filled = ~np.isnan(values)
-        if texts is not None:
-            filled |= texts
-        return np.asarray(filled.any(axis=1))
-
-    def _rows_with_time(
-        self, chunk: Chunk, times: Array, values: Array, texts: Array | None, report: Report
-    ) -> Array:
-        """A mask without blank rows, notes, totals and headers. Stray values are refused."""
-        kept = ~pd.isna(times)
-        if kept.all():
-            return kept
-        rows = np.flatnonzero(~kept)
-        cells = chunk.cells[self.layout.time[0]].take(rows).cast(pa.string()).fill_null("")
-        is_summary = to_numpy(pc.match_substring_regex(cells, _SUMMARY))
-        has_values = np.isfinite(values[rows]).any(axis=1)
-        is_stray = has_values & ~is_summary
-        if is_stray.any() and not self.table.growing:
-            raise checks.not_a_time(self.table, chunk, rows[is_stray][0], self.layout.time)
-        self._report_lines(BAD_LINES, chunk.lines[rows[is_stray]], report)
-
-        if texts is not None and self.layout.wide and any(self.table.labels):
-            labels_time = np.array(list(map(names.is_time, cells.to_pylist())))
-            headers = rows[texts[rows].all(axis=1) & labels_time]
-            checks.refuse_other_header(self.table, chunk, headers, self._values.columns)
-        has_text = to_numpy(pc.not_equal(cells, ""))
-        self._report_lines(SKIPPED_NOTES, chunk.lines[rows[has_text & ~is_stray]], report)
-        return kept
-
-    def _report_lines(self, step: str, lines: Array, report: Report) -> None:
-        if len(lines):
-            cases = (f"{self.table.unit} {line}" for line in lines[: Report.EXAMPLES])
-            report.add(step, len(lines), cases)
 
 
 def _as_index(times: Array, zone: str | None) -> pd.Index:

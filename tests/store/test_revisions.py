@@ -232,3 +232,25 @@ def test_each_alert_is_told_once_though_its_row_was_blank_and_older_rows_arrive(
         told.append([event["time"] for event in events if event["type"] == "regime_changed"])
         assert [alert["time"] for graph in graphs for alert in graph.alerts] == told[-1]
     assert told == [[], [fresh[0]["time"]], []]
+
+
+@pytest.mark.parametrize("coins", [1, 2], ids=["thin nights", "nights that count"])
+@pytest.mark.parametrize("layout", ["wide", "long"])
+def test_a_sliding_file_may_start_while_the_stocks_are_closed(coins, layout, path):
+    times = pd.date_range("2024-03-04", periods=1400, freq="5min", name="time")
+    moves = np.random.default_rng(0).normal(0, 0.001, (len(times), 5))
+    prices = pd.DataFrame(100 * np.exp(moves.cumsum(0)), times, list("abcde"))
+    prices.iloc[(times.hour < 14) | (times.hour >= 21), coins:] = np.nan
+    for first, stop in [
+        (0, 800),
+        (300, 900),
+        (850, 1000),
+        (1000, 1165),
+        (1160, 1300),
+        (1290, 1400),
+    ]:
+        table = prices[first:stop]
+        if layout == "long":
+            table = table.stack().dropna().rename("close").rename_axis(["time", "ticker"])
+        run(gs.open_source(table.reset_index()), path)
+        assert_same(gs.History(path)[-1:], run(gs.open_source(prices[:stop]))[-1:])

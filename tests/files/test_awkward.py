@@ -464,3 +464,10 @@ def test_parts_of_the_date_are_no_series_but_the_dow_is(prices, read, assert_ret
     frame = read(prices.assign(Year=days.year, Month=days.month, Weekday=days.day_of_week).to_csv())
     assert_returns(frame, prices)
     assert "Year, Month, Weekday" in frame.attrs["report"]
+
+
+def test_numbered_samples_take_a_rate():
+    walks = 4200 + 40 * np.random.default_rng(0).normal(size=(100, 3)).cumsum(0)
+    source = gs.open_source(walks, rate=128)
+    assert (source.rate, source.every) == (128, 128)
+    np.testing.assert_allclose(source.to_frame(), walks)

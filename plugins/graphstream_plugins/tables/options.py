@@ -46,6 +46,7 @@ class Options:
     sheet: str | None = None
     sectors: Any = None
     closes: Any = None
+    rate: float | None = None
     follow: bool = False
     speed: float | None = None
 
@@ -57,6 +58,8 @@ class Options:
             check_flag("dayfirst", self.dayfirst)
         if self.decimal not in (None, ".", ","):
             raise GraphstreamError(f"decimal must be '.' or ',', not {self.decimal!r}.")
+        if self.rate is not None:
+            check_number("rate", self.rate, 1)
         if self.speed is not None:
             check_number("speed", self.speed, 0, above=True)
         if self.separator is not None:

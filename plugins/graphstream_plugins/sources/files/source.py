@@ -67,7 +67,7 @@ class TableSource(Source):
         self.files = [*self._rows.paths, *options.label_files()]
         self._open_ended = options.follow or self._rows.piped
         self.live = self._open_ended or options.speed is not None
-        self.rate = self._rows.rate
+        self.rate = options.rate or self._rows.rate
         self.every = round(self.rate) if self.rate else _ROWS_A_MONTH
 
     def identity(self) -> dict[str, Any]:
@@ -167,7 +167,10 @@ class TableSource(Source):
         return waiting and count >= fewest and self._guess_values(head) is not None
 
     def _given_values(self) -> str | None:
-        return "prices" if self.options.measure == "range" else self.options.values
+        options = self.options
+        if options.measure == "range":
+            return "prices"
+        return "signal" if options.rate and not options.values else options.values
 
     def _guess_values(self, head: list[Block]) -> str | None:
         return meaning.decide(_deciding_rows(head), self._rows.holds)

@@ -51,7 +51,8 @@ def find_layout(table: Table, options: Options, stem: str | None) -> Layout:
             layout.unused[at] = str(columns.labels[at] or at + 1)
 
     if not layout.time:
-        layout.notes.append(Note("There is no time column, so rows are numbered from 0"))
+        advice = "" if options.rate else " (for a signal such as EEG, give rate=HZ)"
+        layout.notes.append(Note(f"There is no time column, so rows are numbered from 0{advice}"))
     if not columns.has_header:
         layout.notes.append(Note("There is no header, so columns are numbered from 1"))
     return layout

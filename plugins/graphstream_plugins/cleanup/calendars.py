@@ -1,5 +1,7 @@
 """Joins markets whose days and hours differ, by the rows so far."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 
@@ -59,23 +61,35 @@ class ThinRows:
 
     def _find_steps(self, block: Block) -> Array:
         packed = np.packbits(~np.isnan(block.values), axis=1, bitorder="little")
-        weekends = (block.times.day_of_week >= _SATURDAY).tolist()
-        seconds = seconds_of(block.times).tolist()
+        weekends = np.asarray(block.times.day_of_week >= _SATURDAY)
+        seconds = seconds_of(block.times)
         steps = np.ones(len(block), bool)
-        for row, (time, weekend) in enumerate(zip(seconds, weekends, strict=True)):
-            trading = int.from_bytes(packed[row].tobytes(), "little")
-            if weekend:
-                self._on_weekends |= trading
-            is_weekend_day = weekend and time - self._last_row >= _DAILY
-            self._last_row = time
-            if time - self._last_step < LONGEST_CLOSURE and self._is_thin(trading, is_weekend_day):
-                steps[row] = False
-            else:
-                is_first = self._last_step == _NEVER
-                self._regular = trading if is_first else trading & self._on_last_step
-                self._on_last_step = trading
-                self._last_step = time
+        changes = np.flatnonzero((packed[1:] != packed[:-1]).any(axis=1)) + 1
+        for start, stop in itertools.pairwise([0, *changes.tolist(), len(block)]):
+            trading = int.from_bytes(packed[start].tobytes(), "little")
+            for row in range(start, stop):
+                if self._regular == self._on_last_step == trading != 0:
+                    # Just the regular series trade from here to the stop, so each row is a step.
+                    if weekends[row:stop].any():
+                        self._on_weekends |= trading
+                    self._last_step = self._last_row = float(seconds[stop - 1])
+                    break
+                steps[row] = self._take_row(trading, float(seconds[row]), bool(weekends[row]))
         return steps
+
+    def _take_row(self, trading: int, time: float, weekend: bool) -> bool:
+        """Whether the next row is a step."""
+        if weekend:
+            self._on_weekends |= trading
+        is_weekend_day = weekend and time - self._last_row >= _DAILY
+        self._last_row = time
+        if time - self._last_step < LONGEST_CLOSURE and self._is_thin(trading, is_weekend_day):
+            return False
+        is_first = self._last_step == _NEVER
+        self._regular = trading if is_first else trading & self._on_last_step
+        self._on_last_step = trading
+        self._last_step = time
+        return True
 
     def _is_thin(self, trading: int, is_weekend_day: bool) -> bool:
         n_regular = self._regular.bit_count()

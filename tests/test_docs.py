@@ -144,3 +144,17 @@ def test_a_public_name_has_an_example(name, sources):
         names = dict(vars(importlib.import_module(thing.module.path)))
         test = doctest.DocTestParser().get_doctest(examples(thing), names, name, None, 0)
         assert doctest.DocTestRunner().run(test).failed == 0
+
+
+def test_a_public_method_is_described_and_shown_in_an_example(sources):
+    """The example may be its class's. One that overrides a method has the example of that."""
+    lacking = []
+    for owner in (sources[name] for name in PUBLIC if sources[name].is_class):
+        inherited = {name for base in owner.mro() for name in base.members}
+        for name, method in owner.members.items():
+            if name.startswith("_") or name in inherited or not method.is_function:
+                continue
+            shown = ">>>" in examples(method) or f"{name}(" in examples(owner)
+            if not (method.docstring and shown):
+                lacking.append(method.path)
+    assert lacking == []

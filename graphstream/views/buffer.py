@@ -92,6 +92,8 @@ class FrameBuffer:
     ...     buffer.add(gs.Graph("AB", edges, directed=True, time=time))
     >>> buffer.count, [frame.time for frame in buffer.frames]
     (7, [0, 2, 4, 6])
+    >>> buffer.copy().count, buffer.axis([0, 6]).tolist(), buffer.label(6)
+    (7, [0.0, 6.0], 'row 6')
     """
 
     def __init__(self, most: int = 1_200):
@@ -110,7 +112,14 @@ class FrameBuffer:
 
     @classmethod
     def of(cls, graphs: Iterable[Graph]) -> Self:
-        """The buffer of snapshots that are already at hand."""
+        """The buffer of snapshots that are already at hand.
+
+        Examples
+        --------
+        >>> import graphstream as gs
+        >>> FrameBuffer.of(gs.track("svar:nodes=3,rows=200", every=100)).count
+        2
+        """
         buffer = cls()
         for graph in watched(graphs):
             buffer.add(graph)

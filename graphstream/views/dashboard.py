@@ -51,7 +51,7 @@ class Dashboard(Sink):
     >>> graphs = list(gs.track("market:nodes=8,rows=100", "laplacian:window=100", out=dashboard))
     >>> dashboard.url.startswith("http://127.0.0.1:")
     True
-    >>> dashboard.stop()
+    >>> dashboard.stop()  # or dashboard.wait(), to serve until Ctrl-C
     """
 
     wants_events = True

@@ -53,7 +53,7 @@ def test_p_values_hold_under_heavy_tails_shared_volatility_and_a_factor(half_lif
         small.append(
             graph_of(rows, half_life=half_life).arrays["p_values"][1][~np.eye(15, dtype=bool)]
         )
-    assert np.mean(np.array(small) < 0.05) < 0.05
+    assert np.mean(np.array(small) < 0.05) < 0.056  # two standard errors over
     assert np.mean(np.array(small) < 0.005) < 0.008  # allowing for chance
 
 

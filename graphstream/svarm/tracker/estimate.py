@@ -107,8 +107,9 @@ def estimate(values: Array, gaps: Array, options: Options) -> Estimate:
     tests = test_terms(regression, models, held, widths)
     p_values[tests.targets, tests.terms] = tests.p_values
 
+    since = int(np.median(changes.starts))
     replaced = _replaced_pairs(models, changes, len(sources.values))
-    scores, kernel_weights = _rank(series, regression, squares, replaced, present, tests, options)
+    scores, kernel_weights = _rank(regression, squares, since, replaced, present, tests, options)
     return Estimate(
         series=series,
         sources=sources,
@@ -147,7 +148,7 @@ def _squared_z_scores(selection: Selection, nodes: int) -> Array:
 
 
 def _replaced_pairs(models: Models, changes: Changes, sources: int) -> Array:
-    """(node, target): whether a node has come into a model, or left it, with the target's change."""
+    """(node, target): whether a node came into a model, or left it, when the target changed."""
     nodes = len(models.terms)
     chosen = np.zeros((2, sources, nodes), bool)
     for side, terms in zip(chosen, (changes.earlier_terms, models.terms), strict=True):
@@ -158,17 +159,21 @@ def _replaced_pairs(models: Models, changes: Changes, sources: int) -> Array:
 
 
 def _rank(
-    series: Series,
     regression: Regression,
     squares: Array,
+    since: int,
     replaced: Array,
     present: Present,
     tests: Tests,
     options: Options,
 ) -> tuple[Array, Array]:
-    rows = max(float(regression.counts.max()), 1.0)
+    rows = max(float(np.median(regression.counts)), 1.0)
     odds, kernel_weights = ranking.sparse_odds(squares, options.basis.variances, rows)
-    root = np.sqrt(np.square(series.roots).mean(0))
+    # The weights that most targets give a row: a shared volatility counts, and a shared change.
+    usable = regression.roots > 0
+    middle = len(usable) - 1 - np.count_nonzero(usable, axis=0) // 2
+    root = np.take_along_axis(np.sort(regression.roots, axis=0), middle[None], axis=0)[0]
+    root *= np.sqrt(usable.mean(0, dtype=np.float32)) * (np.arange(len(root)) >= since)
     dense = ranking.dense_odds(regression, root, rows)
     # The dense reading shares its rows among all targets, so it is stale where a pair changed.
     share = np.where(replaced, 1, settings.SPARSE_SHARE)

@@ -90,10 +90,10 @@ CURVES_FOR_A_NODE = 2  # candidates, on average, that are worth the cost of a cl
 # Rank
 
 EFFECT_SIZES = np.array([0.003, 0.03, 0.3])  # prior variances of a faint, fair or strong effect
-DENSE_SIZE = 0.002  # the prior variance of each straight lag-1 effect, if every pair had one
+DENSE_SIZE = 0.004  # the prior variance of each straight lag-1 effect, if every pair had one
 DENSE_SPECTRUM = np.array([1.0, 0.7, 0.5])  # and of the next functions, as shares of that
 DENSE_COLUMNS = 384  # past this many, the dense reading drops curves: its cost is their cube
-SPARSE_SHARE = 0.25  # of the pooled log odds
+SPARSE_SHARE = 0.2  # of the pooled log odds
 MARGINAL_SHARE = 0.25  # the chance of a link that shows only without its neighbours, who are noisy
 # The chance that an instantaneous link is the edge in question, if its arrow points this way, if it
 # points the other way, and if it has none.

@@ -28,7 +28,7 @@ def serve_clients(address):
 
 
 def main():
-    cluster = Cluster(enable_token_auth=False)
+    cluster = Cluster()
     for _ in range(2):
         cluster.add_node(
             num_cpus=1,

@@ -91,7 +91,7 @@ def two_cores():
 
 def monitor():
     def unmonitored(learner, stocks):
-        with mock.patch.object(Monitor, "_catch_up"):
+        with mock.patch.object(Monitor, "catch_up"):
             track(learner, stocks)
 
     for learner, stocks in (("svarm", 100), ("laplacian", 100), ("laplacian", 300)):

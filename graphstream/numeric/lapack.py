@@ -1,19 +1,21 @@
-"""Cholesky factors and inverses, in place and without Python's lock, which SciPy's wrappers hold.
+"""Cholesky factors and inverses without Python's lock, which SciPy's wrappers hold.
 
-Each function takes a square, C-ordered matrix of single or double precision. It reads and writes
-the upper triangle alone, and returns whether it succeeded.
+The matrices are square, C-ordered, and of single or double precision. Only their upper triangles
+are read and written. A function that works in place returns whether it succeeded.
 """
 
 import ctypes
 import functools
 from typing import Any
 
+import numpy as np
 from numba.extending import get_cython_function_address
 
 from graphstream.typing import Array
 
 _PREFIXES = {"f": "s", "d": "d"}  # LAPACK's letter for each of NumPy's precisions
 _UPPER = b"L"  # Fortran sees the transpose of a C-ordered matrix
+_ON_THE_LEFT = b"R"  # for the same reason
 _ANY_DIAGONAL = b"N"
 
 
@@ -22,37 +24,61 @@ def factorise(matrix: Array) -> bool:
 
     Examples
     --------
-    >>> import numpy as np
     >>> matrix = np.array([[4.0, 2.0], [0.0, 10.0]])
     >>> factorise(matrix), matrix.tolist()
     (True, [[2.0, 1.0], [0.0, 3.0]])
     """
-    return _call("potrf", matrix, _UPPER)
+    return _in_place("potrf", matrix, _UPPER)
 
 
 def invert_factored(factor: Array) -> bool:
     """Turn the triangle U into the inverse of UᵀU."""
-    return _call("potri", factor, _UPPER)
+    return _in_place("potri", factor, _UPPER)
 
 
 def invert_triangle(factor: Array) -> bool:
     """Turn the triangle U into its inverse."""
-    return _call("trtri", factor, _UPPER, _ANY_DIAGONAL)
+    return _in_place("trtri", factor, _UPPER, _ANY_DIAGONAL)
 
 
-def _call(name: str, matrix: Array, *flags: bytes) -> bool:
+def symmetric_product(upper: Array, other: Array) -> Array:
+    """The product of a symmetric matrix, given by its upper triangle, with another matrix."""
+    upper = np.ascontiguousarray(upper)
+    other = np.ascontiguousarray(other, upper.dtype)
+    size, columns = other.shape
+    if upper.shape != (size, size):
+        raise ValueError("The matrices' shapes do not match.")
+    product = np.zeros_like(other)
+    if product.size:
+        one = np.ones(1, upper.dtype)
+        factors = (upper, size, other, columns)
+        symm = _routine("blas", "symm", upper.dtype.char)
+        arguments = (_ON_THE_LEFT, _UPPER, columns, size, one, *factors, one, product, columns)
+        symm(*map(_reference, arguments))
+    return product
+
+
+def _in_place(name: str, matrix: Array, *flags: bytes) -> bool:
     size = len(matrix)
     if matrix.shape != (size, size) or not matrix.flags.carray:
         raise ValueError("LAPACK needs a square, writable and C-ordered matrix.")
     if not size:
         return True
-    routine = _routine(_PREFIXES[matrix.dtype.char] + name)
-    side = ctypes.byref(ctypes.c_int(size))
+    routine = _routine("lapack", name, matrix.dtype.char)
+    side = _reference(size)
     status = ctypes.c_int()
-    routine(*flags, side, ctypes.c_void_p(matrix.ctypes.data), side, ctypes.byref(status))
+    routine(*flags, side, _reference(matrix), side, ctypes.byref(status))
     return status.value == 0
 
 
+def _reference(value: Array | int | bytes) -> Any:
+    """Fortran takes every argument by reference."""
+    if isinstance(value, np.ndarray):
+        return ctypes.c_void_p(value.ctypes.data)
+    return value if isinstance(value, bytes) else ctypes.byref(ctypes.c_int(value))
+
+
 @functools.cache
-def _routine(name: str) -> Any:
-    return ctypes.CFUNCTYPE(None)(get_cython_function_address("scipy.linalg.cython_lapack", name))
+def _routine(library: str, name: str, precision: str) -> Any:
+    module = f"scipy.linalg.cython_{library}"
+    return ctypes.CFUNCTYPE(None)(get_cython_function_address(module, _PREFIXES[precision] + name))

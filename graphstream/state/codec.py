@@ -83,7 +83,8 @@ def _take_apart(value: Any) -> list[Any]:
     if kind in TAGS:
         return ["record", TAGS[kind], objects.record_fields(value)]
     if isinstance(value, dt.datetime):
-        zone = getattr(value.tzinfo, "key", None)
+        # pandas 2 has its zones from pytz, which calls the key a zone.
+        zone = getattr(value.tzinfo, "key", None) or getattr(value.tzinfo, "zone", None)
         return ["time", value.isoformat(), getattr(value, "unit", "us"), zone]
     if isinstance(value, dt.date):
         return ["date", value.isoformat()]

@@ -194,6 +194,8 @@ def test_the_factor_and_the_inverses_are_numpys(precision):
     inverse = factor.copy()
     assert lapack.invert_factored(inverse)
     np.testing.assert_allclose(np.triu(inverse), np.triu(np.linalg.inv(gram)), atol=1e-5)
+    product = lapack.symmetric_product(inverse, rows.T)
+    np.testing.assert_allclose(product, np.linalg.solve(gram, rows.T), atol=1e-5)
     assert lapack.invert_triangle(factor)
     np.testing.assert_allclose(np.triu(factor), np.linalg.inv(expected), atol=1e-5)
     assert not lapack.factorise(-gram.astype(precision))

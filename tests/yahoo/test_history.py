@@ -80,7 +80,7 @@ def test_minute_bars_are_fetched_within_yahoos_limits_with_a_gap_each_night(yaho
     expected = np.where(
         nights, np.nan, np.diff(np.log([price("AAA", label + 59) for label in labels]))
     )
-    assert block.times.equals(pd.to_datetime(labels[1:], unit="s", utc=True))
+    assert list(block.times) == list(pd.to_datetime(labels[1:], unit="s", utc=True))
     np.testing.assert_allclose(block.values[:, 0], expected)
     np.testing.assert_array_equal(block.gaps, nights)
     assert "keeps 1m bars for 30 days, so they start on 2024-02-13" in notes(source)

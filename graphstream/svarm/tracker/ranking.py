@@ -6,9 +6,9 @@ nothing.
 """
 
 import numpy as np
-from scipy.linalg import blas, cho_factor, lapack
 from scipy.special import expit
 
+from graphstream.numeric import lapack
 from graphstream.svarm.tracker import settings
 from graphstream.svarm.tracker.regression import Regression
 from graphstream.typing import Array
@@ -116,16 +116,15 @@ def ridge_evidence(
     system[np.diag_indices_from(system)] += 1
     cross = (columns @ responses.T - np.outer(column_means, response_means)) * scales[:, None]
 
-    factor = cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)[0]
-    lower, status = lapack.spotri(factor, lower=True, overwrite_c=True)  # of the covariance
-    if status:
+    if not (lapack.factorise(system) and lapack.invert_factored(system)):
         raise np.linalg.LinAlgError("The ridge system is singular.")
-    means = blas.ssymm(1, lower, cross.T, side=1, lower=True).T
+    upper = system  # of the covariance, by now
+    means = lapack.symmetric_product(upper, cross)
     total = np.einsum("jt,jt->j", responses, responses) - response_means**2
     noise = np.maximum(total - np.einsum("cj,cj->j", means, cross), settings.NOISE_FLOOR * total)
 
     each = np.arange(sources)
-    blocks = lower.T.reshape(sources, width, sources, width)[each, :, each].astype(float)
+    blocks = upper.reshape(sources, width, sources, width)[each, :, each].astype(float)
     blocks = np.triu(blocks) + np.triu(blocks, 1).transpose(0, 2, 1)
     means = means.reshape(sources, width, -1)
     explained = (means * (np.linalg.inv(blocks).astype(np.float32) @ means)).sum(1)

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from graphstream.core.source import Source as Source
     from graphstream.core.source import open_source as open_source
     from graphstream.core.source import paced as paced
+    from graphstream.core.traits import Traits as Traits
     from graphstream.drafts import atomic_write as atomic_write
     from graphstream.errors import GraphstreamError as GraphstreamError
     from graphstream.errors import listing as listing
@@ -76,6 +77,7 @@ _HOMES = {
     "Sink": "core.sink",
     "Snapshots": "store.reader",
     "Source": "core.source",
+    "Traits": "core.traits",
     "as_kernel": "core.kernel",
     "atomic_write": "drafts",
     "choose_consistency": "laplacian.selection",

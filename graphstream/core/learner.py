@@ -16,8 +16,9 @@ from graphstream.core import rows
 from graphstream.core.features.transformer import SafeTransformer
 from graphstream.core.graph import Graph
 from graphstream.core.monitored import add_readings
-from graphstream.core.source import CLOSED, Block, Row, Source
-from graphstream.errors import GraphstreamError, check_number
+from graphstream.core.source import CLOSED, Block, Row, Source, open_source
+from graphstream.core.traits import Traits
+from graphstream.errors import GraphstreamError, check_number, listing
 from graphstream.monitor.alarm import check_sensitivity
 from graphstream.state import container
 from graphstream.state.schema import plugin_base
@@ -78,6 +79,7 @@ class Learner(SafeTransformer, base.AnomalyDetector):
         "time": "_time",
         "rate": "_source_rate",
         "sectors": "_source_sectors",
+        "traits": "_traits",
         "monitor": "_monitor",
     }
     """The attribute behind each field of the saved state. A subclass declares only its own."""
@@ -85,11 +87,15 @@ class Learner(SafeTransformer, base.AnomalyDetector):
     _mutable: ClassVar[tuple[str, ...]] = ()
     """The parameters that `mutate` may change in mid-stream, besides `patience`."""
 
+    _takes_controls: ClassVar[bool] = False
+    """Whether the subclass controls for the series in `_controls`, and gives them no edges."""
+
     def __init__(self, patience: int = 250):
         super().__init__(patience)
         self._time: Any = None
         self._source_rate: float | None = None
         self._source_sectors: dict[Hashable, str] = {}
+        self._traits = Traits()
 
     # What a subclass must implement.
 
@@ -139,6 +145,19 @@ class Learner(SafeTransformer, base.AnomalyDetector):
 
     def _mutated(self) -> None:
         """Parameters in `_mutable` have changed: `_forget` whatever was derived from them."""
+
+    def _adopted(self) -> None:
+        """`traits` have changed: `_forget` whatever was derived from them."""
+        self._mutated()
+
+    def _check_source(self, source: Source) -> None:
+        """Refuse a source that is past the learner's limits, before anything has changed."""
+
+    @property
+    def _controls(self) -> list[Hashable]:
+        """The source's controls, unless the learner cannot take them or has its own `exogenous`."""
+        defers = self._takes_controls and getattr(self, "exogenous", None) is None
+        return list(self._traits.controls) if defers else []
 
     def _score(self, values: Array) -> float:
         """How surprising these values would be as the next row.
@@ -190,6 +209,32 @@ class Learner(SafeTransformer, base.AnomalyDetector):
         """How many rows have been learned."""
         return self._n_rows + self._n_waiting
 
+    @property
+    def traits(self) -> Traits:
+        """What the latest source said of its rows."""
+        return self._traits
+
+    def adopt(self, source: Source) -> None:
+        """Take on a source's `traits`, before its rows. `track` and `learn_many` call this.
+
+        Examples
+        --------
+        >>> import graphstream as gs
+        >>> source = gs.open_source("svar", nodes=3, rows=100)
+        >>> model = gs.KernelSVARM()
+        >>> model.adopt(source)
+        >>> for row in source:
+        ...     model.learn_one(row)
+        """
+        self._check_source(source)
+        if source.traits != self._traits:
+            self._flush()
+            self._traits = source.traits
+            self._forget("_latest")
+            self._adopted()
+        if source.traits.pooled and self.n_rows:
+            self.mark_gap()
+
     def learn_one(self, x: Mapping[Any, Any], y: Any = None) -> None:
         """Learn one row. An absent key, None, NaN or an infinity is a missing value.
 
@@ -226,7 +271,8 @@ class Learner(SafeTransformer, base.AnomalyDetector):
     def learn_many(self, X: Any, y: Any = None) -> None:
         """Learn the rows of a frame or a source, to the same state as `learn_one` row by row.
 
-        A source's sampling rate and sectors are kept, and every later graph has them.
+        A source's traits, sampling rate and sectors are kept, and hold for every later graph.
+        Another library's object, such as mne's Epochs, is opened as a source.
 
         Examples
         --------
@@ -236,7 +282,9 @@ class Learner(SafeTransformer, base.AnomalyDetector):
         >>> model.n_rows >= model.min_rows
         True
         """
-        if isinstance(X, Source):
+        if isinstance(X, Source) or rows.is_foreign(X):
+            X = open_source(X)
+            self.adopt(X)
             for block in X.blocks():
                 self.learn_block(block)
             self._source_rate = X.rate
@@ -318,6 +366,11 @@ class Learner(SafeTransformer, base.AnomalyDetector):
             graph.info["rate"] = self._source_rate
         if self._source_sectors:
             graph.sectors = dict(self._source_sectors)
+        if self._traits.order:
+            graph.info["order"] = list(self._traits.order)
+        if controls := [node for node in self._controls if node in self._node_set]:
+            graph.info["controls"] = controls
+            graph.info["notes"].append(f"Controlled for, and given no edges: {listing(controls)}.")
         graph.lineage = self._lineage
         add_readings(graph, self._monitor)
         return graph

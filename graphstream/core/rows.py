@@ -1,6 +1,7 @@
 """Turns the dicts and frames that users pass into arrays."""
 
 import math
+import os
 import re
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
@@ -79,6 +80,13 @@ def to_pandas(frame: Any) -> pd.DataFrame:
     raise GraphstreamError(
         f"Expected a frame with a column for each series, not a {type(frame).__name__}."
     )
+
+
+def is_foreign(given: Any) -> bool:
+    """Whether this is another library's object and no table, so that only a source can read it."""
+    is_builtin = type(given).__module__ == "builtins" or isinstance(given, os.PathLike)
+    is_table = any(hasattr(type(given), name) for name in ("ndim", "shape", "__arrow_c_stream__"))
+    return not (is_builtin or is_table)
 
 
 def _runs_backwards(times: pd.Index) -> bool:

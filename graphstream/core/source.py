@@ -16,6 +16,7 @@ import pandas as pd
 from graphstream import registry
 from graphstream.core.graph import Graph
 from graphstream.core.report import Report
+from graphstream.core.traits import Traits
 from graphstream.errors import listing
 from graphstream.typing import Array
 
@@ -115,6 +116,8 @@ class Source(abc.ABC):
         The number of rows, where it is known beforehand or by the first block.
     rate
         Rows a second, for a signal that is sampled evenly.
+    traits
+        What a learner should know of the rows: see `Traits`.
     report
         What the source did to the data.
     sectors
@@ -143,6 +146,7 @@ class Source(abc.ABC):
     memory: dict[str, Any] | None = None
     length: int | None = None
     rate: float | None = None
+    traits: Traits = Traits()
     trouble: str = ""
 
     def __init__(self) -> None:

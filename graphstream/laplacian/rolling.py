@@ -104,6 +104,7 @@ class RollingLaplacian(Learner):
     Cardoso and Palomar (2020). Learning undirected graphs in financial markets.
     """
 
+    _takes_controls = True
     _saved: ClassVar[dict[str, str]] = {
         "ring": "_ring",
         "due": "_due",
@@ -206,6 +207,9 @@ class RollingLaplacian(Learner):
             self._start = _carry(self._start, origin)
         self._forget("_structure", "_is_exogenous", *_SCHEDULED)
 
+    def _adopted(self) -> None:
+        self._forget("_structure", "_is_exogenous", *_SCHEDULED)
+
     def _gap(self) -> None:
         self._ring.mark_gap()
 
@@ -282,7 +286,7 @@ class RollingLaplacian(Learner):
 
     @functools.cached_property
     def _is_exogenous(self) -> Array:
-        return exogenous_mask(self.exogenous, self._nodes)
+        return exogenous_mask(self.exogenous or self._controls, self._nodes)
 
     @functools.cached_property
     def _own_past(self) -> OwnPast:

@@ -73,6 +73,7 @@ def run(
         files_in_use.append(writer.path)
     outputs = Outputs(out, files_in_use)
 
+    model.adopt(source)
     model.watch(sensitivity, source.rate or None)
     schedule = SnapshotSchedule(source, model, int(every))
     if trainer:
@@ -153,6 +154,8 @@ class _Loop:
             if self.store:
                 self._resume(self.store)
                 learner.watch(self.sensitivity, source.rate or None)  # the store has replaced it
+                if learner.traits != source.traits:
+                    learner.adopt(source)
             if not self.schedule.interrupt:
                 yield from self._new_graphs()
             if self.store:

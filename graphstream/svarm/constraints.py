@@ -43,10 +43,11 @@ _SAME_SIGN = 0.7  # the share of the members of the weakest combination; a refer
 
 
 class Constraints(NamedTuple):
-    """The (pairs, 2) positions of twins, and whether each node is bound by a wider constraint."""
+    """The linear constraints among some nodes."""
 
-    twins: Array
-    bound: Array
+    twins: Array  # (pairs, 2) positions
+    bound: Array  # whether each node takes part in a wider constraint
+    redundant: Array  # the fewest of those without which the rest are free
 
 
 def find_constraints(values: Array, centre: Array, spread: Array) -> Constraints:
@@ -61,8 +62,9 @@ def find_constraints(values: Array, centre: Array, spread: Array) -> Constraints
     rows = _TWIN_ROWS + 2 * len(centre) if len(centre) <= _MOST_NODES else _TWIN_ROWS
     nodes, steps = _steps(values[-rows:], spread)
     bound = np.zeros(len(centre), bool)
+    redundant = bound.copy()
     if len(nodes) < 2 or len(steps) < _LEAST_STEPS:
-        return Constraints(np.zeros((0, 2), int), bound)
+        return Constraints(np.zeros((0, 2), int), bound, redundant)
     steps /= np.sqrt(np.einsum("ti,ti->i", steps, steps))
     twins = _twins(steps.T)
     distinct = np.setdiff1d(np.arange(len(nodes)), twins[:, 1])
@@ -72,7 +74,11 @@ def find_constraints(values: Array, centre: Array, spread: Array) -> Constraints
         similarity = steps.T @ steps
         if len(distinct) < _SCREENED_FROM or _may_be_bound(similarity):
             bound[nodes[distinct]] = _bound(similarity, len(steps))
-    return Constraints(nodes[twins], bound)
+            members = bound[nodes[distinct]]
+            if members.any():
+                among = similarity[np.ix_(members, members)]
+                redundant[nodes[distinct][members][_redundant(among)]] = True
+    return Constraints(nodes[twins], bound, redundant)
 
 
 def constrain(graph: Graph, values: Array) -> None:
@@ -83,7 +89,7 @@ def constrain(graph: Graph, values: Array) -> None:
     if (source == target).all():
         return
     count = len(graph.nodes)
-    twins, bound = find_constraints(values, graph.arrays["centre"], graph.arrays["spread"])
+    twins, bound, _ = find_constraints(values, graph.arrays["centre"], graph.arrays["spread"])
 
     original = np.arange(count)  # the first of each node's twins, or itself
     np.minimum.at(original, twins[:, 1], twins[:, 0])
@@ -172,6 +178,13 @@ def _may_be_bound(similarity: Array) -> bool:
     loadings = weakest[np.square(weakest) > _REFERENCE_LOADING / nodes]
     positive = float(np.mean(loadings > 0))
     return len(loadings) >= _ROUNDED_CHANNELS and max(positive, 1 - positive) > _SAME_SIGN
+
+
+def _redundant(similarity: Array) -> Array:
+    """The positions of the bound nodes that the others determine: at least one."""
+    _, pivots, rank, _ = lapack.dpstrf(similarity, tol=_ROUNDED)
+    last: Array = pivots[min(rank, len(pivots) - 1) :] - 1  # LAPACK counts from 1
+    return last
 
 
 def _bound(similarity: Array, rows: int) -> Array:

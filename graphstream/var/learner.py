@@ -64,6 +64,7 @@ class RollingVAR(Learner):
     a b 50.0 -1
     """
 
+    _takes_controls = True
     _saved: ClassVar[dict[str, str]] = {"sample": "_sample"}
     _mutable = ("horizon", "exogenous", "prior")
 
@@ -125,7 +126,7 @@ class RollingVAR(Learner):
     def _graph(self) -> Graph:
         fit = self._fit
         arrays = {"coefficients": fit.coefficients, "covariance": fit.covariance}
-        if self.exogenous:
+        if self._is_exogenous.any():
             arrays["exogenous"] = self._is_exogenous
         shares, signs = spillovers.generalized(
             fit.coefficients, fit.covariance, self.horizon, arrays.get("exogenous")
@@ -133,6 +134,7 @@ class RollingVAR(Learner):
         shown = shares > 0
         if self._pair_weights is not None:
             shown &= self._pair_weights > 0
+        shown[priors.exogenous_mask(self._controls, self._nodes)] = False
         source, target = np.nonzero(shown)
         table = edge_table(source, target, self.horizon, shares[shown], True, sign=signs[shown])
         between = table["weight"][source != target]
@@ -186,12 +188,12 @@ class RollingVAR(Learner):
 
     @functools.cached_property
     def _is_exogenous(self) -> Array:
-        return priors.exogenous_mask(self.exogenous, self._nodes)
+        return priors.exogenous_mask(self.exogenous or self._controls, self._nodes)
 
     @functools.cached_property
     def _pair_weights(self) -> Array | None:
         """The prior, with zeros into the exogenous series. None if all pairs are alike."""
-        if self.prior is None and not self.exogenous:
+        if self.prior is None and not (self.exogenous or self._controls):
             return None
         weights = priors.prior_weights(self.prior, self._nodes)
         weights[:, self._is_exogenous] = 0

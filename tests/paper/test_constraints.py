@@ -59,7 +59,7 @@ def test_the_screen_passes_a_reference_among_many_series_on(channels, rounding):
     values = noise(60)
     values[:, :channels] -= values[:, :channels].mean(1, keepdims=True)
     values += rounding * np.random.default_rng(0).normal(size=values.shape)
-    _, bound = find_constraints(values, np.zeros(60), np.ones(60))
+    _, bound, _ = find_constraints(values, np.zeros(60), np.ones(60))
     assert np.flatnonzero(bound).tolist() == list(range(channels))
 
 

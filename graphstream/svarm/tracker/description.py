@@ -98,6 +98,7 @@ def _lagged_family(found: Estimate, options: Options) -> tuple[_Family, _Family]
     nodes = len(options.prior)
     prior: Array = source_prior(options.prior, found.sources.loadings).T
     np.fill_diagonal(prior, 0)
+    prior[:, np.flatnonzero(options.silent)] = 0
     prior *= (found.regression.counts >= settings.FEWEST_ROWS)[:, None]
     prior[:, :nodes] *= found.series.spread > 0
     lag_weights: Array = np.reciprocal(np.arange(1, options.lags + 1, dtype=np.float32))[:, None]
@@ -142,14 +143,19 @@ def _present_family(found: Estimate, options: Options) -> tuple[_Family, _Family
     effects = found.tests.targets[at_once]
     p[causes, effects] = p[effects, causes] = found.tests.p_values[at_once]
     weights[causes, effects] = weights[effects, causes] = options.prior[causes, effects]
+    barred = found.constraints.bound | options.silent
+    p[barred] = p[:, barred] = 1
+    weights[barred] = weights[:, barred] = 0
     first, second = found.constraints.twins.T
     p[first, second] = SMALLEST_P
     weights[first, second] = np.maximum(options.prior, options.prior.T)[first, second]
 
     upper = np.triu(np.ones((nodes, nodes), bool), 1)
-    of_groups = two_sided(links.group_statistics)
+    of_groups = two_sided(links.group_statistics * ~barred)
     all_p = np.concatenate([p[upper], of_groups])
-    all_q = weighted_q_values(all_p, np.concatenate([weights[upper], links.groups >= 0]))
+    all_q = weighted_q_values(
+        all_p, np.concatenate([weights[upper], (links.groups >= 0) & ~barred])
+    )
     pairs = _Family(*np.ones((2, nodes, nodes)))
     for matrix, values in zip(pairs, (all_p, all_q), strict=True):
         matrix[upper] = matrix.T[upper] = values[:-nodes]
@@ -316,5 +322,10 @@ def _notes_on_data(nodes: Sequence[Hashable], found: Estimate, options: Options)
         notes.append(
             f"Values left out as artefacts, where one series alone is wild: {listing(wild)}."
         )
-    twins, bound = found.constraints
+    if options.mixed:
+        notes.append(
+            "The series are taken for mixtures: a lagged edge shows more than mixing can make, "
+            "and an instantaneous edge shows only a shared signal."
+        )
+    twins, bound, _ = found.constraints
     return notes + constraint_notes(nodes, twins, bound & options.instantaneous)

@@ -7,7 +7,7 @@ import numpy as np
 
 from graphstream.svarm.constraints import Constraints, find_constraints
 from graphstream.svarm.features.basis import Basis
-from graphstream.svarm.tracker import context, ranking, settings
+from graphstream.svarm.tracker import context, mixing, ranking, settings
 from graphstream.svarm.tracker.changes import Changes, forget_changes, no_changes
 from graphstream.svarm.tracker.lagged import Tests, test_terms
 from graphstream.svarm.tracker.prepare import (
@@ -34,6 +34,8 @@ class Options(NamedTuple):
     instantaneous: bool
     prior: Array  # (source, target), with 1 on the diagonal
     exogenous: Array  # (nodes,)
+    silent: Array  # (nodes,) the exogenous nodes that get no edges
+    mixed: bool
 
 
 class Estimate(NamedTuple):
@@ -67,7 +69,10 @@ def fit_lagged(
     add_present_terms(selection.models, causes, effects, order=1)
     nodes = len(options.prior)
     select(regression, selection, np.arange(nodes))
-    if options.forgets_changes:
+    # Where it takes many terms to undo a mixing, their slopes trade off, and seem to change.
+    terms = np.count_nonzero(selection.models.terms >= nodes, axis=1)
+    unsteady = options.mixed and np.median(terms) > settings.STEADY_TERMS
+    if options.forgets_changes and not unsteady:
         return regression, selection, forget_changes(regression, selection, series.ages)
     return regression, selection, no_changes(selection.models)
 
@@ -89,13 +94,14 @@ def estimate(values: Array, gaps: Array, options: Options) -> Estimate:
         prior,
         forgets_changes=options.forgets_changes,
         seeks_curves=options.instantaneous,
+        mixed=options.mixed,
     )
 
     expectations = context.expected_values(series, sources, models, present, constraints.twins)
     z_scores = selection.z_scores
     nodes = len(prior)
     squares = _squared_z_scores(selection, nodes)
-    if options.basis.straight:
+    if options.basis.straight and not options.mixed:
         z_scores[:, :, 0, :nodes] = context.screen_news(
             sources, regression, present, models, expectations[0]
         )
@@ -104,12 +110,23 @@ def estimate(values: Array, gaps: Array, options: Options) -> Estimate:
     held = context.make_context(options.basis, sources, models, present, expectations, widths, own)
     if not options.instantaneous:
         held.mediators.fill(-1)
+    held.mediators[constraints.bound] = -1
+    if options.mixed:  # straight lagged terms get a test of their own
+        lagged_widths = widths[:, len(sources.values) :]
+        lagged_widths[lagged_widths == 1] = 0
     tests = test_terms(regression, models, held, widths)
+    if options.mixed:
+        tests = mixing.test_mixtures(series, sources, regression, options.exogenous, tests)
+        p_values.fill(1)  # the screen knows nothing of mixing
     p_values[tests.targets, tests.terms] = tests.p_values
 
     since = int(np.median(changes.starts))
     replaced = _replaced_pairs(models, changes, len(sources.values))
     scores, kernel_weights = _rank(regression, squares, since, replaced, present, tests, options)
+    if options.mixed:
+        by_lag = p_values.reshape(nodes, options.lags + 1, -1)[:, 1:, :nodes]
+        scores = np.abs(np.log(by_lag.min(1).T))
+    scores[options.silent] = 0
     return Estimate(
         series=series,
         sources=sources,
@@ -128,8 +145,8 @@ def estimate(values: Array, gaps: Array, options: Options) -> Estimate:
 
 
 def _present_prior(options: Options, constraints: Constraints) -> Array:
-    """The prior of the links among residuals, which a constraint would make by itself."""
-    left_out = options.exogenous | constraints.bound
+    """The prior of the links among residuals. Without the redundant nodes, no fit is exact."""
+    left_out = options.exogenous | constraints.redundant
     left_out[constraints.twins[:, 1]] = True
     prior: Array = options.prior * ~left_out * ~left_out[:, None]
     np.fill_diagonal(prior, 0)

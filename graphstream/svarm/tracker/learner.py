@@ -17,11 +17,14 @@ from graphstream.core.prior import (
     unmatched_notes,
 )
 from graphstream.core.regularizer import Regularizer, as_regularizer
+from graphstream.core.source import Source
+from graphstream.core.traits import Traits
 from graphstream.errors import GraphstreamError, check_flag, check_number
-from graphstream.numeric import cores
+from graphstream.numeric import cores, limits
 from graphstream.numeric.var import fit_var
 from graphstream.svarm.features.basis import Basis, make_basis
 from graphstream.svarm.features.names import feature_names
+from graphstream.svarm.pooling import MOST_POOLED_ROWS, pool
 from graphstream.svarm.tracker import settings
 from graphstream.svarm.tracker.description import describe
 from graphstream.svarm.tracker.estimate import Estimate, Options, estimate
@@ -67,7 +70,8 @@ class KernelSVARM(Learner):
     penalty
         The regularizer's weight. None is half a standard error. Zero is the same as no regularizer.
     window
-        How many rows count. By default 2,700, or as many as `half_life` needs.
+        How many rows count. By default 2,700, twice that for mixed series, or what `half_life`
+        needs.
     patience
         A node is dropped once it has been missing for this many rows on end.
     prior
@@ -75,6 +79,13 @@ class KernelSVARM(Learner):
         neutral, more is likelier, and 0 forbids the edge.
     exogenous
         The names of series to control for, such as an index. They may drive, and are not driven.
+        With None, the source's controls are used, which get no edges.
+    mixed
+        Whether the series are instantaneous mixtures, as EEG channels are. A lagged edge must then
+        show what mixing cannot make. With None, the source says.
+    pooled
+        Whether the stretches between gaps are trials, which all count alike in any order. With
+        None, the source says, unless `window` or `half_life` is given.
 
     Examples
     --------
@@ -94,8 +105,18 @@ class KernelSVARM(Learner):
     """
 
     _smaller = "Use fewer lags, kernel='linear', or GradientSVARM (--learner gradient)."
+    _takes_controls = True
     _saved: ClassVar[dict[str, str]] = {"memory": "_memory"}
-    _mutable = ("fdr", "instantaneous", "regularizer", "penalty", "kernel", "prior", "exogenous")
+    _mutable = (
+        "fdr",
+        "instantaneous",
+        "regularizer",
+        "penalty",
+        "kernel",
+        "prior",
+        "exogenous",
+        "mixed",
+    )
 
     def __init__(
         self,
@@ -110,6 +131,8 @@ class KernelSVARM(Learner):
         patience: int = 250,
         prior: Any = None,
         exogenous: Any = None,
+        mixed: bool | None = None,
+        pooled: bool | None = None,
     ):
         super().__init__(patience)
         check_number("lags", lags, 1, _MOST_LAGS, whole=True)
@@ -121,6 +144,11 @@ class KernelSVARM(Learner):
             check_number("penalty", penalty, 0, 1e6)
         if window is not None:
             check_number("window", window, *_WINDOWS, whole=True)
+        for name, flag in (("mixed", mixed), ("pooled", pooled)):
+            if flag is not None:
+                check_flag(name, flag)
+        if pooled and (window or half_life):
+            raise GraphstreamError("Pooled trials all count alike. Leave out window and half_life.")
         self.lags = lags
         self.kernel = kernel
         self.regularizer = regularizer
@@ -129,6 +157,8 @@ class KernelSVARM(Learner):
         self.fdr = fdr
         self.penalty = penalty
         self.window = window
+        self.mixed = mixed
+        self.pooled = pooled
         self.prior = as_prior(prior)
         self.exogenous = as_exogenous(exogenous)
         if len(self.exogenous or ()) > _MOST_EXOGENOUS:
@@ -136,7 +166,7 @@ class KernelSVARM(Learner):
                 f"exogenous names more than {_MOST_EXOGENOUS} series. Give a few indices of them."
             )
         _ = self._basis, self._regularizer  # a bad one is refused now, and not at the first graph
-        self._memory = Memory(self._span + _LONGEST_REFIT)
+        self._memory = Memory(self._capacity)
 
     @property
     def min_rows(self) -> int:
@@ -148,9 +178,36 @@ class KernelSVARM(Learner):
         if self.window is not None:
             return int(self.window + self.lags)
         if self.half_life is None:
-            return int(settings.WINDOW + self.lags)
+            return int((settings.MIXED_WINDOW if self._mixed else settings.WINDOW) + self.lags)
         needed = max(settings.HALF_LIVES * self.half_life, _WINDOWS[0])
         return int(min(needed, settings.LONGEST_WINDOW) + self.lags)
+
+    @property
+    def _mixed(self) -> bool:
+        return bool(self._traits.mixed if self.mixed is None else self.mixed)
+
+    def _pools(self, traits: Traits) -> bool:
+        if self.pooled is None:
+            return traits.pooled and self.window is None and self.half_life is None
+        return bool(self.pooled)
+
+    @property
+    def _capacity(self) -> int:
+        return MOST_POOLED_ROWS if self._pools(self._traits) else self._span + _LONGEST_REFIT
+
+    @property
+    def _graph_span(self) -> int:
+        """The rows that a graph reads. Forecasts are refitted often, and keep to `_span`."""
+        if self._pools(self._traits):
+            return min(max(self._memory.count, self._span), MOST_POOLED_ROWS)
+        return self._span
+
+    def _check_source(self, source: Source) -> None:
+        if self._pools(source.traits) and (source.length or 0) > MOST_POOLED_ROWS:
+            raise GraphstreamError(
+                f"The trials have {source.length:,} rows, and at most {MOST_POOLED_ROWS:,} can be "
+                "pooled. Crop the trials, or give decimate=2 or more."
+            )
 
     @functools.cached_property
     def _basis(self) -> Basis:
@@ -165,7 +222,7 @@ class KernelSVARM(Learner):
 
     @functools.cached_property
     def _options(self) -> Options:
-        exogenous = exogenous_mask(self.exogenous, self._nodes)
+        exogenous = exogenous_mask(self.exogenous or self._controls, self._nodes)
         prior = prior_weights(self.prior, self._nodes).astype(np.float32)
         prior[:, exogenous] = 0
         np.fill_diagonal(prior, 1)
@@ -173,10 +230,12 @@ class KernelSVARM(Learner):
             lags=int(self.lags),
             basis=self._basis,
             decay=0.5 ** (1 / (self.half_life or math.inf)),
-            forgets_changes=self.half_life is None,
+            forgets_changes=self.half_life is None and not self._pools(self._traits),
             instantaneous=bool(self.instantaneous),
             prior=prior,
             exogenous=exogenous,
+            silent=exogenous_mask(self._controls, self._nodes),
+            mixed=self._mixed,
         )
 
     def _bytes_needed(self, nodes: int) -> int:
@@ -184,7 +243,7 @@ class KernelSVARM(Learner):
         for_a_value = 100 + 4 * functions + 4 * self.lags
         for_a_pair = 80 + self.lags * (40 + 16 * functions + 12 * self.lags)
         plain = 0 if self._regularizer else 32 * (nodes * functions * self.lags) ** 2
-        return for_a_value * self._span * nodes + for_a_pair * nodes**2 + plain
+        return for_a_value * self._graph_span * nodes + for_a_pair * nodes**2 + plain
 
     @property
     def _snapshots_a_turn(self) -> int:
@@ -199,6 +258,8 @@ class KernelSVARM(Learner):
         self._forget("_options", "_predictor", "_names")
 
     def _mutated(self) -> None:
+        if self._memory.capacity != self._capacity:
+            self._memory = self._memory.resized(self._capacity)
         self._forget("_basis", "_regularizer", "_options", "_predictor")
 
     def _gap(self) -> None:
@@ -211,7 +272,7 @@ class KernelSVARM(Learner):
 
     def _cores(self) -> contextlib.AbstractContextManager[Any]:
         """BLAS keeps to one thread, and a large network's targets are shared among the cores."""
-        rows = min(self._memory.count, self._span)
+        rows = min(self._memory.count, self._graph_span)
         return cores.spread(max(rows * len(self._nodes) ** 2, 2**20))
 
     def _shrink(self, sizes: Array, rows: float) -> Array:
@@ -226,7 +287,12 @@ class KernelSVARM(Learner):
     def _graph(self) -> Graph:
         if not self._nodes or self._n_rows < self.min_rows:
             return self._warming_up()
-        values, gaps = self._memory.latest(self._span)
+        values, gaps = self._memory.latest(self._graph_span)
+        pools = self._pools(self._traits)
+        if pools:
+            nodes = len(self._nodes)
+            limits.check_size(nodes, self._bytes_needed(nodes), "Crop or decimate the trials.")
+            values, gaps = pool(values, gaps)
         with self._cores():
             found = estimate(values, gaps, self._options)
             graph = describe(self._nodes, found, self._options, self.fdr, self._shrink)
@@ -235,6 +301,10 @@ class KernelSVARM(Learner):
         start = int(max(found.starts.max(), found.present.peers.starts.max()))
         graph.info["changed"] = self._n_rows - len(values) + start if start else None
         graph.info["notes"] += unmatched_notes(self.prior, self.exogenous, self._nodes)
+        if pools:
+            graph.info["trials"] = int(gaps.sum()) + 1
+        if pools and len(values) < self._n_rows:
+            graph.info["notes"].append(f"Only the latest {len(values):,} rows are pooled.")
         return graph
 
     def _add_linear_model(self, graph: Graph, values: Array, gaps: Array, found: Estimate) -> None:

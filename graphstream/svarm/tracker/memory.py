@@ -57,6 +57,15 @@ class Memory:
         """Follow a change in the set of nodes. A new node has been missing so far."""
         self.values = carry(self.values, origin, axis=1, fill=np.nan)
 
+    def resized(self, capacity: int) -> "Memory":
+        """The same rows in another ring. Those that this one has let go of are missing."""
+        values, gaps = self.latest(capacity)
+        other = Memory(capacity, values[:0], count=self.count - len(values))
+        other.append(values)
+        other.gaps[np.arange(self.count - len(values), self.count) % capacity] = gaps
+        other.gap_ahead = self.gap_ahead
+        return other
+
     def _reserve(self, rows: int) -> None:
         if rows > len(self.values):
             # The next power of two, so that the size does not depend on how the rows came.

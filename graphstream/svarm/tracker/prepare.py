@@ -31,6 +31,7 @@ class Series(NamedTuple):
     ages: Array  # (rows,) the part of those weights that is due to forgetting
     depth: Array  # (rows,) how many rows before each a lag may reach
     bursts: Array  # (nodes,) how many values were left out as a burst
+    partials: Array  # (nodes, LONGEST_ORDER) partial autocorrelations
 
     @property
     def innovations(self) -> Array:
@@ -82,8 +83,9 @@ def prepare_series(
     roots = _calm_weights(filled - predicted, usable, depth)
     roots *= ages
     np.sqrt(roots, out=roots)
+    lost = bursts.sum(1)
     return Series(
-        centre, spread, known, filled, predicted, slopes, roots, ages, depth, bursts.sum(1)
+        centre, spread, known, filled, predicted, slopes, roots, ages, depth, lost, partials
     )
 
 

@@ -45,6 +45,7 @@ def fit_present(
     *,
     forgets_changes: bool,
     seeks_curves: bool,
+    mixed: bool,
 ) -> Present:
     """Find and orient the links among the lagged models' residuals.
 
@@ -52,15 +53,15 @@ def fit_present(
     target's lagged model, and the links are sought again in what is then left.
     """
     either_way = np.maximum(prior, prior.T)
-    present = _fit(series, sources, selection.models, either_way, forgets_changes)
-    if not seeks_curves:
+    present = _fit(series, sources, selection.models, either_way, forgets_changes, mixed)
+    if mixed or not seeks_curves:
         return present
     causes, effects = _find_curves(regression, present, prior)
     if len(causes):
         add_present_terms(selection.models, causes, effects, len(regression.features))
         select(regression, selection, np.unique(effects))
         either_way[causes, effects] = either_way[effects, causes] = 0
-        present = _fit(series, sources, selection.models, either_way, forgets_changes)
+        present = _fit(series, sources, selection.models, either_way, forgets_changes, mixed)
     return present
 
 
@@ -74,13 +75,21 @@ def add_present_terms(models: Models, causes: Array, effects: Array, order: int)
 
 
 def _fit(
-    series: Series, sources: Sources, models: Models, prior: Array, forgets_changes: bool
+    series: Series,
+    sources: Sources,
+    models: Models,
+    prior: Array,
+    forgets_changes: bool,
+    mixed: bool,
 ) -> Present:
     peers = regress_on_peers(series, models.residuals, sources.loadings, prior, forgets_changes)
     links = test_links(peers, sources.loadings, leak_of(models))
     nodes = len(prior)
     clear = settings.CLEAR_LINKS / nodes
     neighbours = links.statistics > chi_squared_bars(1, min(clear, settings.LOOSEST_ENTRY))[0]
+    if mixed:  # every link has a hidden cause, and so no direction
+        no_arrows = Arrows(np.zeros_like(neighbours), np.ones(nodes, bool))
+        return Present(peers, links, no_arrows, neighbours)
     confounded = two_sided(links.group_statistics) < clear
     regression = peers.regression
     shocks = peers.models.residuals

@@ -5,6 +5,7 @@ import numpy as np
 # Memory
 
 WINDOW = 2700  # rows: about ten years of trading days
+MIXED_WINDOW = 2 * WINDOW  # each edge must pass two tests there, and so needs more rows
 HALF_LIVES = 12  # in the window: older rows would count for less than a four-thousandth
 LONGEST_WINDOW = 65_536
 FEWEST_ROWS = 16  # for a target to be fitted at all
@@ -58,6 +59,7 @@ CHANGE_GRID = 0.5  # a break is sought at times this much further from an end th
 EPISODE_ROWS = 160  # about the shortest past episode whose end is still found
 RECENT_ROWS = 192  # searched for effects that are too new to show in the whole window
 FALSE_NOVELTIES = 0.01  # the terms that look new by chance, for each target
+STEADY_TERMS = 3  # in the median model of mixed series: with more, no change is sought
 MOST_CHANGES = 3  # found one after the other for a target
 
 # Test

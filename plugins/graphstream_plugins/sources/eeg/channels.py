@@ -20,6 +20,13 @@ _NO_SIGNAL = re.compile(
 )
 # A label that starts with "EEG", or with a position of the 10-20 system.
 _SCALP = re.compile(r"eeg|(fp|af|f[ct]?|t|c|[ct]p|po?|o)(z|\d\d?)(?![a-z])", re.IGNORECASE)
+# Words, in a label or a type, of signals that do not come from the brain.
+_NOT_BRAIN = re.compile(
+    r"(?<![a-z])([hvlri]?eog[hvlr]?|[hv]eo|[lr]oc|eyes?|eyegaze|pupil|e[ck]g|emg|chin"
+    r"|resp(iration)?|airflow|gsr|eda|temp(erature)?|pleth|ppg|pulse|s[ap]o2|acc(el)?[xyz]?"
+    r"|gyro[xyz]?|bio|misc|aux|exg|ref_meg)(?![a-z])",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -80,6 +87,18 @@ def choose(
         (only,) = kept
         report.add(f"{only} is the only channel, so there can be no edge between channels")
     return {name: position for position, name in enumerate(names) if name in kept}
+
+
+def controls(channels: Mapping[str, Channel]) -> tuple[str, ...]:
+    """The channels that are not EEG, by their labels or types. None, if that is all of them."""
+    # mne's default type is "misc", so a label tells more than a type that all the channels share.
+    kinds_differ = len({channel.kind for channel in channels.values()}) > 1
+    others = tuple(
+        name
+        for name, channel in channels.items()
+        if _NOT_BRAIN.search(name) or (kinds_differ and _NOT_BRAIN.search(channel.kind))
+    )
+    return others if len(others) < len(channels) else ()
 
 
 def _distinct_names(labels: Sequence[str], report: gs.Report) -> list[str]:

@@ -1,5 +1,6 @@
 """The source for recordings, on disk or in memory."""
 
+import dataclasses
 import math
 import os
 import re
@@ -76,6 +77,10 @@ class RecordingSource(EegSource):
         )
         decimate = self.filter.decimate
         self.length = sum(math.ceil(segment.n_samples / decimate) for segment in self.segments)
+        if isinstance(self.reader, mne_readers.EpochsReader):
+            start = float(self.reader.epochs.tmin)
+            self.traits = dataclasses.replace(self.traits, pooled=True, trial_start=start)
+            self.every = self.length  # a graph of some of the trials would be of no use
         self.annotations = [
             (annotation.onset, annotation.text)
             for annotation in annotations

@@ -9,7 +9,7 @@ from typing import Any
 
 import graphstream as gs
 from graphstream.errors import check_number
-from graphstream_plugins.sources.eeg.channels import Channel, Names, choose
+from graphstream_plugins.sources.eeg.channels import Channel, Names, choose, controls
 from graphstream_plugins.sources.eeg.filters import Filter
 
 
@@ -65,6 +65,10 @@ class EegSource(gs.Source):
         chosen = choose(found, channels, exclude, self.report)
         self.nodes = tuple(chosen)
         self.picks = list(chosen.values())
+        others = controls({name: found[pick] for name, pick in chosen.items()})
+        if others:
+            self.report.add(f"Channels that are not EEG ({len(others)}): {', '.join(others)}")
+        self.traits = gs.Traits(mixed=True, controls=others, order=self.nodes)
 
         recorded_rate = found[self.picks[0]].rate
         self.filter = Filter(recorded_rate, highpass, lowpass, notch, decimate)

@@ -64,7 +64,7 @@ def bent_asymmetry(a: Array, b: Array, lag: int) -> float:
 
 
 def _squares(first: Array, second: Array) -> Array:
-    """For each pair (a, b), the sum of the squares of first[a] · second[b] − first[b] · second[a]."""
+    """For each pair, the sum of the squares of first[a] · second[b] − first[b] · second[a]."""
     one_way = np.square(first) @ np.square(second).T
     both_ways = one_way + one_way.T
     own = first * second

@@ -25,6 +25,7 @@ _CLEAR_BEND = 1e-4  # the p-value under which a curve is drawn, though the line 
 # Of a series' innovation variance. It keeps the sum of average-referenced channels, which is only
 # rounding error, out of the fit.
 _RIDGE = 1e-3
+_FEWEST_FOR_A_MEAN = 12  # series: the mean of fewer holds too much of each
 _USUAL_LEVERAGE = 2.0  # times the mean: a row with more counts for less (Belsley, Kuh and Welsch)
 # Mixing gives a link a faint echo in the opposite direction, and the two share their asymmetry. A
 # term is taken for an echo if its opposite's z-score is this many times its own.
@@ -46,7 +47,7 @@ def test_mixtures(
     nodes = len(series.values)
     count = len(sources.values)
     # A rhythm shows best where only the drift is filtered out, and a broadband link in white noise.
-    filtered = [_filtered(series, order) for order in (1, LONGEST_ORDER)]
+    filtered = [_filtered(series, exogenous, order) for order in (1, LONGEST_ORDER)]
     lines = _test_lines(series, regression, exogenous, filtered)
     sizes = np.abs(lines.z_scores)
     p_values = np.maximum(_two_sided(sizes), lines.asymmetries) / (1 - _BEND_SHARE)
@@ -160,13 +161,19 @@ def _centred(series: Array, root: Array) -> Array:
     return centred
 
 
-def _filtered(series: Series, order: int) -> Array:
-    """Each series less what one and the same autoregression predicts of it: the median one."""
+def _filtered(series: Series, exogenous: Array, order: int) -> Array:
+    """Each series less what one and the same autoregression predicts of it: the median one.
+
+    The mean of the series goes too, or a common reference would lend its asymmetry to every pair.
+    """
     nodes = len(series.values)
     moving = series.partials[series.spread > 0] if series.spread.any() else series.partials
     alike = np.tile(np.median(moving, axis=0), (nodes, 1))
     _, predicted, _ = predict_own_past(series.values, series.depth, alike, np.full(nodes, order))
     filtered: Array = (series.values - predicted) * series.known
+    members = ~exogenous & (series.spread > 0)
+    if members.sum() >= _FEWEST_FOR_A_MEAN:
+        filtered -= filtered[members].mean(0) * series.known
     return filtered
 
 

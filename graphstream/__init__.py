@@ -99,7 +99,7 @@ _HOMES = {
     "to_pandas": "core.rows",
     "track": "tracking",
 }
-_MODULES = ("analysis", "distributed", "evaluation", "events", "testing", "views")
+_MODULES = ("analysis", "distributed", "evaluation", "events", "testing", "trials", "views")
 __all__ = list(_HOMES)
 
 

@@ -76,7 +76,8 @@ def partial_directed_coherence(
     Parameters
     ----------
     bands
-        The (low, high) Hz of each band. By default, the part of `BANDS` under half the rate.
+        The (low, high) Hz of each band. By default, those of the source's option `band`, or else
+        the part of `BANDS` under half the rate.
     rate
         Rows a second, where the source did not give it.
     generalized
@@ -172,11 +173,14 @@ def _by_band(
         )
     check_number("rate", rate, 0, above=True)
     frames = {}
-    for name, (low, high) in _checked_bands(bands, nyquist=rate / 2).items():
+    bands = _checked_bands(bands or graph.info.get("bands"), nyquist=rate / 2)
+    for name, (low, high) in bands.items():
         frequencies = low + (high - low) * (np.arange(_POINTS) + 0.5) / _POINTS
         matrices = [measure(cycles) for cycles in frequencies / rate]
         frames[name] = graph.labelled(np.mean(matrices, axis=0))
-    return pd.concat(frames, names=["band"])
+    table = pd.concat(frames, names=["band"])
+    table.attrs["bands"] = dict(bands)
+    return table
 
 
 def _checked_bands(bands: Bands | None, nyquist: float) -> Bands:

@@ -20,6 +20,7 @@ SOURCE_FLAGS = (
     "end",
     "interval",
     "channels",
+    "band",
     "speed",
     *_SWITCHES,
 )

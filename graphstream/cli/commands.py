@@ -131,6 +131,11 @@ def graphstream() -> None:
 @click.option("--end", metavar="TIME", help="The last date, or second of a recording.")
 @click.option("--interval", metavar="BAR", help="The length of Yahoo's bars, such as 5m or 1d.")
 @click.option("--channels", metavar="A,B*", help="The EEG channels to track.")
+@click.option(
+    "--band",
+    metavar="alpha,15-20",
+    help="Measure EEG's flows in these bands, with the learner var.",
+)
 @click.option("--speed", type=float, metavar="X", help="Replay the source as if it were live.")
 @click.option("--follow", is_flag=True, help="Keep tracking as new rows arrive, until Ctrl-C.")
 @click.option(

@@ -9,7 +9,7 @@ from typing import Any
 
 import graphstream
 from graphstream import registry
-from graphstream.cli import arguments, console, knowledge, overview, serving, summary
+from graphstream.cli import arguments, bands, console, knowledge, overview, serving, summary
 from graphstream.core.graph import Graph
 from graphstream.core.outputs import Outputs, check_writable
 from graphstream.core.source import Source, open_source
@@ -87,6 +87,11 @@ def track(
             check_writable(Path(path).expanduser(), [Path(parameters["prior"]).expanduser()])
         parameters["prior"] = knowledge.read_prior(parameters["prior"])
     options = arguments.gather("--option", option, source_flags)
+    if "band" in options and not joint and learner in (None, "var"):
+        learner = "var"
+        parameters = bands.learner_parameters(parameters)
+    elif "band" in options:
+        raise GraphstreamError("--band needs the learner var. Leave out --learner and --joint.")
     if joint:
         _check_joint(learner, parameters, run)
         with arguments.reworded(graphstream.smooth_laplacians):
@@ -202,5 +207,7 @@ def _conclude(graph: Graph | None, past: overview.Past, out: tuple[str, ...]) ->
         for note in graph.info.get("notes", ()):
             console.note(note)
         console.note(f"Wrote {', '.join(out)}. The last graph, at {summary.headline(graph)}.")
+    elif graph and "bands" in graph.info:
+        console.result("\n\n".join([bands.describe(graph), *graph.info["notes"]]))
     elif graph:
         console.result(f"{overview.describe(graph, past)}\n\n{summary.describe(graph)}")

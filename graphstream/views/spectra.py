@@ -47,17 +47,15 @@ class Spectrum:
     @functools.cached_property
     def flows(self) -> list[Flow]:
         """Each measure in each band that lies under half the sampling rate."""
-        nyquist = self.model.info["rate"] / 2
         flows = []
         for name, measure in _MEASURES.items():
             try:
                 table = measure(self.model)
             except GraphstreamError:  # the rate is too low for any band, or the gain is infinite
                 continue
-            for band in table.index.unique("band"):
-                low, high = linear.BANDS[band]
+            for band, (low, high) in table.attrs["bands"].items():
                 hundredths = np.round(100 * np.nan_to_num(table.loc[band].to_numpy()))
-                label = f"{band}, {low:g}–{min(high, nyquist):g} Hz"
+                label = f"{band}, {low:g}–{high:g} Hz"
                 flows.append(Flow(name, label, hundredths.astype(np.uint8)))
         return flows
 

@@ -89,7 +89,7 @@ def _fit(
     neighbours = links.statistics > chi_squared_bars(1, min(clear, settings.LOOSEST_ENTRY))[0]
     if mixed:  # every link has a hidden cause, and so no direction
         no_arrows = Arrows(np.zeros_like(neighbours), np.ones(nodes, bool))
-        return Present(peers, links, no_arrows, neighbours)
+        return Present(peers, links, no_arrows, neighbours, has_hidden_causes=True)
     confounded = two_sided(links.group_statistics) < clear
     regression = peers.regression
     shocks = peers.models.residuals

@@ -1,4 +1,4 @@
-"""The rows of a file of measures: one for each node of a snapshot."""
+"""The rows of a file of measures, one for each node, and of a file of bands."""
 
 import numpy as np
 
@@ -19,3 +19,16 @@ def measure_columns(graph: gs.Graph) -> dict[str, Array]:
     columns = {name: np.full(count, figure, float) for name, figure in whole.items()}
     by_node = {"node": np.arange(count), "to": outward, "from": inward, "net": outward - inward}
     return columns | by_node
+
+
+def band_columns(graph: gs.Graph) -> dict[str, Array]:
+    """Both measures by frequency, for each band and ordered pair, without the controls."""
+    bands = list(graph.info["bands"])
+    count = len(graph.nodes)
+    free = np.array([node not in graph.info.get("controls", ()) for node in graph.nodes])
+    pairs = np.outer(free, free) & ~np.eye(count, dtype=bool)
+    band, source, target = cells = np.nonzero(np.tile(pairs, (len(bands), 1, 1)))
+    columns = {"band": np.array(bands)[band], "source": source, "target": target}
+    for measure in (analysis.partial_directed_coherence, analysis.directed_transfer_function):
+        columns[measure.__name__] = measure(graph).to_numpy().reshape(-1, count, count)[cells]
+    return columns

@@ -11,7 +11,7 @@ import graphstream as gs
 from graphstream import FileSink, edge_table
 from graphstream.errors import writable
 from graphstream.typing import Array
-from graphstream_plugins.sinks.measures import measure_columns
+from graphstream_plugins.sinks.measures import band_columns, measure_columns
 from graphstream_plugins.sinks.names import Names
 
 Columns = dict[str, Array]
@@ -26,14 +26,13 @@ class TableSink(FileSink):
     """Writes `time` and the columns of ``Graph.edges()``, in batches unless the run is live.
 
     A file whose name ends in "measures", before its ending, gets the measures in their place.
+    One that ends in "bands" gets the flows by frequency, if the source has chosen bands.
     """
 
     batch = 50_000  # rows to gather before a write
 
     def __init__(self, path: str | os.PathLike[str]):
         super().__init__(path)
-        wants_measures = self.path.stem.lower().endswith("measures")
-        self._columns_of = measure_columns if wants_measures else _edge_columns
         self._names = Names(self.name)
         self._header: list[str] = []
         self._times: list[object] = []
@@ -71,6 +70,14 @@ class TableSink(FileSink):
             self.write(gs.Graph([], no_edges, directed=True))
         if self._tables:
             self._flush()
+
+    def _columns_of(self, graph: gs.Graph) -> Columns:
+        stem = self.path.stem.lower()
+        if stem.endswith("measures"):
+            return measure_columns(graph)
+        if stem.endswith("bands") and "bands" in graph.info:
+            return band_columns(graph)
+        return _edge_columns(graph)
 
     def _flush(self) -> None:
         tables = self._tables

@@ -9,6 +9,7 @@ from typing import Any
 
 import graphstream as gs
 from graphstream.errors import check_number
+from graphstream_plugins.sources.eeg.bands import read_bands
 from graphstream_plugins.sources.eeg.channels import Channel, Names, choose, controls
 from graphstream_plugins.sources.eeg.filters import Filter
 
@@ -28,6 +29,9 @@ class EegSource(gs.Source):
         Causal filters, in Hz. They are off by default, since filters distort lagged links.
     decimate
         Keep one row in so many, after an anti-aliasing filter.
+    band
+        The bands in which to measure flows: names such as ``"alpha"`` or ranges such as ``"8-12"``,
+        in a list or joined by commas. The signal is not filtered.
     values, follow
         The options of every source. The values are always a signal, and only a stream can be
         followed.
@@ -46,6 +50,7 @@ class EegSource(gs.Source):
         decimate: int = 1,
         values: str | None = None,
         follow: bool = False,
+        band: Names = None,
     ) -> None:
         super().__init__()
         if values not in (None, "signal"):
@@ -77,6 +82,7 @@ class EegSource(gs.Source):
                 f"The signal is filtered, which can distort lagged links: {', '.join(steps)}"
             )
         self.rate = recorded_rate / decimate
+        self.bands = {} if band is None else read_bands(band, self.rate)
         self.every = max(1, round(self.rate))  # a graph each second
         self.prepare()
 
@@ -96,6 +102,12 @@ class EegSource(gs.Source):
         if self.filter.steps():
             return self.filter(self.samples())
         return self.samples()
+
+    def mark(self, graph: gs.Graph) -> None:
+        """Add the chosen bands too, which the measures by frequency then use."""
+        super().mark(graph)
+        if self.bands:
+            graph.info["bands"] = self.bands
 
     def report_gaps(self, step: str, resumptions: Sequence[float]) -> None:
         """Name each gap by the time at which the samples resume."""

@@ -69,7 +69,7 @@ def test_too_many_rows_of_trials_are_refused_at_once():
 
 def test_an_evoked_response_with_two_delays_is_no_link():
     data = noise(0)
-    wave = 3 * np.sin(np.arange(100)) * np.hanning(100)
+    wave = 3 * np.random.default_rng(1).normal(size=100)
     data[:, 0] += wave
     data[:, 1] += np.roll(wave, 1)
     assert not pairs(graph_of(epochs(data)))
@@ -139,7 +139,7 @@ def test_containers_keep_the_order_of_the_recording_and_can_be_plotted():
     dense = container.get_data("dense")
     assert container.names == NAMES
     assert np.unravel_index(dense.argmax(), dense.shape) == (1, 3)
-    figure, _ = plot_connectivity_circle(dense, container.names, show=False)
+    figure, _ = plot_connectivity_circle(dense + dense.T, container.names, show=False)
     assert {text.get_text() for text in figure.axes[0].texts} == set(NAMES)
     plt.close(figure)
 

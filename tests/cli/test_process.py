@@ -16,6 +16,7 @@ import graphstream as gs
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="They use POSIX signals and limits.")
 LAPLACIAN = "track prices.csv --learner laplacian --window 30"
+CONNECTED = f"{LAPLACIAN} --param similarity=pearson"  # so that every snapshot has edges to write
 
 
 @contextlib.contextmanager
@@ -47,7 +48,7 @@ def test_nothing_heavy_is_imported_before_it_is_needed(line, absent):
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 0), (signal.SIGTERM, 143)])
 def test_a_signal_ends_a_live_run_with_its_outputs_complete(number, status, command):
-    with started(f"{LAPLACIAN} --speed 100 --out edges.parquet --store run.db") as process:
+    with started(f"{CONNECTED} --speed 100 --out edges.parquet --store run.db") as process:
         process.stdout.readline()
         process.send_signal(number)
         _, errors = process.communicate()
@@ -55,7 +56,7 @@ def test_a_signal_ends_a_live_run_with_its_outputs_complete(number, status, comm
     assert "Traceback" not in errors
     assert ("SIGTERM" in errors) == (number == signal.SIGTERM)
     assert pd.read_parquet("edges.parquet")["time"].max() == gs.History("run.db").times[-1]
-    assert command(f"{LAPLACIAN} --store run.db").status == 0
+    assert command(f"{CONNECTED} --store run.db").status == 0
     assert gs.History("run.db")[-1].info["rows"] == 699
 
 
@@ -63,10 +64,10 @@ def test_a_signal_ends_a_live_run_with_its_outputs_complete(number, status, comm
 def test_a_disk_that_fills_up_gives_one_line_and_destroys_nothing(output, command):
     import resource
 
-    command(LAPLACIAN)  # so that compiled code is on disk already
+    command(CONNECTED)  # so that compiled code is on disk already
     earlier = Path(output.split()[-1])
     earlier.write_text("earlier")
-    line = f"{LAPLACIAN} --every 1 {output}"
+    line = f"{CONNECTED} --every 1 {output}"
     with started(
         line, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))
     ) as process:

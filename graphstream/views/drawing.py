@@ -9,7 +9,6 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
 from graphstream.core.graph import Edges
-from graphstream.errors import writable
 from graphstream.typing import Array
 from graphstream.views import sentences, theme
 from graphstream.views.frames import Frame, strongest
@@ -56,7 +55,7 @@ def draw_network(axes: Axes, frame: Frame, placement: Placement, time: str) -> N
     _edges(axes, frame, leads, centres, places, diameter)
     for number in np.unique(leads["source"]):
         axes.plot(*centres[number], "D", color=theme.INK, ms=_GROUP_POINTS / 1.4, zorder=3)
-        _name(axes, writable(frame.groups[number].label), centres[number], _GROUP_POINTS)
+        _name(axes, frame.groups[number].short, centres[number], _GROUP_POINTS)
     _nodes(axes, frame, placement, diameter)
     _legend(axes, frame, edges, leads)
 

@@ -44,12 +44,12 @@ _STYLE: Any = {
 _MOST_NAMED_ROWS = 36  # a larger matrix names its clusters instead
 _MOST_CELLS = 200  # along a side of the matrix, so that a cell is never under a pixel
 _BARS = 10
-_BAR_LETTERS = 24
+_HEADING_LETTERS = 150  # that fit across the figure
 _MARK_LETTERS = 24
 _MOST_NAMED_MARKS = 40  # of one kind; a few names among more would seem to be all there is
 _TIMELINE_LETTERS = 190  # that fit across the timeline
 _MATRIX_TITLES = {
-    "leads": "Leads, from row to column; grey: no lead",
+    "leads": "Row leads column; grey: same row",
     "links": "Links, which have no direction",
     "spillovers": "Spillovers, from row to column",
 }
@@ -164,7 +164,7 @@ def draw_figure(buffer: FrameBuffer) -> Figure:
         if has_timeline:
             _timeline(axes["timeline"], buffer)
         heading = ": ".join(filter(None, [buffer.title, frame.verdict]))
-        figure.suptitle(writable(heading), fontsize=9, wrap=True)
+        figure.suptitle(textwrap.fill(writable(heading), _HEADING_LETTERS), fontsize=9)
         if frame.notes:
             notes = writable(" ".join(frame.notes))
             figure.supxlabel(notes, fontsize=8, color=theme.MUTED, wrap=True)
@@ -226,8 +226,7 @@ def _ranking(axes: Axes, frame: Frame, placement: Placement) -> None:
     names = []
     for row, rank in enumerate(frame.ranking):
         if rank.is_group:
-            label = writable(frame.groups[rank.number].label)
-            names.append(textwrap.shorten(f"Group {label}", _BAR_LETTERS, placeholder="…"))
+            names.append(frame.groups[rank.number].short)
             axes.barh(row, rank.value, height=0.62, color=theme.INK)
         else:
             node = placement.nodes.iloc[rank.number]

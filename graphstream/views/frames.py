@@ -9,7 +9,7 @@ from graphstream.analysis.measures import connectedness
 from graphstream.core.edges.changes import Links
 from graphstream.core.graph import Edges, Graph
 from graphstream.core.groups import group_label, group_members
-from graphstream.errors import listing
+from graphstream.errors import listing, writable
 from graphstream.events import Event
 from graphstream.typing import Array
 from graphstream.views import sentences
@@ -22,6 +22,7 @@ WARM_UP_ROWS = 250  # with fewer, most edges are missed and connectedness reads 
 _CURVE_POINTS = 25  # enough for a smooth line in a small chart
 _RANKED = 10
 _NAMED_SENDERS = 3
+_SHORT_LETTERS = 22
 _LAST_LAG_BIT = 31
 _ROUNDING = 1e-9  # a net spillover under this is zero
 _MEASURES = ("weight", "sign", "q_value", "nonlinear")
@@ -35,9 +36,10 @@ RANKINGS: dict[Kind, tuple[str, str]] = {
 
 
 class Group(NamedTuple):
-    """Series that move together, the most central first."""
+    """Series that move together, the most central first. `short` is a label for a drawing."""
 
     label: str
+    short: str
     members: Array
 
 
@@ -96,8 +98,7 @@ class Frame:
             kind = "spillovers"
         links = _links(graph, present)
         kept = strongest(links, MOST_EDGES)
-        flags = [name for name, column in graph.table.items() if column.dtype == bool]
-        flags.remove("directed")
+        flags = [name for name in links if links[name].dtype == bool and name != "directed"]
         edges = _drawable(links, kept, flags)
         grid = graph.arrays.get("curve_grid", np.zeros(0))
         if len(grid) and "curves" in graph.arrays:
@@ -119,7 +120,7 @@ class Frame:
             edges=edges,
             flags=[name.replace("_", " ") for name in flags],
             grid=grid,
-            groups=_groups(graph, present),
+            groups=[_group(graph, members, present) for members in group_members(graph.arrays)],
             group_edges=_group_edges(graph, present),
             ranking=ranking,
             verdict=verdict,
@@ -170,11 +171,15 @@ def _drawable(links: Edges, rows: Array, flags: list[str]) -> Edges:
     return edges
 
 
-def _groups(graph: Graph, present: Array) -> list[Group]:
-    return [
-        Group(group_label([graph.nodes[at] for at in members], graph.sectors), present[members])
-        for members in group_members(graph.arrays)
-    ]
+def _group(graph: Graph, members: Array, present: Array) -> Group:
+    nodes = [graph.nodes[at] for at in members]
+    label = group_label(nodes, graph.sectors)
+    sector = graph.sectors.get(nodes[0])
+    if label.startswith(f"{sector} ("):
+        short = f"{str(sector)[:_SHORT_LETTERS]} group"
+    else:
+        short = f"{str(nodes[0])[:_SHORT_LETTERS]} +{len(nodes) - 1}"
+    return Group(writable(label), writable(short), present[members])
 
 
 def _group_edges(graph: Graph, present: Array) -> Edges:

@@ -21,7 +21,7 @@ from graphstream.views.buffer import FrameBuffer, Mark
 from graphstream.views.frames import MOST_EDGES, RANKINGS, Frame, strongest
 from graphstream.views.placement import Placement
 
-_EDGES = 1_600_000  # over all frames, which makes a report of about 20 MB at the most
+_EDGES = 1_300_000  # over all frames, which makes a report of about 20 MB at the most
 _FEWEST_EDGES = 200  # of a frame, whatever the budget
 _CURVES = 100_000  # over all frames
 _CURVE_STEPS = 127  # a curve travels as signed bytes, and the page scales them by its height
@@ -113,8 +113,7 @@ def _frame(buffer: FrameBuffer, at: int, most_edges: int, most_curves: int) -> d
         "flags": frame.flags,
         "grid": frame.grid.astype("f4"),
         "groups": [
-            {"label": writable(group.label), "members": group.members.astype("u4")}
-            for group in frame.groups
+            group._asdict() | {"members": group.members.astype("u4")} for group in frame.groups
         ],
         "groupEdges": _columns(_strongest(frame.group_edges, most_edges)),
         "ranking": {"title": title, "unit": unit, "ranks": frame.ranking},

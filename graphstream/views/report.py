@@ -17,7 +17,7 @@ from graphstream.views.placement import arrange
 
 _WEB = Path(__file__).parent / "web"
 # They are joined into one module, so each may use the names of those before it.
-_SCRIPTS = "dom data edges charts timeline scenes network matrix panels detail feed main"
+_SCRIPTS = "dom data edges charts timeline scenes clusters network matrix panels detail feed main"
 
 
 @dataclass(frozen=True, repr=False)

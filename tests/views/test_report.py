@@ -1,6 +1,8 @@
 """What the report says, and how it moves through time."""
 
 import itertools
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -194,6 +196,14 @@ def test_one_snapshot_of_version_1_shows_what_is_missing_its_zone_and_all_its_la
     tab.sees("Not recorded by the release that made this snapshot", "#summary")
     tab.sees("Lags 1, 3 summed; strongest at lag 3 · weight 0.75 · sign not recorded")
     assert tab.texts("#timeline .tick") == ["2024-01-31 09:30:00 EST"]
+
+
+def test_a_store_of_version_1_opens(report_of, tmp_path):
+    store = shutil.copy(Path(__file__).parents[1] / "store/version1/rough_svarm.db", tmp_path)
+    tab = report_of(gs.History(store))
+    tab.sees("rough_svarm.db", "#about")
+    tab.sees("Connectedness (missing)", "#timeline-key")
+    assert set(tab.texts("#edges td:nth-child(3)")) == {"missing"}
 
 
 def test_a_var_shows_spillovers_and_for_a_signal_the_flows_of_each_band(report_of):

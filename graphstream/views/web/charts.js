@@ -13,6 +13,7 @@ const CLOCK_STEPS = [
 ]
 const MONTH_STEPS = [1, 2, 3, 6, 12, 24, 60, 120, 240, 600, 1200]
 const TICK_PIXELS = 62
+const YEAR_WIDTH = 0.6 // of that, for a tick that is only a year
 const MARGIN = { left: 36, right: 14, top: 6, bottom: 17 }
 
 function multiples(low, high, step) {
@@ -41,7 +42,8 @@ function dateTicks(low, high, most) {
     const day = { day: "numeric", month: "short" }
     return multiples(low, high, step).map((at) => tick(at, at % DAY ? clock : day))
   }
-  const months = MONTH_STEPS.find((each) => each * MONTH >= least) ?? MONTH_STEPS.at(-1)
+  const hasRoom = (months) => months * MONTH >= (months < 12 ? least : YEAR_WIDTH * least)
+  const months = MONTH_STEPS.find(hasRoom) ?? MONTH_STEPS.at(-1)
   const form = months < 12 ? { month: "short", year: "numeric" } : { year: "numeric" }
   return multiples(low / MONTH - 1, high / MONTH + 1, months)
     .map((month) => tick(Date.UTC(1970, month), form))
@@ -103,7 +105,8 @@ function chart(label, width, height, across, up, top = MARGIN.top) {
     add(svg("path", { class: "line", stroke: `var(--${tone})`, d: steps.join("") }))
   }
 
-  const cursor = (value) => add(svg("path", { class: "cursor", d: `M${x(value)},${top}V${bottom}` }))
+  const cursor = (value) =>
+    add(svg("path", { class: "cursor", d: `M${x(value)},${top}V${bottom}` }))
   return { element, x, y, top, bottom, add, line, cursor }
 }
 

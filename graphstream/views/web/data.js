@@ -10,6 +10,7 @@ const ARRAYS = {
 const NEWLINE = 10
 const FIRST_ROWS = 12 // of a table, until the user asks for more
 const NO_ZOOM = { factor: 1, x: 0, y: 0 }
+const FRESH = { node: null, group: null, edge: null, edgeRows: FIRST_ROWS, changeRows: FIRST_ROWS }
 
 const data = { head: null, frames: [], spectra: [], changes: [] }
 
@@ -51,7 +52,7 @@ async function receive(head, packed, isFirst) {
     return numbers.map((number) => byNumber.get(number))
   }
   const isOtherData = data.head?.nodes.some((node, at) => node.name !== head.nodes[at]?.name)
-  if (isOtherData) Object.assign(choice, { number: null, node: null, group: null, edge: null })
+  if (isOtherData) Object.assign(choice, FRESH, { number: null, mark: null, zoom: NO_ZOOM })
   data.head = head
   data.frames = listed(head.frames, [...data.frames, ...ofType("frame")])
   data.spectra = listed(head.spectra, [...data.spectra, ...ofType("spectrum")])

@@ -7,11 +7,17 @@ function showDetail({ frame, place, selected }) {
   const past = pastOf(edge)
   const weights = past.map(({ x, weight }) => ({ x, y: weight }))
   const tests = past.map(({ x, q }) => ({ x, y: q == null ? null : Math.log10(q) }))
-  const absence = isWhole(frame) ? "Not found at this time" : "Not among the edges kept for this time"
+  const absence = isWhole(frame)
+    ? "Not found at this time"
+    : "Not among the edges kept for this time"
   const weightHeading = edge.type === "flow" ? "Weight" : "Weight, zero while not found"
   fill(
     "detail",
-    quiet(choice.edge ? "Selected edge" : `Strongest ${edge.type === "lead" ? "lead" : "edge"}; click another to select it`),
+    quiet(
+      choice.edge
+        ? "Selected edge"
+        : `Strongest ${edge.type === "lead" ? "lead" : "edge"}; click another to select it`,
+    ),
     html("h2", {}, edgeName(edge)),
     html("p", {}, selected ? edgeFacts(selected) : absence),
     edge.q != null && quiet(Q_VALUE),
@@ -29,6 +35,7 @@ function responseChart(curve, width, frame) {
   const axis = (name) => numberAxis(points.map((point) => point[name]))
   const drawn = chart(heading, width, 96, axis("x"), axis("y"))
   drawn.line(points)
-  const axes = "The target's move (up) for each move of the source (across), in standard deviations."
+  const axes =
+    "The target's move (up) for each move of the source (across), in standard deviations."
   return [html("h3", {}, heading), drawn.element, quiet(axes)]
 }

@@ -52,11 +52,18 @@ function pointOf(event) {
   return { x: event.clientX - box.left, y: event.clientY - box.top }
 }
 
+const CLICK_MS = 350 // a page that is redrawn between a press and its release loses the click
+let pressedAt = -Infinity
+addEventListener("pointerdown", () => (pressedAt = performance.now()))
+const isClicking = () => performance.now() < pressedAt + CLICK_MS
+const afterClick = () => isClicking() && new Promise((done) => setTimeout(done, CLICK_MS))
+
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high)
 const sum = (values) => values.reduce((total, value) => total + value, 0)
 const largest = (values) => values.reduce((most, value) => Math.max(most, value), -Infinity)
 const smallest = (values) => values.reduce((least, value) => Math.min(least, value), Infinity)
-const leastBy = (items, cost) => items.reduce((best, item) => (cost(item) < cost(best) ? item : best))
+const leastBy = (items, cost) =>
+  items.reduce((best, item) => (cost(item) < cost(best) ? item : best))
 const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y)
 
 const whole = (number) => number.toLocaleString("en")

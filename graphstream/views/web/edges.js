@@ -69,7 +69,7 @@ function isSameEdge(edge, other) {
 function edgeIn(frame, edge) {
   const table = edge.group ? frame.groupEdges : frame.edges
   for (const end of [edge.target, edge.source]) {
-    for (let row = -1; (row = table.target.indexOf(end, row + 1)) >= 0; ) {
+    for (let row = -1; (row = table.target.indexOf(end, row + 1)) >= 0;) {
       const found = edgeAt(frame, table, row)
       if (isSameEdge(found, edge)) return found
     }
@@ -95,6 +95,13 @@ function pastOf(edge) {
 }
 
 const isWhole = (frame) => frame.edges.weight.length === frame.count
+
+/** Words for a frame that has lost its weaker edges to the page's size. */
+function keptOf(frame) {
+  if (isWhole(frame) || choice.measure) return ""
+  const kept = whole(frame.edges.weight.length)
+  return `The page keeps the strongest ${kept} of this time's ${whole(frame.count)} edges. `
+}
 
 /** The latest response curve of an edge, up to a place among the frames. */
 function curveOf(edge, place) {
@@ -146,7 +153,9 @@ function edgeFacts(edge) {
   const signs = { 1: "positive", 0: "no one sign", "-1": "negative" }
   const facts = [
     edge.type !== "flow" && when,
-    edge.unit ? `${weightOf(edge)} of the target's variance` : `weight ${weightOf(edge)}`,
+    edge.unit
+      ? `${weightOf(edge)} of the target's variance`
+      : `${choice.measure || "weight"} ${weightOf(edge)}`,
     !choice.measure && (signs[edge.sign] ?? "sign not recorded"),
     edge.q != null && `q-value ${chance(edge.q)}`,
     edge.nonlinear > 0 && `${edge.nonlinear}% nonlinear`,

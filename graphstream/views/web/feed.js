@@ -6,7 +6,6 @@ const DEAD_MS = 10_000 // a connection that is silent for so long is given up fo
 
 let shownFeed = ""
 
-
 function showFeed({ state, cleanup }) {
   const key = JSON.stringify([state, cleanup])
   if (key === shownFeed) return // or a screen reader would say it again
@@ -19,7 +18,10 @@ function showFeed({ state, cleanup }) {
     fill("state", html("b", {}, `${state.label}.`), ` ${state.words}`)
   }
   const lines = cleanup.map((line) => html("li", {}, line))
-  fill("cleanup", lines.length > 0 && [html("h2", {}, "What was done to the data"), html("ul", {}, lines)])
+  fill(
+    "cleanup",
+    lines.length > 0 && [html("h2", {}, "What was done to the data"), html("ul", {}, lines)],
+  )
 }
 
 /** Follow the server. Each new connection brings the whole history, so nothing is missed. */
@@ -33,7 +35,8 @@ function connect(feed = { cleanup: [] }, heardAt = new Date()) {
   function showLoss() {
     if (feed.isLast) return // the program has said why it went
     const since = heardAt.toLocaleTimeString("en-GB", { timeZoneName: "short" })
-    const words = `No answer since ${since}: the program has stopped, or the connection is cut. This page keeps trying.`
+    const causes = "the program has stopped, or the connection is cut"
+    const words = `No answer since ${since}: ${causes}. This page keeps trying.`
     showFeed({ ...feed, state: { label: "Disconnected", words, level: "failed" } })
   }
   function reconnect() {
@@ -57,7 +60,11 @@ function connect(feed = { cleanup: [] }, heardAt = new Date()) {
   on("piece", (piece) => pieces.push(piece))
   on("head", (head) => {
     const update = [head, pieces, isFirst]
-    queue = queue.then(() => receive(...update)).then(showHistory).catch(reportError)
+    queue = queue
+      .then(afterClick)
+      .then(() => receive(...update))
+      .then(showHistory)
+      .catch(reportError)
     pieces = []
     isFirst = false
   })

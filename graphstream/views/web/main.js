@@ -16,8 +16,6 @@ function goTo(number, mark = null) {
   choose({ number: isLatest ? null : number, mark })
 }
 
-const FRESH = { node: null, group: null, edge: null, edgeRows: FIRST_ROWS, changeRows: FIRST_ROWS }
-
 function chooseNode(node) {
   byId("search").value = node == null ? "" : nodeAt(node).name
   choose({ ...FRESH, node })
@@ -45,14 +43,16 @@ function chooseView(name) {
 
 const reveal = (id) => byId(id).scrollIntoView({ block: "nearest" })
 
-/** Choose the series whose name is the text. With `loosely`, one that begins with it or holds it. */
+/** Choose the series with the name that was typed or, `loosely`, one whose name holds it. */
 function search(loosely) {
   const text = byId("search").value.trim().toLowerCase()
   if (!text) return chooseNode(null)
   const names = data.head.nodes.map((node) => node.name.toLowerCase())
   const exact = (name) => name === text
   const tests = [exact, (name) => name.startsWith(text), (name) => name.includes(text)]
-  const found = (loosely ? tests : [exact]).map((test) => names.findIndex(test)).find((at) => at >= 0)
+  const found = (loosely ? tests : [exact])
+    .map((test) => names.findIndex(test))
+    .find((at) => at >= 0)
   if (found != null) chooseNode(found)
   else if (loosely) fill("caption", html("b", {}, `No series is named “${byId("search").value}”.`))
 }
@@ -66,6 +66,7 @@ function pause() {
 function play() {
   if (choice.number == null) goTo(data.frames[0].number)
   const step = () => {
+    if (isClicking()) return
     goTo(data.frames[chosenPlace() + 1]?.number ?? Infinity)
     if (choice.number == null) pause()
   }
@@ -88,7 +89,9 @@ function current() {
       (!choice.group || (group && edge.group === group)),
   )
   const same = choice.edge && all.filter((edge) => isSameEdge(edge, choice.edge))
-  const selected = same ? (same.find((edge) => edge.group === choice.edge.group) ?? same[0]) : edges[0]
+  const selected = same
+    ? (same.find((edge) => edge.group === choice.edge.group) ?? same[0])
+    : edges[0]
   const source = choice.measure && `${choice.measure}, ${choice.band}, at ${spectrum.label}. `
   return { place, frame, edges, selected, group, source }
 }
@@ -97,7 +100,11 @@ function showControls({ place, frame }) {
   const { frames, head, spectra } = data
   const view = viewName()
   const isChosen = choice.node != null || Boolean(choice.group)
-  Object.assign(byId("slider"), { max: frames.length - 1, value: place, ariaValueText: frame.label })
+  Object.assign(byId("slider"), {
+    max: frames.length - 1,
+    value: place,
+    ariaValueText: frame.label,
+  })
   byId("slider").disabled = byId("play").disabled = frames.length < 2
   byId("slider-time").value = frame.label
   byId("past").hidden = byId("latest").hidden = place === frames.length - 1
@@ -106,7 +113,8 @@ function showControls({ place, frame }) {
   const views = [["clusters", `By ${clusterNoun()}`], ["series", "All series"], ...clusters]
   offer("view", views, view === "series" ? (choice.zoom.name ?? view) : view)
   const flows = spectra.at(-1)?.flows ?? []
-  const distinct = (name) => [...new Set(flows.map((flow) => flow[name]))].map((text) => [text, text])
+  const distinct = (name) =>
+    [...new Set(flows.map((flow) => flow[name]))].map((text) => [text, text])
   offer("measure", [["", "Spillovers"], ...distinct("measure")], choice.measure)
   offer("band", distinct("band"), choice.band)
   byId("view").hidden = isChosen || !hasClusters()
@@ -127,7 +135,10 @@ function showHistory() {
   const { title, about, nodes } = data.head
   fill("about", title && [html("b", {}, title), " · "], about.join(" · "))
   if (byId("names").children.length !== nodes.length) {
-    fill("names", nodes.map((node) => html("option", { value: node.name })))
+    fill(
+      "names",
+      nodes.map((node) => html("option", { value: node.name })),
+    )
   }
   document.querySelector("main").hidden = false
   show()

@@ -60,7 +60,7 @@ function showMatrix({ frame, edges }) {
   const attributes = { width, height: width, role: "img", "aria-label": "Matrix", class: "pick" }
   fill("matrix", svg("svg", { ...attributes, ...listeners }, hint, blocks, paths, ticks))
   const keys = {
-    leads: "The row leads the column; a group's lead is pale, in each member's row. Same-row links stand both ways.",
+    leads: "The row leads the column; a pale column is a group's lead. Same-row links stand both ways.",
     links: "Each link stands both ways: neither end drives the other.",
     spillovers: "The row is the source, and the column is the target.",
   }
@@ -69,7 +69,11 @@ function showMatrix({ frame, edges }) {
 
 /** A cell for each pair that an edge joins, in the order to paint them: the most important last. */
 function cellsOf(edges) {
-  const cell = (edge, source, target) => ({ edge, row: nodeAt(source).rank, column: nodeAt(target).rank })
+  const cell = (edge, source, target) => ({
+    edge,
+    row: nodeAt(source).rank,
+    column: nodeAt(target).rank,
+  })
   const ofGroups = []
   const ofPairs = []
   for (const edge of edges) {

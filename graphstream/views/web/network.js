@@ -19,7 +19,10 @@ function showNetwork(now) {
   const routes = scene.strokes.map((stroke) => route(stroke, dots, taken))
   const titles = (scene.titles ?? []).map((title) => paintTitle(title, room))
   const arrows = scene.strokes.filter((stroke) => stroke.directed)
-  const arrowsAt = Map.groupBy(arrows.flatMap(({ from, to }) => [from, from, to]), (dot) => dot)
+  const arrowsAt = Map.groupBy(
+    arrows.flatMap(({ from, to }) => [from, from, to]),
+    (dot) => dot,
+  )
   const fame = (dot) => (dot.isMarked ? Number.MAX_VALUE : (arrowsAt.get(dot)?.length ?? 0))
   const ranked = dots.toSorted((a, b) => fame(b) - fame(a))
   const isCrowded = dots.length > (width * height) / 1500 // a name needs about so many pixels
@@ -43,7 +46,7 @@ function showNetwork(now) {
   )
   fill("network", drawing)
   const lacksNames = scene.scale && (isCrowded || !labels.every(Boolean))
-  fill("caption", now.source, scene.caption, lacksNames && " Zoom in for more names.")
+  fill("caption", now.source, keptOf(now.frame), scene.caption, lacksNames && " Zoom in for more names.")
   fill("legend", legendOf(scene, now.frame))
 }
 
@@ -63,7 +66,8 @@ function route({ from, to, directed, width }, dots, taken) {
 
   const span = distance(from, to)
   const others = dots.filter(
-    (dot) => dot !== from && dot !== to && distance(dot, from) + distance(dot, to) < 1.3 * span + 20,
+    (dot) =>
+      dot !== from && dot !== to && distance(dot, from) + distance(dot, to) < 1.3 * span + 20,
   )
   const keyOf = (bow) => [from.x, from.y, to.x, to.y, bow].join()
   const clearance = (candidate) => {
@@ -105,10 +109,17 @@ function paintStroke(stroke, { start, bend, end, tip, neck }) {
 }
 
 const diamond = (x, y, radius, more) =>
-  svg("path", { d: `M${x},${y - radius}l${radius},${radius}l${-radius},${radius}l${-radius},${-radius}z`, ...more })
+  svg("path", {
+    d: `M${x},${y - radius}l${radius},${radius}l${-radius},${radius}l${-radius},${-radius}z`,
+    ...more,
+  })
 
 function paintDot({ x, y, radius, color, title, click, isGroup, isMarked, inscription }) {
-  const look = { fill: color, stroke: isMarked ? "var(--ink)" : "white", "stroke-width": isMarked ? 2 : 1 }
+  const look = {
+    fill: color,
+    stroke: isMarked ? "var(--ink)" : "white",
+    "stroke-width": isMarked ? 2 : 1,
+  }
   const centred = { x, y: y + 4, "text-anchor": "middle", style: "fill: white" }
   return svg(
     "g",
@@ -134,7 +145,9 @@ function paintLabel(dot, room, necks) {
   const reach = dot.radius + 2 + size / 2
   const x = clamp(dot.x, size / 2, room.width - size / 2)
   const covered = (side) =>
-    necks.filter((neck) => Math.abs(neck.x - side.x) < size / 2 + 3 && Math.abs(neck.y - side.y) < 9).length
+    necks.filter(
+      (neck) => Math.abs(neck.x - side.x) < size / 2 + 3 && Math.abs(neck.y - side.y) < 9,
+    ).length
   const sides = [
     { x, y: dot.y + outward },
     { x, y: dot.y - outward },
@@ -152,7 +165,10 @@ function paintAmount({ label, tone }, curve, room) {
   if (!label) return null
   const places = [0.5, 0.65, 0.35].map((share) => along(curve, share))
   const place = places.find(({ x, y }) => room.claim(x, y, widthOf(label) + 4, LABEL_HEIGHT))
-  return place && centredText(label, place, { class: "name title amount", style: `fill: var(--${tone})` })
+  return (
+    place &&
+    centredText(label, place, { class: "name title amount", style: `fill: var(--${tone})` })
+  )
 }
 
 /** A key for each kind of mark that the scene holds. */
@@ -167,7 +183,9 @@ function legendOf({ strokes, dots, isBundled }, frame) {
   const dashed = (tone, dashes) => keyLine(tone, { "stroke-dasharray": dashes })
   const hasSigns = Boolean(frame.edges.sign)
   const unsigned = hasSigns ? "Leads, with no one sign" : "Leads; sign not recorded"
-  const flow = choice.measure ? "Flow, source to target" : "Spillover: a share of the target's variance"
+  const flow = choice.measure
+    ? "Flow, source to target"
+    : "Spillover: a share of the target's variance"
   const together = hasSigns && !isBundled ? "Move together" : "Linked"
   const flags = [...new Set(strokes.flatMap((stroke) => stroke.flags ?? []))]
   const isOriented = (stroke) => stroke.type === "instant" && stroke.directed
@@ -178,19 +196,29 @@ function legendOf({ strokes, dots, isBundled }, frame) {
   explain(is("lead", "unsigned"), arrow("unsigned"), unsigned)
   explain(is("flow", "accent"), arrow("accent"), flow)
   explain(is("instant", "shared"), keyLine("shared"), `${together} in the same row`)
-  explain(is("instant", "negative"), keyLine("negative", { opacity: 0.55 }), "Move oppositely in the same row")
+  explain(
+    is("instant", "negative"),
+    keyLine("negative", { opacity: 0.55 }),
+    "Move oppositely in the same row",
+  )
   explain(isOriented, arrow("shared"), "Same row, with a direction")
   explain(() => dots.some((dot) => dot.isGroup), rhombus, "A group of series that move as one")
   explain((stroke) => stroke.type === "member", dashed("shared", "2 3"), "Moves with the group")
   explain((stroke) => stroke.flags?.length, dashed("ink", "7 4"), `Flagged: ${flags.join(", ")}`)
-  return [keys, keys.length > 0 && html("span", {}, `Thicker is ${isBundled ? "more" : "stronger"}.`)]
+  return [
+    keys,
+    keys.length > 0 && html("span", {}, `Thicker is ${isBundled ? "more" : "stronger"}.`),
+  ]
 }
 
 /** Drag to move a zoomed network, and pinch or turn the wheel with Ctrl to zoom it. */
 function listenToNetwork() {
   const network = byId("network")
   let grip = null
-  network.addEventListener("pointerdown", (event) => (grip = { ...pointOf(event), zoom: choice.zoom }))
+  network.addEventListener(
+    "pointerdown",
+    (event) => (grip = { ...pointOf(event), zoom: choice.zoom }),
+  )
   network.addEventListener("pointermove", (event) => {
     if (!event.buttons || !grip || !zoomScale || choice.zoom.factor === 1) return
     const point = pointOf(event)

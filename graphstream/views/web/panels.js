@@ -7,8 +7,8 @@ const NO_CAUSE = " To lead is to predict, which is no proof of cause."
 const CLOCKS = " Among daily prices, a market that closes later leads for that reason alone."
 const NAMED_MEMBERS = 8
 const MEASURES = {
-  "Partial directed coherence": "Direct links only, from 0 to 1, as shares of each source's outflow.",
-  "Directed transfer function": "Direct and indirect paths, from 0 to 1, as shares of each target's inflow.",
+  "Partial directed coherence": "Flows run from 0 to 1, along direct links only.",
+  "Directed transfer function": "Flows run from 0 to 1, along direct and indirect paths.",
 }
 
 const sentence = (topic, text) => html("p", {}, html("b", {}, `${topic}: `), `${text}.`)
@@ -21,7 +21,8 @@ function showSummary({ frame }) {
   const { mark } = choice
   const topics = { leads: "Who leads", links: "No leads", spillovers: "Spillovers" }
   const meaning = " (the share of a series' variance that the others explain): "
-  const warmUp = `Only ${count(frame.rows ?? 0, "row")} so far, so edges are missed and connectedness reads low`
+  const rows = count(frame.rows ?? 0, "row")
+  const warmUp = `Only ${rows} so far, so edges are missed and connectedness reads low`
   fill("time", frame.label)
   fill(
     "summary",
@@ -40,14 +41,14 @@ function showSide(now) {
   else fill("side", notes, rankingPanel(now) ?? clusterRanking(now.frame), groupsPanel(now.frame))
 }
 
-/** The sources with the largest mean flow to the others, in the chosen band. */
-function flowRanking({ frame, edges }) {
+/** The sources that send the most in the chosen band. It is the squares that are shares. */
+function flowRanking({ edges }) {
   const ranks = [...Map.groupBy(edges, (edge) => edge.source)].map(([node, flows]) => {
-    const mean = sum(flows.map((edge) => edge.weight)) / (frame.present.length - 1)
-    return [node, false, mean]
+    const sent = sum(flows.map((edge) => edge.weight ** 2))
+    return [node, false, Number(sent.toFixed(2))]
   })
   ranks.sort((a, b) => b.at(-1) - a.at(-1))
-  const unit = `Mean flow to the others. ${MEASURES[choice.measure]} They are estimates, with no test`
+  const unit = `The sum of its squared flows. ${MEASURES[choice.measure]} They are not tested`
   return { title: `Top sources: ${choice.band}`, unit, ranks: ranks.slice(0, RANKED) }
 }
 
@@ -59,8 +60,8 @@ function rankingPanel(now) {
     if (isGroup) return { name: groupLink(frame.groups[number]), color: GROUP_COLOR, value }
     return { name: nodeLink(number), color: nodeAt(number).color, value }
   })
-  const isAcrossMarkets = data.head.dated && ranks.some(([, isGroup]) => isGroup)
-  const caution = frame.kind === "leads" && [NO_CAUSE, isAcrossMarkets && CLOCKS]
+  const [, isLedByGroup] = ranks[0]
+  const caution = frame.kind === "leads" && [NO_CAUSE, isLedByGroup && data.head.dated && CLOCKS]
   return [html("h2", {}, title), quiet(`${unit}.`, caution), bars(rows)]
 }
 
@@ -75,14 +76,25 @@ function clusterRanking(frame) {
     return { name: link(name, () => chooseView(String(cluster))), color, value }
   })
   rows.sort((a, b) => b.value - a.value)
-  return rows.length > 0 && [html("h2", {}, `Connectedness by ${clusterNoun()}`), bars(rows.slice(0, MOST_CLUSTERS))]
+  return (
+    rows.length > 0 && [
+      html("h2", {}, `Connectedness by ${clusterNoun()}`),
+      bars(rows.slice(0, MOST_CLUSTERS)),
+    ]
+  )
 }
 
 function bars(rows) {
   const full = rows[0].value || 1
   return rows.map(({ name, color, value }) => {
     const bar = html("i", { style: `width: ${(100 * value) / full}%; background: ${color}` })
-    return html("div", { class: "rank" }, name, bar, value < 1 ? value.toFixed(2) : digits(value, 6))
+    return html(
+      "div",
+      { class: "rank" },
+      name,
+      bar,
+      value < 1 ? value.toFixed(2) : digits(value, 4),
+    )
   })
 }
 
@@ -106,7 +118,9 @@ function groupPanel({ group, edges }) {
     nodes.length > 0 && [html("h3", {}, title), html("p", {}, listed(nodes.map(nodeLink)))]
   return [
     heading,
-    quiet("Its members move so much as one that the data cannot tell which of them has the effect."),
+    quiet(
+      "Its members move so much as one that the data cannot tell which of them has the effect.",
+    ),
     part("Members, ringed in the network", [...group.members]),
     part("It leads", targets("lead")),
     part("Moving with it in the same row", targets("member")),
@@ -134,7 +148,9 @@ function nodePanel({ frame, edges }) {
   }
   const isFlow = frame.kind === "spillovers"
   const none = frame.kind === "leads" && choice.kind !== "instant" && "none found"
-  const throughGroups = edges.filter((edge) => edge.type === "lead" && edge.group && edge.target !== node)
+  const throughGroups = edges.filter(
+    (edge) => edge.type === "lead" && edge.group && edge.target !== node,
+  )
   const leading = [...new Set(throughGroups.map((edge) => edge.group))]
   const width = byId("side").clientWidth
   const shares = data.frames.map((each) => ({ x: each.x, y: shareOf(each, node) }))
@@ -142,7 +158,8 @@ function nodePanel({ frame, edges }) {
   return [
     heading,
     part(isFlow ? "Sends to" : "Leads", (edge) => edge.lag && edge.source === node, none),
-    leading.length > 0 && html("p", {}, html("b", {}, "Leads as part of: "), listed(leading.map(groupLink))),
+    leading.length > 0 &&
+      html("p", {}, html("b", {}, "Leads as part of: "), listed(leading.map(groupLink))),
     part(isFlow ? "Receives from" : "Follows", (edge) => edge.lag && edge.target === node, none),
     part("Moves with the group", (edge) => edge.type === "member"),
     part("Linked in the same row to", (edge) => edge.type === "instant"),
@@ -155,8 +172,11 @@ function nodePanel({ frame, edges }) {
 function partnersOverTime(node, width, frame) {
   const places = new Map()
   data.frames.forEach(({ edges: { source, target } }, place) => {
-    for (const [own, other] of [[source, target], [target, source]]) {
-      for (let row = -1; (row = own.indexOf(node, row + 1)) >= 0; ) {
+    for (const [own, other] of [
+      [source, target],
+      [target, source],
+    ]) {
+      for (let row = -1; (row = own.indexOf(node, row + 1)) >= 0;) {
         places.set(other[row], (places.get(other[row]) ?? new Set()).add(place))
       }
     }
@@ -173,7 +193,9 @@ function partnersOverTime(node, width, frame) {
     const d = [...linked].map((place) => `M${edgeOf(place - 1)},${y}H${edgeOf(place)}`).join("")
     const strip = svg("path", { d, stroke: color, "stroke-width": 10, opacity: 0.45 })
     const label = svg("text", { class: "name", x: 0, y: y + 4 }, short)
-    drawn.add(svg("g", { class: "pick", click: () => chooseNode(partner) }, tooltip(name), strip, label))
+    drawn.add(
+      svg("g", { class: "pick", click: () => chooseNode(partner) }, tooltip(name), strip, label),
+    )
   })
   drawn.cursor(frame.x)
   return [html("h3", {}, heading), drawn.element]
@@ -192,7 +214,15 @@ function table(header, items, row, limit) {
     html(
       "table",
       {},
-      html("thead", {}, html("tr", {}, header.filter(Boolean).map((name) => html("th", {}, name)))),
+      html(
+        "thead",
+        {},
+        html(
+          "tr",
+          {},
+          header.filter(Boolean).map((name) => html("th", {}, name)),
+        ),
+      ),
       html("tbody", {}, items.slice(0, choice[limit]).map(row)),
     ),
     rest > 0 && link(`and ${whole(rest)} more`, more),
@@ -222,12 +252,12 @@ function showEdges({ frame, edges, selected }) {
       ),
     )
   const header = ["Edge", hasLags && "Lags", hasSigns && "Sign", "Weight", hasTests && "q-value"]
-  const kept = `This page keeps ${tally(frame.edges.weight.length, frame.count)}.`
   fill(
     "edges",
     heading,
-    hasLags && quiet("Leads come first. A lag is in rows, and 0 is the same row. ", hasTests && Q_VALUE),
-    !isWhole(frame) && quiet(kept),
+    hasLags &&
+      quiet("Leads come first. A lag is in rows, and 0 is the same row. ", hasTests && Q_VALUE),
+    quiet(keptOf(frame)),
     table(header, edges, row, "edgeRows"),
   )
 }
@@ -235,14 +265,24 @@ function showEdges({ frame, edges, selected }) {
 function showChanges({ frame }) {
   const { node } = choice
   const { changesSince } = data.head
-  const isWanted = (change) => change.number <= frame.number && (node == null || change.nodes.includes(node))
+  const isWanted = (change) =>
+    change.number <= frame.number && (node == null || change.nodes.includes(node))
   const changes = data.changes.filter(isWanted).reverse()
   const row = ({ kind, words, time, number }) =>
-    html("tr", { class: kind }, cells(words, link(time, () => goTo(number))))
+    html(
+      "tr",
+      { class: kind },
+      cells(
+        words,
+        link(time, () => goTo(number)),
+      ),
+    )
   fill(
     "changes",
     html("h2", {}, `Latest changes${ofChoice()}`),
-    changes.length ? table(["Change", "Time"], changes, row, "changeRows") : quiet("None up to this time."),
+    changes.length
+      ? table(["Change", "Time"], changes, row, "changeRows")
+      : quiet("None up to this time."),
     changesSince && quiet(`Changes before ${changesSince} are not kept.`),
   )
 }

@@ -1,15 +1,13 @@
-// The three views of the network: its clusters, its series, and one series with its partners.
+// Views of the network: all its series, or one with its partners. clusters.js has a third.
 // A scene has `dots` and `strokes` between them, in pixels, a `backdrop` and a `caption`.
 
 const MOST_SERIES_AT_FIRST = 48 // a larger network opens on its clusters
 const MOST_PARTNERS = 20 // around a chosen series; the table has the rest
 const FELLOWS = 6 // members of its group, shown beside its own partners
-const TYPICAL = 2 / 3 // a group counts as a cluster's when this share of its members is in it
 const FULL_SCALE_QUANTILE = 0.95 // so that a few huge weights, as of twin shares, set no scale
 const MOST_LINES = 900
 const MOST_STRETCH = 1.6 // of the discs, to use the width of a wide drawing
 const HEAD_REACH = 1.1 // takes in the nose, and the channels below the head
-const FULL_BUNDLE = 10 // fewer edges are never drawn at full width, even if they are the most
 const GROUP_COLOR = "var(--ink)"
 
 const hasClusters = () => data.head.clusters.length > 1 && !data.head.onHead
@@ -45,19 +43,27 @@ function nodeDot(node, radius, place) {
 
 function groupDot(group, place) {
   const title = `Group ${group.label}`
-  const [sector, members] = group.label.split(" (")
-  const label = members ? `${cut(sector, 22)} group` : `${nodeAt(group.members[0]).short} +${group.members.length - 1}`
   const click = () => chooseGroup(group)
-  return { ...place, radius: 9, color: GROUP_COLOR, label, title, click, isGroup: true }
+  return {
+    ...place,
+    radius: 9,
+    color: GROUP_COLOR,
+    label: group.short,
+    title,
+    click,
+    isGroup: true,
+  }
 }
 
 /** Leads are scaled apart from the others, which are often far heavier. */
 function edgeStrokes(edges, dots, selected) {
-  const weights = (isLagged) => edges.filter((edge) => Boolean(edge.lag) === isLagged).map((edge) => edge.weight)
+  const weights = (isLagged) =>
+    edges.filter((edge) => Boolean(edge.lag) === isLagged).map((edge) => edge.weight)
   const arrowShare = scaleOf(weights(true))
   const lineShare = scaleOf(weights(false))
   const boldness = clamp(7 / Math.sqrt(edges.length), 0.7, 1.6)
-  const widthFor = ({ lag, weight }) => (lag ? 0.8 + 1.8 * arrowShare(weight) : 0.6 + 1.5 * lineShare(weight))
+  const widthFor = ({ lag, weight }) =>
+    lag ? 0.8 + 1.8 * arrowShare(weight) : 0.6 + 1.5 * lineShare(weight)
   return edges.map((edge) => ({
     from: dots.get(edge.group ?? edge.source),
     to: dots.get(edge.target),
@@ -142,7 +148,11 @@ function seriesScene({ frame, edges, selected, group }, width, height) {
     return svg("ellipse", { ...shape, fill: disc.color, opacity: 0.08 })
   })
   if (onHead) backdrop.push(headOutline(project({ x: 0, y: 0 }), up))
-  const titles = discs.map(({ x, label_y: y, short, color }) => ({ ...project({ x, y }), text: short, color }))
+  const titles = discs.map(({ x, label_y: y, short, color }) => ({
+    ...project({ x, y }),
+    text: short,
+    color,
+  }))
   const hint = choice.zoom.factor > 1 ? " in this part. Drag to move" : ""
   const caption = `Showing ${tally(drawn.length, visible.length)}${hint}.`
   return { dots: [...dots.values()], strokes, backdrop, titles, caption, scale }
@@ -162,7 +172,13 @@ function freePlace(points, dots) {
 function headOutline({ x, y }, scale) {
   const outline = { fill: "none", stroke: "var(--shared)", "stroke-width": 1.5 }
   const side = (sign, text) => [
-    svg("ellipse", { cx: x + sign * 0.97 * scale, cy: y, rx: 0.04 * scale, ry: 0.14 * scale, ...outline }),
+    svg("ellipse", {
+      cx: x + sign * 0.97 * scale,
+      cy: y,
+      rx: 0.04 * scale,
+      ry: 0.14 * scale,
+      ...outline,
+    }),
     svg("text", { x: x + sign * 0.9 * scale, y: y - 0.62 * scale, "text-anchor": "middle" }, text),
   ]
   const nose = `M${x - 0.1 * scale},${y - 0.925 * scale}L${x},${y - 1.05 * scale}l${0.1 * scale},${0.125 * scale}`
@@ -215,86 +231,3 @@ function partnersScene({ edges, selected }, width, height) {
   return { dots: [...dots.values()], strokes, caption }
 }
 
-/** The cluster that an edge comes from, or −1 for a group that spans several. */
-function clusterOfSource(edge) {
-  if (!edge.group) return nodeAt(edge.source).cluster
-  const members = Map.groupBy(edge.group.members, (node) => nodeAt(node).cluster)
-  const isTypical = (cluster) => members.get(cluster).length >= TYPICAL * edge.group.members.length
-  return [...members.keys()].find(isTypical) ?? -1
-}
-
-/** The edges between each two clusters, in a bundle for each type and colour. */
-function bundlesOf(edges) {
-  const bundles = new Map()
-  for (const edge of edges.filter((each) => each.type !== "member")) {
-    const ends = [clusterOfSource(edge), nodeAt(edge.target).cluster]
-    const [source, target] = edge.lag ? ends : ends.sort()
-    const tone = edge.lag ? toneOf(edge) : "shared"
-    const key = [source, target, tone].join()
-    if (!bundles.has(key)) bundles.set(key, { source, target, tone, type: edge.type, edges: [] })
-    bundles.get(key).edges.push(edge)
-  }
-  return [...bundles.values()]
-}
-
-/** A bundle's count of edges or, for flows, what an average series of its target receives. */
-function amountOf({ type, target, edges }) {
-  if (type !== "flow") {
-    const size = edges.length
-    return { size, label: whole(size), words: count(size, type === "lead" ? "lead" : "same-row link") }
-  }
-  const size = sum(edges.map((edge) => edge.weight)) / data.head.clusters[target].size
-  const label = digits(size, 2) + edges[0].unit
-  return { size, label, words: `${label} for an average series` }
-}
-
-function clustersScene({ frame, edges }, width, height) {
-  const { clusters } = data.head
-  const noun = clusterNoun()
-  const places = ring(clusters.length, width, height, { x: 62, y: 48 })
-  const fullSize = largest(clusters.map((cluster) => cluster.size))
-  const fullRadius = clamp(Math.min(width, height) / clusters.length / 1.6, 12, 30)
-  const dots = clusters.map(({ name, short, color, size }, at) => ({
-    ...places[at],
-    radius: Math.max(fullRadius * Math.sqrt(size / fullSize), 10),
-    color,
-    label: widthOf(name) < width / 4 ? name : short,
-    inscription: whole(size),
-    title: `${name}: ${whole(size)} series`,
-    click: () => chooseView(String(at)),
-  }))
-  const label = `Groups across ${noun}s`
-  const centre = { x: width / 2, y: height / 2 }
-  const spanning = { ...centre, radius: 9, color: GROUP_COLOR, isGroup: true, label, title: label }
-
-  const strokes = []
-  let inside = 0
-  for (const bundle of bundlesOf(edges)) {
-    const { type, tone } = bundle
-    const from = dots[bundle.source] ?? spanning
-    const to = dots[bundle.target]
-    const { size, label, words } = amountOf(bundle)
-    if (from === to) {
-      to.title += `\nWithin it: ${words}`
-      inside += bundle.edges.length
-      continue
-    }
-    const directed = type !== "instant"
-    const title = `${from.label} ${directed ? "→" : "–"} ${to.label}: ${words}`
-    const flags = [...new Set(bundle.edges.flatMap((edge) => edge.flags))]
-    const click = () => chooseEdge(bundle.edges[0])
-    strokes.push({ from, to, type, tone, size, directed, title, flags, click, label: directed && label })
-  }
-  const isFlow = frame.kind === "spillovers"
-  for (const same of Map.groupBy(strokes, (stroke) => stroke.type).values()) {
-    const full = Math.max(largest(same.map((stroke) => stroke.size)), isFlow ? 0 : FULL_BUNDLE)
-    for (const stroke of same) stroke.width = 0.6 + (stroke.directed ? 6 : 4) * (stroke.size / full)
-  }
-  if (strokes.some((stroke) => stroke.from === spanning)) dots.push(spanning)
-  strokes.sort((a, b) => a.directed - b.directed || a.size - b.size)
-  const numbers = isFlow
-    ? "An arrow gives what an average series receives."
-    : `Lines count the edges between ${noun}s; ${whole(inside)} more lie within one.`
-  const caption = `A circle is a ${noun}, with its number of series: click to open it. ${numbers}`
-  return { dots, strokes, caption, isBundled: true }
-}

@@ -60,7 +60,7 @@ function showMatrix({ frame, edges }) {
   const attributes = { width, height: width, role: "img", "aria-label": "Matrix", class: "pick" }
   fill("matrix", svg("svg", { ...attributes, ...listeners }, hint, blocks, paths, ticks))
   const keys = {
-    leads: "The row leads the column; a pale column is a group's lead. Same-row links stand both ways.",
+    leads: "The row leads the column, and a group's lead is pale. Same-row links stand both ways.",
     links: "Each link stands both ways: neither end drives the other.",
     spillovers: "The row is the source, and the column is the target.",
   }

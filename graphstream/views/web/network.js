@@ -46,7 +46,8 @@ function showNetwork(now) {
   )
   fill("network", drawing)
   const lacksNames = scene.scale && (isCrowded || !labels.every(Boolean))
-  fill("caption", now.source, keptOf(now.frame), scene.caption, lacksNames && " Zoom in for more names.")
+  const hint = lacksNames && " Zoom in for more names."
+  fill("caption", now.source, keptOf(now.frame), scene.caption, hint)
   fill("legend", legendOf(scene, now.frame))
 }
 

@@ -8,6 +8,11 @@ const FULL_SCALE_QUANTILE = 0.95 // so that a few huge weights, as of twin share
 const MOST_LINES = 900
 const MOST_STRETCH = 1.6 // of the discs, to use the width of a wide drawing
 const HEAD_REACH = 1.1 // takes in the nose, and the channels below the head
+const NOSE = [
+  [-0.1, 0.925],
+  [0, 1.05],
+  [0.1, 0.925],
+]
 const GROUP_COLOR = "var(--ink)"
 
 const hasClusters = () => data.head.clusters.length > 1 && !data.head.onHead
@@ -181,7 +186,8 @@ function headOutline({ x, y }, scale) {
     }),
     svg("text", { x: x + sign * 0.9 * scale, y: y - 0.62 * scale, "text-anchor": "middle" }, text),
   ]
-  const nose = `M${x - 0.1 * scale},${y - 0.925 * scale}L${x},${y - 1.05 * scale}l${0.1 * scale},${0.125 * scale}`
+  const corners = NOSE.map(([across, up]) => [x + across * scale, y - up * scale])
+  const nose = `M${corners.join("L")}`
   return svg(
     "g",
     { class: "head" },
@@ -230,4 +236,3 @@ function partnersScene({ edges, selected }, width, height) {
   const caption = `${nodeAt(node).name} and its partners: ${tally(drawn.length, own.length)}.`
   return { dots: [...dots.values()], strokes, caption }
 }
-

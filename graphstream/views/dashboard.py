@@ -145,8 +145,7 @@ class Dashboard(Sink):
     def _state(self, is_last: bool) -> State:
         state = self._health.state(self.patience)
         if is_last and state.level != "failed":
-            cause = f"{state.words} " if self._health.ending else ""
-            words = f"{cause}The program was stopped, so this page no longer changes."
+            words = "The program was stopped, so this page no longer changes."
             return State("Stopped", words, "warning")
         return state
 

@@ -30,7 +30,7 @@ _ARROWS = {
 }
 _LINES = {
     theme.SHARED: "Linked in the same row",
-    theme.NEGATIVE: "Move oppositely in the same row",
+    theme.NEGATIVE: "Move oppositely, all else equal",
 }
 
 

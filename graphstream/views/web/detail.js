@@ -1,5 +1,9 @@
 // The selected edge: its facts, its history and its response curve.
 
+/** Each fact in an element of its own, so that no line breaks within a number. */
+const unbroken = (facts) =>
+  facts.split(" · ").map((fact, at) => [at > 0 && " · ", html("span", {}, fact)])
+
 function showDetail({ frame, place, selected }) {
   const edge = selected ?? choice.edge
   if (!edge) return fill("detail")
@@ -19,7 +23,7 @@ function showDetail({ frame, place, selected }) {
         : `Strongest ${edge.type === "lead" ? "lead" : "edge"}; click another to select it`,
     ),
     html("h2", {}, edgeName(edge)),
-    html("p", {}, selected ? edgeFacts(selected) : absence),
+    html("p", { class: "facts" }, selected ? unbroken(edgeFacts(selected)) : absence),
     edge.q != null && quiet(Q_VALUE),
     overTime(weightHeading, width, weights, frame),
     overTime("q-value, while found; lower is surer", width, tests, frame, powerAxis),

@@ -187,7 +187,7 @@ function legendOf({ strokes, dots, isBundled }, frame) {
   const flow = choice.measure
     ? "Flow, source to target"
     : "Spillover: a share of the target's variance"
-  const together = hasSigns && !isBundled ? "Move together" : "Linked"
+  const together = hasSigns && !isBundled ? "Move together, all else equal," : "Linked"
   const flags = [...new Set(strokes.flatMap((stroke) => stroke.flags ?? []))]
   const isOriented = (stroke) => stroke.type === "instant" && stroke.directed
   const rhombus = diamond(11, 6, 6, { fill: GROUP_COLOR })
@@ -200,7 +200,7 @@ function legendOf({ strokes, dots, isBundled }, frame) {
   explain(
     is("instant", "negative"),
     keyLine("negative", { opacity: 0.55 }),
-    "Move oppositely in the same row",
+    "Move oppositely, all else equal",
   )
   explain(isOriented, arrow("shared"), "Same row, with a direction")
   explain(() => dots.some((dot) => dot.isGroup), rhombus, "A group of series that move as one")

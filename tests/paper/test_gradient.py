@@ -196,7 +196,7 @@ def test_no_lag_reaches_across_a_gap():
 @pytest.mark.parametrize("settings", SETTINGS)
 def test_its_state_does_not_grow(settings):
     frame = gs.open_source("svar", nodes=3, rows=1024).to_frame()
-    model = trained(frame, **settings)
+    model = trained(pd.concat([frame] * 5, ignore_index=True), **settings)  # fills the monitor
     size = len(pickle.dumps(model))
     model.learn_many(frame)
     assert len(pickle.dumps(model)) <= size + 64

@@ -70,12 +70,13 @@ def fit_svarm(
         The kernel behind K, and Ω, or their names.
     penalty
         λ. By default each function has its own: just above the pull of noise, and lower once the
-        function is clearly real.
+        function is clearly real. An edge between series with a memory must then also predict the
+        target's innovations.
     instantaneous
         Whether the model has terms at lag 0. Their edges are undirected.
     scale
-        Whether to standardise the series, take out what the own past of each predicts, and fit an
-        intercept. Without, the objective is (7) to the letter.
+        Whether to standardise the series, account for the own past of each, and fit an intercept.
+        Without, the objective is (7) to the letter.
     features
         The most features that stand for each kernel matrix: by default 8, or 32 without `scale`.
     prior

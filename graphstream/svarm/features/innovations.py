@@ -135,6 +135,11 @@ class OwnPast:
         fields["echoes"][origin < 0, 0] = 1
         return OwnPast(**fields)
 
+    @property
+    def reach(self) -> int:
+        """The rows on which a recent move depends, where none is missing."""
+        return int(self.orders.max(initial=0)) + MOVE_ROWS
+
     def stretch(self) -> Array:
         """The deviation of each series' recent moves, over that of its innovations."""
         return np.linalg.norm(self.echoes, axis=1)
@@ -146,23 +151,22 @@ class OwnPast:
 
     def split(self, values: Array, depth: Array, *, slow_parts: bool = False) -> Parts:
         """The parts of these rows. Slow levels and long seasons take the whole series to find."""
-        depth = _within(depth)
         values = np.ascontiguousarray(values)  # each layout would be compiled anew
-        series = _series(values, _FURTHEST)
+        depth = _within(depth)
         filled, predicted, _ = autoregression.predict_own_past(
-            series, depth, self.partials, self.orders
+            _series(values, _FURTHEST), depth, self.partials, self.orders
         )
-        taken_out = predicted * self.removed[:, None]
-        if slow_parts:
-            errors = np.clip(filled - predicted, -REACH, REACH)
-            taken_out += autoregression.explain_slow_parts(
-                np.clip(filled, -REACH, REACH), errors, depth
-            )
-        innovations = np.empty(values.shape)
-        moves = np.empty(values.shape)
-        _surprises(values, taken_out, depth, self.spread, self.echoes, innovations, moves)
-        if slow_parts:  # a faint one misleads only if it stays in the target too
-            moves = np.where(self.removed, moves, values.clip(-REACH, REACH))
+        if not slow_parts:
+            parts = _surprises(values, predicted, self.removed, depth, self.spread, self.echoes)
+            return Parts(predicted.T, *parts)
+        errors = np.clip(filled - predicted, -REACH, REACH)
+        slow = autoregression.explain_slow_parts(np.clip(filled, -REACH, REACH), errors, depth)
+        taken_out = predicted * self.removed[:, None] + slow
+        everywhere = np.ones_like(self.removed)
+        parts = _surprises(values, taken_out, everywhere, depth, self.spread, self.echoes)
+        innovations, moves = parts
+        # A faint level or season misleads only if it stays in the target too.
+        moves = np.where(self.removed, moves, values.clip(-REACH, REACH))
         return Parts(predicted.T, innovations, moves)
 
 
@@ -177,9 +181,13 @@ def _series(values: Array, reach: float) -> Array:
     return series
 
 
+@compiled
 def _within(depth: Array) -> Array:
     """Depths that reach no further back than the first of these rows."""
-    return np.minimum(depth, np.arange(len(depth))).astype(np.int32)
+    within = np.empty(len(depth), np.int32)
+    for t in range(len(depth)):
+        within[t] = min(depth[t], t)
+    return within
 
 
 @compiled
@@ -216,15 +224,11 @@ def _echoes(partials: Array, orders: Array) -> Array:
 
 @compiled
 def _surprises(
-    values: Array,
-    predicted: Array,
-    depth: Array,
-    spread: Array,
-    echoes: Array,
-    innovations: Array,
-    moves: Array,
-) -> None:
-    """Fill the innovations, and the moves: the sums of the latest innovations' echoes."""
+    values: Array, predicted: Array, removed: Array, depth: Array, spread: Array, echoes: Array
+) -> tuple[Array, Array]:
+    """The innovations, and the moves: the sums of the latest innovations' echoes."""
+    innovations = np.empty(values.shape)
+    moves = np.empty(values.shape)
     known = np.empty(len(values))  # one series' innovations, with 0 for a missing one
     for i in range(len(spread)):
         echo = echoes[i]
@@ -238,9 +242,11 @@ def _surprises(
                 innovations[t, i] = np.nan
                 moves[t, i] = np.nan
                 continue
-            known[t] = min(max((values[t, i] - predicted[i, t]) / spread[i], -REACH), REACH)
+            error = values[t, i] - predicted[i, t] if removed[i] else values[t, i]
+            known[t] = min(max(error / spread[i], -REACH), REACH)
             move = 0.0
             for lag in range(min(depth[t] + 1, len(echo))):
                 move += echo[lag] * known[t - lag]
             innovations[t, i] = known[t]
             moves[t, i] = min(max(move / stretch, -REACH), REACH)
+    return innovations, moves

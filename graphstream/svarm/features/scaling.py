@@ -80,6 +80,14 @@ def observed_mean(values: Array) -> Array:
 
 
 def standardize(values: Array, centre: Array, spread: Array) -> Array:
-    """Values in standard deviations. Those of a column with no spread are missing."""
-    with np.errstate(over="ignore"):
-        return (values - centre) / np.where(spread > 0, spread, np.nan)
+    """(rows, nodes) values in standard deviations. Those of a column with no spread are missing."""
+    return _standardize(np.ascontiguousarray(values, float), centre, spread)
+
+
+@compiled
+def _standardize(values: Array, centre: Array, spread: Array) -> Array:
+    deviations = np.empty(values.shape)
+    for t in range(len(values)):
+        for i in range(len(centre)):
+            deviations[t, i] = (values[t, i] - centre[i]) / spread[i] if spread[i] > 0 else np.nan
+    return deviations

@@ -1,7 +1,7 @@
 """A forecast as a blend of three, each trusted as far as it has lately been right.
 
-They are the last value, the series' own autoregression, and that with the network's part. Where
-the network has nothing to add, the noise of its steps then costs nothing either.
+They are the last value, the series' own autoregression, and the network. Where the network has
+nothing to add, the noise of its steps then costs nothing either.
 """
 
 import numpy as np
@@ -28,16 +28,30 @@ def charge(losses: Array, own_past: OwnPast, span: Span, network: Array) -> Arra
 
 
 def blend(losses: Array, own_past: OwnPast, span: Span, network: Array) -> Array:
-    """The (rows, nodes) forecasts in deviations, given the network's for the innovations."""
+    """The (rows, nodes) forecasts in deviations, given the network's for its targets."""
     return _weighted_means(_rivals(own_past, span, network), losses)
 
 
 def _rivals(own_past: OwnPast, span: Span, network: Array) -> Array:
     """The (rows, nodes, rivals) forecasts."""
-    rivals = np.empty((*network.shape, RIVALS))
-    rivals[..., 0] = _last_values(span.values, span.depth, own_past.removed)[-len(network) :]
-    rivals[..., 1] = span.predicted
-    rivals[..., 2] = own_past.removed * span.predicted + own_past.spread * network
+    return _stack_rivals(
+        span.values, span.depth, span.predicted, network, own_past.removed, own_past.spread
+    )
+
+
+@compiled
+def _stack_rivals(
+    values: Array, depth: Array, predicted: Array, network: Array, removed: Array, spread: Array
+) -> Array:
+    rows, nodes = network.shape
+    lasts = _last_values(values, depth, removed)[len(values) - rows :]
+    rivals = np.empty((rows, nodes, RIVALS))
+    for t in range(rows):
+        for i in range(nodes):
+            taken_out = predicted[t, i] if removed[i] else 0.0
+            rivals[t, i, 0] = lasts[t, i]
+            rivals[t, i, 1] = predicted[t, i]
+            rivals[t, i, 2] = taken_out + spread[i] * network[t, i]
     return rivals
 
 

@@ -19,7 +19,7 @@ WINDOW = 512  # the rows from which the scale and the autoregressions are taken
 _EARLY_REFITS = (0, 1, 3, 7)  # in blocks since a node joined: each time that its rows double
 _REFIT_EVERY = 16  # blocks, from then on: once a window
 _CONTEXT = LONGEST_ORDER + MOVE_ROWS  # the rows on which a recent move depends
-_STALE = 3.0  # standard errors: white innovations seldom get there, and a false alarm costs a fit
+_STALE = 3.5  # standard errors: a white block seldom gets there, and a false alarm costs a fit
 
 
 class Span(NamedTuple):
@@ -142,8 +142,9 @@ class RowBuffer:
         return Axes(self.centre, self.unit(), scaled=True, stretch=stretch)
 
     def _prepare(self, values: Array, depth: Array, count: int) -> Span:
-        reach = count + self.lags + _CONTEXT
-        values = values[-reach:]
+        values = values[-count - self.lags - _CONTEXT :]
+        if self.own_past is not None and not np.isnan(values).any():  # no hole to fill from afar
+            values = values[-count - self.lags - self.own_past.reach :]
         depth = depth[-len(values) :]
         if self.scale:
             values = standardize(values, self.centre, self.spread)

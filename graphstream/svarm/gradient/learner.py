@@ -59,8 +59,8 @@ class GradientSVARM(Learner):
     budget
         The samples that a dictionary keeps.
     scale
-        Whether to standardise each series, and take out what its own past predicts. Without, the
-        updates see the values as they are.
+        Whether to standardise each series, and account for its own past. Without, the updates see
+        the values as they are.
     instantaneous
         Whether the model has terms at lag 0. Their edges are undirected.
     features, seed

@@ -166,12 +166,13 @@ def _mediators(present: Present) -> tuple[Array, Array]:
     A neighbour that only shares a hidden cause with the target passes nothing on.
     """
     causes, confounded = present.arrows
-    possible = present.neighbours & ~causes & ~confounded & ~confounded[:, None]  # (effect, cause)
+    # A link that cancels out by itself is not asserted, and may pass an effect on all the same.
+    possible = present.links.dependent & ~causes & ~confounded & ~confounded[:, None]
     mediators = np.full((len(possible), settings.MOST_MEDIATORS), -1)
     surely = np.zeros(mediators.shape, bool)
     for target in np.flatnonzero(possible.any(1)):
         found = np.flatnonzero(possible[target])
-        nearest = np.argsort(-present.links.statistics[target, found], kind="stable")
+        nearest = np.argsort(-np.abs(present.links.correlations[target, found]), kind="stable")
         found = found[nearest[: settings.MOST_MEDIATORS]]
         mediators[target, : len(found)] = found
         surely[target, : len(found)] = causes[found, target]

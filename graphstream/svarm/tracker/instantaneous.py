@@ -46,6 +46,7 @@ class Links(NamedTuple):
     """The tests at lag 0."""
 
     statistics: Array  # (nodes, nodes), symmetric and chi-squared
+    dependent: Array  # (nodes, nodes): linked given all the rest, as two causes of one effect are
     correlations: Array  # (nodes, nodes) partial correlations
     slopes: Array  # (source, target), in deviations of the two values
     groups: Array  # (nodes,) the group that each node is tested against, or −1
@@ -173,7 +174,9 @@ def test_links(peers: Peers, loadings: Array, leaks: Array) -> Links:
     # A pair that was not looked at closely has its slope from its correlation.
     slopes = np.where(shortlisted, slopes, correlations)
     slopes *= peers.spreads / np.where(peers.spreads > 0, peers.spreads, np.inf)[:, None]
-    return Links(statistics, correlations, slopes, groups, group_statistics, group_correlations)
+    return Links(
+        statistics, neighbours, correlations, slopes, groups, group_statistics, group_correlations
+    )
 
 
 def _normal_quantile(p_value: float) -> float:

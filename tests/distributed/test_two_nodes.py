@@ -25,7 +25,8 @@ def cluster():
     script = Path(__file__).with_name("two_nodes.py")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with tempfile.TemporaryDirectory() as folder:  # pytest's own are too long for a socket's name
-        settings = os.environ | {"RAY_TMPDIR": folder}
+        # At their usual low priority, the workers would starve beside other tests.
+        settings = os.environ | {"RAY_TMPDIR": folder, "RAY_worker_niceness": "0"}
         with subprocess.Popen([sys.executable, script], env=settings, **pipes) as process:
             addresses = next(json.loads(line) for line in process.stdout if line.startswith(b"{"))
             yield psutil.Process(process.pid), addresses

@@ -157,8 +157,10 @@ def _induced(conditions: tuple[Trials, Trials], nodes: tuple[Hashable, ...]) -> 
         restored = np.sqrt(len(values) / (len(values) - 1))  # the variance that the mean takes
         parts.append((values - values.mean(0)) * restored)
     induced = np.concatenate(parts)
-    _, spread = fit_scale(induced.reshape(-1, len(nodes)))
-    return np.nan_to_num(standardize(induced, np.zeros(len(nodes)), spread))
+    rows = induced.reshape(-1, len(nodes))
+    _, spread = fit_scale(rows)
+    deviations = standardize(rows, np.zeros(len(nodes)), spread)
+    return np.nan_to_num(deviations).reshape(induced.shape)
 
 
 def _design(values: Array, lags: int, controlled: Array) -> tuple[Array, Array]:

@@ -360,7 +360,7 @@ class Learner(SafeTransformer, base.AnomalyDetector):
         graph.time = self._time
         if self._time is None and self._n_rows:
             graph.time = self._n_rows - 1
-        basics = {"learner": type(self).__name__, "rows": self._n_rows, "notes": []}
+        basics: dict[str, Any] = {"learner": type(self).__name__, "rows": self._n_rows, "notes": []}
         graph.info = basics | graph.info
         if self._source_rate:
             graph.info["rate"] = self._source_rate

@@ -60,7 +60,7 @@ def bent_asymmetry(a: Array, b: Array, lag: int) -> float:
     """
     products = a[:-lag] * (a[:-lag] * b[lag:] - b[:-lag] * a[lag:])
     batches = np.add.reduceat(products, np.arange(0, len(products), _BATCH_ROWS))
-    return float(batches.sum() / np.sqrt(max(batches @ batches, 1e-300)))
+    return float(batches.sum() / np.sqrt(max(float(batches @ batches), 1e-300)))
 
 
 def _squares(first: Array, second: Array) -> Array:

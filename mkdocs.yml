@@ -46,9 +46,10 @@ nav:
       - guides/portfolio.md
       - guides/lead-lag.md
       - guides/kernel.md
+      - guides/eeg.md
   - Running: [command.md, tracking.md, learners.md, store.md, distributed.md]
   - Data: [files.md, cleanup.md, yahoo.md, eeg.md, simulation.md]
   - Learners: [svarm.md, laplacian.md, spillovers.md, paper.md]
   - Results: [measures.md, events.md, notify.md, covariance.md, views.md, exports.md]
-  - Evidence: [accuracy.md, speed.md, limits.md]
+  - Method and evidence: [method.md, accuracy.md, speed.md, limits.md]
   - Extending: [plugins.md, contributing.md, CHANGELOG.md]

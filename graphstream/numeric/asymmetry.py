@@ -13,10 +13,31 @@ a[t − lag] tests a bend. Series are (series, rows) arrays, centred, and zero w
 import numpy as np
 import scipy.fft
 
+from graphstream.numeric.autoregression import LONGEST_ORDER, predict_own_past
 from graphstream.typing import Array
 
 _ROUNDING = 1e-9  # of the terms of a variance: what is left when they cancel, as for twins
 _BATCH_ROWS = 8  # summed before a variance is taken: a bend's products are related over a few rows
+_FEWEST_FOR_A_MEAN = 12  # series: the mean of fewer holds too much of each
+
+
+def filtered_alike(series: Array, depth: Array, partials: Array, members: Array) -> list[Array]:
+    """The series without their drift, which shows rhythms best, and whitened, for broadband links.
+
+    All pass through the median autoregression of the `members`, whose `partials` are from
+    `fit_autoregressions`. Their mean goes too, or a common reference would lend its asymmetry to
+    every pair.
+    """
+    median = np.median(partials[members] if members.any() else partials, axis=0)
+    alike = np.tile(median, (len(series), 1))
+    versions = []
+    for order in (1, LONGEST_ORDER):
+        _, predicted, _ = predict_own_past(series, depth, alike, np.full(len(series), order))
+        filtered = series - predicted
+        if members.sum() >= _FEWEST_FOR_A_MEAN:
+            filtered -= filtered[members].mean(0)
+        versions.append(filtered)
+    return versions
 
 
 def straight_asymmetry(series: Array, lags: int) -> Array:

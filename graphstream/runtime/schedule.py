@@ -146,7 +146,7 @@ class SnapshotSchedule:
             logger = logging.getLogger("graphstream")
             logger.warning("Stopped before the first graph, with %s.", shortfall)
             return
-        needs_a_window = getattr(learner, "window", None) == learner.min_rows
+        needs_a_window = getattr(learner, "window", None) in (learner.min_rows, "auto")
         mend = "Give more rows, or a shorter window." if needs_a_window else "Give more rows."
         raise GraphstreamError(f"Too few rows: the source gave {shortfall}. {mend}{self._causes()}")
 

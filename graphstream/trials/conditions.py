@@ -1,6 +1,6 @@
 """The difference between the networks of two conditions."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,8 @@ from graphstream.core.prior import as_exogenous, exogenous_mask, unmatched_notes
 from graphstream.core.rows import in_order, positions
 from graphstream.errors import GraphstreamError, check_flag, check_number, listing
 from graphstream.numeric import limits
+from graphstream.numeric.asymmetry import filtered_alike
+from graphstream.numeric.autoregression import fit_autoregressions
 from graphstream.svarm.features.scaling import fit_scale, standardize
 from graphstream.trials.permutation import permutation_p_values
 from graphstream.trials.reading import Trials, read_trials
@@ -18,7 +20,8 @@ from graphstream.typing import Array
 
 _FEWEST_TRIALS = 5  # in a condition: with fewer, there are too few relabellings to show anything
 _MOST_LAGS = 100
-_MOST_PERMUTATIONS = 10**8
+_MOST_PERMUTATIONS = 10**7
+_RESOLUTION = 10  # the least p-value is this many times under the bar for a first discovery
 # Of the variance of a series' changes. It keeps the sum of average-referenced channels, which is
 # only rounding error, out of the fit.
 _RIDGE = 1e-4
@@ -29,7 +32,7 @@ def contrast(
     second: Any,
     lags: int = 2,
     fdr: float = 0.05,
-    permutations: int = 200_000,
+    permutations: int | None = None,
     seed: int = 0,
     exogenous: Any = None,
     mixed: bool | None = None,
@@ -48,7 +51,8 @@ def contrast(
     fdr
         The false discovery rate, over all pairs and lags, by Benjamini and Hochberg's rule.
     permutations, seed
-        The most relabellings of the trials for one edge, and the seed of their choice.
+        The most relabellings of the trials for one edge, and the seed of their choice. By default
+        there are enough for a single edge to pass.
     exogenous, mixed
         As for `KernelSVARM`. By default the source says. No series that is controlled for has
         edges here.
@@ -70,7 +74,8 @@ def contrast(
     """
     check_number("lags", lags, 1, _MOST_LAGS, whole=True)
     check_number("fdr", fdr, 0, 1, above=True)
-    check_number("permutations", permutations, 1, _MOST_PERMUTATIONS, whole=True)
+    if permutations is not None:
+        check_number("permutations", permutations, 1, _MOST_PERMUTATIONS, whole=True)
     check_number("seed", seed, 0, whole=True)
     if mixed is not None:
         check_flag("mixed", mixed)
@@ -87,6 +92,8 @@ def contrast(
     ridge = _RIDGE * np.square(np.diff(values, axis=1)).mean()
     free = ~controlled & values.any(axis=(0, 1))
     tested = np.tile(np.outer(free, free) & ~np.eye(len(nodes), dtype=bool), (lags, 1, 1))
+    if permutations is None:
+        permutations = int(min(_RESOLUTION * max(tested.sum(), 1) / fdr, _MOST_PERMUTATIONS))
     random = np.random.default_rng(int(seed))
 
     def test(measures: Array) -> Array:
@@ -95,7 +102,8 @@ def contrast(
     p, q = np.ones((2, *tested.shape))
     p[tested] = test(_by_lag(_pulls(inputs, outputs, ridge), lags))
     if traits.mixed if mixed is None else mixed:
-        p[tested] = np.maximum(p[tested], test(_asymmetries(values, lags)))
+        by_filter = [test(measures) for measures in _asymmetries(values, lags, free)]
+        p[tested] = np.clip(len(by_filter) * np.min(by_filter, axis=0), p[tested], 1)
     if tested.any():
         q[tested] = false_discovery_control(p[tested])
 
@@ -190,11 +198,14 @@ def _by_lag(slopes: Array, lags: int) -> Array:
     return slopes[..., : lags * nodes, :].reshape(*slopes.shape[:-2], lags, nodes, nodes)
 
 
-def _asymmetries(values: Array, lags: int) -> Array:
-    """Each trial's (lag, source, target) asymmetry, which mixing alone leaves at zero."""
-    memory = np.sum(values[:, 1:] * values[:, :-1]) / max(np.square(values).sum(), 1e-300)
-    changes = values[:, 1:] - memory * values[:, :-1]  # one filter for all, against drift
-    by_lag = [changes[:, :-lag].swapaxes(1, 2) @ changes[:, lag:] for lag in range(1, lags + 1)]
-    products = np.stack(by_lag, axis=1)
-    asymmetries: Array = products - products.swapaxes(2, 3)
-    return asymmetries
+def _asymmetries(values: Array, lags: int, members: Array) -> Iterator[Array]:
+    """Each trial's (lag, source, target) asymmetry, which mixing leaves at zero, by each filter."""
+    trials, length, nodes = values.shape
+    series = np.ascontiguousarray(values.reshape(-1, nodes).T, np.float32)
+    depth = np.tile(np.arange(length, dtype=np.int32), trials)
+    partials, _ = fit_autoregressions(series, depth)
+    for version in filtered_alike(series, depth, partials, members):
+        rows = version.T.reshape(values.shape)[:, 1:].astype(float)  # no filter reaches the first
+        by_lag = [rows[:, :-lag].swapaxes(1, 2) @ rows[:, lag:] for lag in range(1, lags + 1)]
+        products = np.stack(by_lag, axis=1)
+        yield products - products.swapaxes(2, 3)

@@ -17,6 +17,7 @@ from graphstream.var.sample import ARCHIVE_STEP, ROWS_A_COLUMN, Sample
 
 _MOST_LAGS = 1000
 _MOST_AUTOMATIC_LAGS = 20  # two cycles of the alpha rhythm at 100 Hz, and a month of trading days
+_USUAL_WINDOW = 200  # that of Diebold and Yilmaz
 _FIRST_ROWS = 30  # without a window, fewer targets than this make no snapshot
 _FILLING_ROWS = 20  # how far before its lags a forecast starts to fill in missing values
 _LARGEST_ERROR = 1e100  # in deviations; the square of a larger one could overflow
@@ -36,7 +37,7 @@ class RollingVAR(Learner):
     lags
         The order, or "auto" to choose one up to 20 by the Bayesian information criterion.
     window
-        The number of latest rows to fit, or None for all.
+        The number of latest rows to fit, or None for all. "auto" is 200, or all of pooled trials.
     horizon
         How many rows ahead the decomposed forecast looks.
     exogenous
@@ -71,7 +72,7 @@ class RollingVAR(Learner):
     def __init__(
         self,
         lags: int | Literal["auto"] = 2,
-        window: int | None = 200,
+        window: int | Literal["auto"] | None = "auto",
         horizon: int = spillovers.USUAL_HORIZON,
         exogenous: Iterable[Hashable] | None = None,
         prior: priors.Prior | None = None,
@@ -85,7 +86,7 @@ class RollingVAR(Learner):
         else:
             check_number("lags", lags, 1, _MOST_LAGS, whole=True)
             orders = int(lags), int(lags)
-        if window is not None:
+        if window not in (None, "auto"):
             check_number("window", window, orders[0] + 2, whole=True)  # a variance needs two rows
         check_number("horizon", horizon, 1, spillovers.LONGEST_HORIZON, whole=True)
         self.lags = lags
@@ -93,12 +94,18 @@ class RollingVAR(Learner):
         self.horizon = horizon
         self.exogenous = priors.as_exogenous(exogenous)
         self.prior = priors.as_prior(prior)
-        self._sample = Sample(None if window is None else int(window), *orders)
+        self._sample = Sample(self._window, *orders)
+
+    @property
+    def _window(self) -> int | None:
+        if self.window == "auto":
+            return None if self._traits.pooled else _USUAL_WINDOW
+        return None if self.window is None else int(self.window)
 
     @property
     def min_rows(self) -> int:
         """The rows before the first snapshot: a full window, so that all snapshots compare."""
-        return self.window or self._sample.fewest_lags + _FIRST_ROWS
+        return self._window or self._sample.fewest_lags + _FIRST_ROWS
 
     def _learn(self, values: Array) -> None:
         self._sample.add(values)
@@ -111,15 +118,21 @@ class RollingVAR(Learner):
         self._sample.reindex(origin)
         self._mutated()
 
+    def _adopted(self) -> None:
+        self._sample.window = self._window
+        if self._window is not None:
+            self._sample.archives = []
+        self._mutated()
+
     def _mutated(self) -> None:
         self._forget("_fit", "_is_exogenous", "_pair_weights")
 
     def _bytes_needed(self, nodes: int) -> int:
         lags = self._sample.most_lags
-        if self.window and self.lags == "auto":
-            lags = min(lags, self.window // (var.ROWS_A_COEFFICIENT * max(nodes, 1)) + 1)
+        if self._window and self.lags == "auto":
+            lags = min(lags, self._window // (var.ROWS_A_COEFFICIENT * max(nodes, 1)) + 1)
         width = nodes * (lags + 1)
-        rows = self.window or 2 * ARCHIVE_STEP + ROWS_A_COLUMN * width
+        rows = self._window or 2 * ARCHIVE_STEP + ROWS_A_COLUMN * width
         copies = 6  # of the stacked rows and of their covariance, while missing values are filled
         return np.dtype(float).itemsize * copies * width * (rows + width)
 

@@ -143,7 +143,7 @@ def test_containers_keep_the_order_of_the_recording_and_can_be_plotted():
     assert {text.get_text() for text in figure.axes[0].texts} == set(NAMES)
     plt.close(figure)
 
-    history = gs.trials.by_time(trials, "var:window=none", width=0.5)
+    history = gs.trials.by_time(trials, "var", width=0.5)
     assert gs.trials.to_mne(history).get_data("dense").shape == (5, 5, 3)
     spectra = gs.trials.to_mne(history, gs.analysis.partial_directed_coherence)
     assert spectra.freqs == [2.5, 6, 10.5, 21.5, 37.5]
@@ -162,8 +162,9 @@ def test_the_command_gives_the_frequency_measures_of_scot(tmp_path):
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
     table = pd.read_csv(tmp_path / "bands.csv")
 
-    model = gs.RollingVAR("auto", window=None)
+    model = gs.RollingVAR("auto")
     model.learn_many(trials)
+    assert model.min_rows < 200  # it has no window
     slopes = model.graph().arrays["coefficients"].transpose(2, 1, 0).reshape(5, -1)
     outside = Connectivity(slopes, nfft=20_000)
     frequencies = np.arange(20_000) * 100 / 39_999

@@ -11,8 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
-from graphstream.numeric.asymmetry import bent_asymmetry, straight_asymmetry
-from graphstream.numeric.autoregression import LONGEST_ORDER, predict_own_past
+from graphstream.numeric.asymmetry import bent_asymmetry, filtered_alike, straight_asymmetry
 from graphstream.svarm.tracker.lagged import Tests
 from graphstream.svarm.tracker.prepare import Series, Sources
 from graphstream.svarm.tracker.regression import Regression
@@ -25,7 +24,6 @@ _CLEAR_BEND = 1e-4  # the p-value under which a curve is drawn, though the line 
 # Of a series' innovation variance. It keeps the sum of average-referenced channels, which is only
 # rounding error, out of the fit.
 _RIDGE = 1e-3
-_FEWEST_FOR_A_MEAN = 12  # series: the mean of fewer holds too much of each
 _USUAL_LEVERAGE = 2.0  # times the mean: a row with more counts for less (Belsley, Kuh and Welsch)
 # Mixing gives a link a faint echo in the opposite direction, and the two share their asymmetry. A
 # term is taken for an echo if its opposite's z-score is this many times its own.
@@ -46,8 +44,9 @@ def test_mixtures(
     """The tests of all lagged terms of single nodes. `selected` holds those of lag 0 and bends."""
     nodes = len(series.values)
     count = len(sources.values)
-    # A rhythm shows best where only the drift is filtered out, and a broadband link in white noise.
-    filtered = [_filtered(series, exogenous, order) for order in (1, LONGEST_ORDER)]
+    members = ~exogenous & (series.spread > 0)
+    versions = filtered_alike(series.values, series.depth, series.partials, members)
+    filtered = [version * series.known for version in versions]
     lines = _test_lines(series, regression, exogenous, filtered)
     sizes = np.abs(lines.z_scores)
     p_values = np.maximum(_two_sided(sizes), lines.asymmetries) / (1 - _BEND_SHARE)
@@ -159,22 +158,6 @@ def _centred(series: Array, root: Array) -> Array:
     weights = np.square(root, dtype=float)
     centred: Array = (series - (series @ weights / max(weights.sum(), 1e-300))[:, None]) * root
     return centred
-
-
-def _filtered(series: Series, exogenous: Array, order: int) -> Array:
-    """Each series less what one and the same autoregression predicts of it: the median one.
-
-    The mean of the series goes too, or a common reference would lend its asymmetry to every pair.
-    """
-    nodes = len(series.values)
-    moving = series.partials[series.spread > 0] if series.spread.any() else series.partials
-    alike = np.tile(np.median(moving, axis=0), (nodes, 1))
-    _, predicted, _ = predict_own_past(series.values, series.depth, alike, np.full(nodes, order))
-    filtered: Array = (series.values - predicted) * series.known
-    members = ~exogenous & (series.spread > 0)
-    if members.sum() >= _FEWEST_FOR_A_MEAN:
-        filtered -= filtered[members].mean(0) * series.known
-    return filtered
 
 
 def _two_sided(z_scores: Array | float) -> Array:

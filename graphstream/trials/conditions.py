@@ -13,7 +13,7 @@ from graphstream.errors import GraphstreamError, check_flag, check_number, listi
 from graphstream.numeric import limits
 from graphstream.numeric.asymmetry import filtered_alike
 from graphstream.numeric.autoregression import fit_autoregressions
-from graphstream.svarm.features.scaling import fit_scale, standardize
+from graphstream.svarm.features.scaling import fit_scale
 from graphstream.trials.permutation import permutation_p_values
 from graphstream.trials.reading import Trials, read_trials
 from graphstream.typing import Array
@@ -165,10 +165,9 @@ def _induced(conditions: tuple[Trials, Trials], nodes: tuple[Hashable, ...]) -> 
         restored = np.sqrt(len(values) / (len(values) - 1))  # the variance that the mean takes
         parts.append((values - values.mean(0)) * restored)
     induced = np.concatenate(parts)
-    rows = induced.reshape(-1, len(nodes))
-    _, spread = fit_scale(rows)
-    deviations = standardize(rows, np.zeros(len(nodes)), spread)
-    return np.nan_to_num(deviations).reshape(induced.shape)
+    _, spread = fit_scale(induced.reshape(-1, len(nodes)))
+    deviations: Array = induced / np.where(spread > 0, spread, np.inf)
+    return deviations
 
 
 def _design(values: Array, lags: int, controlled: Array) -> tuple[Array, Array]:

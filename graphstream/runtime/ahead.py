@@ -41,9 +41,9 @@ def graphs(schedule: SnapshotSchedule, due: Iterable[Any]) -> Generator[Graph, N
 
 
 def _footprint(learner: Learner) -> list[Any]:
-    """What differs once a caller has given the learner a row, a gap or another parameter."""
+    """What differs once a caller has given the learner a row, a gap, traits or a parameter."""
     parameters = [_Same(value) for value in _parameters(learner)]
-    return [learner.n_rows, learner._monitor.recent.gaps[-1:], *parameters]
+    return [learner.n_rows, learner._monitor.recent.gaps[-1:], learner.traits, *parameters]
 
 
 def _parameters(learner: Learner) -> list[Any]:

@@ -171,7 +171,8 @@ def _build_time(text: str, unit: Any, zone: str | None) -> Any:
     if text == "NaT":
         return pd.NaT
     time = pd.Timestamp(text).as_unit(unit)
-    return time.tz_convert(zoneinfo.ZoneInfo(zone)) if zone else time
+    # The name is checked, and pandas then gives it the class that its other times have.
+    return time.tz_convert(zoneinfo.ZoneInfo(zone).key) if zone else time
 
 
 def _build_times(utc: Array, first: list[pd.Timestamp]) -> pd.DatetimeIndex:

@@ -37,7 +37,7 @@ SECTIONS = {
     "tables": "tables:main",
     "measures": "suite.measures:main",
     "views": "views:main",
-    "laplacian": "laplacian_speed:forms,consistency,joint",
+    "laplacian": "laplacian_speed:structures,consistency,joint",
     "gradient": "gradient:speed,plugins",
     "eeg": "eeg:main",
     "store": "store:main",

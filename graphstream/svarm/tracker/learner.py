@@ -211,7 +211,8 @@ class KernelSVARM(Learner):
 
     @functools.cached_property
     def _basis(self) -> Basis:
-        return make_basis(self.kernel)
+        with cores.one_blas_thread():  # on a busy machine, its threads take a second over this
+            return make_basis(self.kernel)
 
     @functools.cached_property
     def _regularizer(self) -> Regularizer | None:

@@ -120,12 +120,17 @@ def estimate(values: Array, gaps: Array, options: Options) -> Estimate:
         p_values.fill(1)  # the screen knows nothing of mixing
     p_values[tests.targets, tests.terms] = tests.p_values
 
-    since = int(np.median(changes.starts))
-    replaced = _replaced_pairs(models, changes, len(sources.values))
-    scores, kernel_weights = _rank(regression, squares, since, replaced, present, tests, options)
-    if options.mixed:
+    if options.mixed:  # the usual ranking knows nothing of mixing
         by_lag = p_values.reshape(nodes, options.lags + 1, -1)[:, 1:, :nodes]
         scores = np.abs(np.log(by_lag.min(1).T))
+        rows = max(float(np.median(regression.counts)), 1.0)
+        _, kernel_weights = ranking.sparse_odds(squares, options.basis.variances, rows)
+    else:
+        since = int(np.median(changes.starts))
+        replaced = _replaced_pairs(models, changes, len(sources.values))
+        scores, kernel_weights = _rank(
+            regression, squares, since, replaced, present, tests, options
+        )
     scores[options.silent] = 0
     return Estimate(
         series=series,

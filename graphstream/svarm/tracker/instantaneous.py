@@ -1,8 +1,6 @@
-"""Stage 4. Links at lag 0: partial correlations among what the lags leave unexplained.
+"""Stage 4, second half. Links at lag 0: partial correlations of what the lags leave unexplained.
 
-Each node's residual is regressed on the means of its groups and on the other residuals, with the
-same selection and forgetting as the lags (Meinshausen and Bühlmann, 2006). A pair is tested by the
-correlation of what the rest leave of the two.
+A pair is tested by the correlation of what their other peers leave of the two.
 """
 
 from typing import NamedTuple
@@ -12,10 +10,8 @@ from scipy.special import erfc
 
 from graphstream.numeric.compiled import compiled
 from graphstream.svarm.tracker import settings
-from graphstream.svarm.tracker.changes import forget_changes
-from graphstream.svarm.tracker.prepare import Series, effective_rows, handicaps_of
+from graphstream.svarm.tracker.peers import Peers
 from graphstream.svarm.tracker.regression import (
-    Models,
     Regression,
     add_multiple,
     clip_to_shocks,
@@ -24,22 +20,10 @@ from graphstream.svarm.tracker.regression import (
     shocks_of,
     sweep_in,
 )
-from graphstream.svarm.tracker.selection import select, start_selection
+from graphstream.svarm.tracker.selection import chi_squared_bars
 from graphstream.svarm.tracker.settings import FEWEST_COMPLETE, FEWEST_ROWS, NEGLIGIBLE_BIAS
 from graphstream.svarm.tracker.significance import SMALLEST_P, score_statistics
 from graphstream.typing import Array
-
-
-class Peers(NamedTuple):
-    """Each node's residual, regressed on those of the others."""
-
-    regression: Regression  # its responses are the residuals, standardised
-    models: Models
-    known: Array  # (nodes, rows): whether there is a residual, before or after a change
-    spreads: Array  # (nodes,) of the residuals, in deviations of the values
-    slopes: Array  # (target, source), with each member's share of a group's slope
-    groups: Array  # (nodes, 2): the narrowest and the widest group of each node, or −1
-    starts: Array  # (nodes,) the first row after each node's last change
 
 
 class Links(NamedTuple):
@@ -65,101 +49,21 @@ def two_sided(statistics: Array) -> Array:
     return p_values
 
 
-def regress_on_peers(
-    series: Series, residuals: Array, loadings: Array, prior: Array, forgets_changes: bool
-) -> Peers:
-    """Fit each node's residual. A pair of `prior` zero, either way round, is never selected."""
-    nodes = len(residuals)
-    takes_part = prior.sum(0) > 0
-    roots = series.roots * takes_part[:, None]
-    weights = np.square(roots)
-    totals = np.maximum(weights.sum(1), 1e-30)
-    spreads = np.sqrt(np.einsum("it,it,it->i", residuals, residuals, weights) / totals)
-    standardized = residuals / np.where(spreads > 0, spreads, np.inf)[:, None]
-
-    loadings = loadings * takes_part
-    groups = _own_groups(loadings)
-    known = roots > 0
-    _fill_from_groups(standardized, known, loadings, groups[:, 0])
-    # Each node controls for the mean of the other members of its groups.
-    shares = np.zeros((2, nodes, nodes), np.float32)
-    means = np.zeros((2, *residuals.shape), np.float32)
-    totals = loadings @ standardized
-    for side, of_nodes in enumerate(groups.T):
-        members = np.flatnonzero(of_nodes >= 0)
-        signs = loadings[of_nodes[members]]
-        others = np.count_nonzero(signs, axis=1)[:, None].astype(np.float32) - 1
-        own_signs = loadings[of_nodes[members], members][:, None]
-        means[side, members] = totals[of_nodes[members]] - own_signs * standardized[members]
-        means[side, members] /= others
-        shares[side, members] = signs / others
-        np.fill_diagonal(shares[side], 0)
-    controls = np.zeros((nodes, 2, 2), np.int64)
-    controls[:, :, 0] = np.where(groups >= 0, np.arange(2 * nodes).reshape(2, nodes).T, -1)
-
-    regression = Regression(
-        features=standardized[None],
-        nuisances=means.reshape(2 * nodes, -1),
-        controls=controls,
-        responses=standardized,
-        roots=roots,
-        counts=effective_rows(roots, series.ages),
-        handicaps=handicaps_of(prior),
-        false_entries=settings.FALSE_PEERS,
-        lags=0,
-        first_lag=0,
-    )
-    selection = start_selection(regression)
-    select(regression, selection, np.arange(nodes))
-    starts = np.zeros(nodes, np.int64)
-    if forgets_changes:
-        starts = forget_changes(regression, selection, series.ages).starts
-
-    models = selection.models
-    slopes = np.einsum("js,sji->ji", models.control_slopes[:, 1:].astype(np.float32), shares)
-    targets, places = np.nonzero(models.terms >= 0)
-    slopes[targets, models.terms[targets, places]] += models.slopes[targets, places, 0]
-    return Peers(regression, models, known, spreads, slopes, groups, starts)
-
-
-def _own_groups(loadings: Array) -> Array:
-    """Each node's narrowest group and, if that is another one, its widest."""
-    sizes = np.count_nonzero(loadings, axis=1)
-    belongs = (loadings != 0) & (sizes >= settings.SMALLEST_PEER_GROUP)[:, None]
-    groups = np.full((loadings.shape[1], 2), -1)
-    members = belongs.any(0)
-    if members.any():
-        groups[members, 0] = np.where(belongs, sizes[:, None], np.inf).argmin(0)[members]
-        groups[members, 1] = np.where(belongs, sizes[:, None], 0).argmax(0)[members]
-        groups[groups[:, 1] == groups[:, 0], 1] = -1
-    return groups
-
-
-def _fill_from_groups(residuals: Array, known: Array, loadings: Array, groups: Array) -> None:
-    """Fill a node's missing residuals from its group, for the other nodes to regress on."""
-    lacking = np.flatnonzero((known.sum(1) < known.any(0).sum()) & (groups >= 0))
-    if len(lacking):
-        present = np.maximum(np.abs(loadings) @ known.astype(np.float32), 1)
-        means = (loadings @ residuals / present)[groups[lacking]]
-        observed = means * known[lacking]
-        slopes = (observed * residuals[lacking]).sum(1) / np.maximum((observed**2).sum(1), 1e-30)
-        residuals[lacking] += slopes[:, None] * (means - observed)
-
-
-def test_links(peers: Peers, loadings: Array, leaks: Array) -> Links:
+def test_links(peers: Peers, on_all_rows: Peers, loadings: Array, leaks: Array) -> Links:
     """Test every pair given the rest, and every node against the rest of its group."""
     regression = peers.regression
     nodes = len(peers.slopes)
     statistics, correlations = _screen_pairs(peers)
-    selected = np.zeros((nodes, nodes), bool)
-    targets, places = np.nonzero(peers.models.terms >= 0)
-    selected[targets, peers.models.terms[targets, places]] = True
-    selected |= selected.T
-    bar = np.square(_normal_quantile(settings.FALSE_SHORTLISTED / nodes))
-    shortlisted = selected | (statistics > bar)
+    selected = _selected_pairs(peers)
+    bar = chi_squared_bars(1, min(settings.FALSE_SHORTLISTED / nodes, settings.LOOSEST_SHORTLIST))
+    changed = peers.starts > 0
+    in_doubt = _selected_pairs(on_all_rows) & (changed | changed[:, None])
+    shortlisted = selected | in_doubt | (statistics > bar)
 
     slopes = np.zeros((nodes, nodes))
     _test_pairs(peers, shortlisted, selected, statistics, correlations, slopes)
+    if in_doubt.any():
+        _keep_lasting_links(on_all_rows, in_doubt, statistics, correlations, slopes)
     statistics /= np.maximum(leaks, leaks[:, None])
     neighbours = statistics > bar
     groups, rest = _rest_of_groups(peers, loadings, neighbours)
@@ -179,10 +83,26 @@ def test_links(peers: Peers, loadings: Array, leaks: Array) -> Links:
     )
 
 
-def _normal_quantile(p_value: float) -> float:
-    from scipy.special import ndtri
+def _selected_pairs(peers: Peers) -> Array:
+    """Whether either node of a pair is in the other's model."""
+    selected = np.zeros(peers.slopes.shape, bool)
+    targets, places = np.nonzero(peers.models.terms >= 0)
+    selected[targets, peers.models.terms[targets, places]] = True
+    either: Array = selected | selected.T
+    return either
 
-    return float(ndtri(min(p_value, 0.1) / 2))
+
+def _keep_lasting_links(
+    on_all_rows: Peers, in_doubt: Array, statistics: Array, correlations: Array, slopes: Array
+) -> None:
+    """Give all its rows back to each link that has outlasted a change in one of its nodes."""
+    whole = np.zeros((3, *statistics.shape))
+    _test_pairs(on_all_rows, in_doubt, _selected_pairs(on_all_rows), whole[0], whole[1], whole[2])
+    strength = correlations / np.where(whole[1] != 0, whole[1], np.inf)
+    is_alike = (strength > 1 / settings.LASTING_RATIO) & (strength < settings.LASTING_RATIO)
+    lasts = in_doubt & is_alike & (statistics > settings.LASTING_BAR)
+    for recent, of_all_rows in zip((statistics, correlations, slopes), whole, strict=True):
+        recent[lasts] = of_all_rows[lasts]
 
 
 def _screen_pairs(peers: Peers) -> tuple[Array, Array]:

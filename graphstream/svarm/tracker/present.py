@@ -7,8 +7,6 @@ import numpy as np
 from graphstream.svarm.tracker import settings
 from graphstream.svarm.tracker.instantaneous import (
     Links,
-    Peers,
-    regress_on_peers,
     test_links,
     two_sided,
 )
@@ -18,6 +16,7 @@ from graphstream.svarm.tracker.orientation import (
     orient,
     share_volatility,
 )
+from graphstream.svarm.tracker.peers import Peers, regress_on_peers
 from graphstream.svarm.tracker.prepare import Series, Sources
 from graphstream.svarm.tracker.regression import Models, Regression, leak_of
 from graphstream.svarm.tracker.selection import Selection, chi_squared_bars, screen, select
@@ -82,8 +81,10 @@ def _fit(
     forgets_changes: bool,
     mixed: bool,
 ) -> Present:
-    peers = regress_on_peers(series, models.residuals, sources.loadings, prior, forgets_changes)
-    links = test_links(peers, sources.loadings, leak_of(models))
+    peers, on_all_rows = regress_on_peers(
+        series, models.residuals, sources.loadings, prior, forgets_changes
+    )
+    links = test_links(peers, on_all_rows, sources.loadings, leak_of(models))
     nodes = len(prior)
     clear = settings.CLEAR_LINKS / nodes
     neighbours = links.statistics > chi_squared_bars(1, min(clear, settings.LOOSEST_ENTRY))[0]

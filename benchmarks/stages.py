@@ -18,7 +18,8 @@ from trust import NOISES, learned, structural_var
 import graphstream as gs
 from graphstream import evaluation
 from graphstream.numeric import autoregression
-from graphstream.svarm.tracker import context, instantaneous, prepare, present, settings
+from graphstream.svarm.tracker import context, prepare, settings
+from graphstream.svarm.tracker.instantaneous import links, network
 
 SEEDS = range(4)
 
@@ -123,8 +124,8 @@ def switched_off():
         "Volatility weights": patch(prepare, "_calm_weights", lambda _, x, __: x.astype("f4")),
         "Groups": patch(prepare, "find_groups", no_groups),
         "Forgetting": patch(settings, "MOST_CHANGES", 0),
-        "Colliders at lag 0": patch(instantaneous, "_discount_colliders", lambda *_: None),
-        "Curves at lag 0": patch(present, "_find_curves", lambda *_: no_pairs),
+        "Colliders at lag 0": patch(links, "_discount_colliders", lambda *_: None),
+        "Curves at lag 0": patch(network, "_find_curves", lambda *_: no_pairs),
         "The screen of news": patch(context, "screen_news", lambda *_: 0),
         "Mediators": patch(context, "_mediators", no_mediators),
         "Allowance for the basis": patch(context, "leak_of", lambda m: np.ones(len(m.terms))),

@@ -29,7 +29,7 @@ def sign_flips(data, runs=40):
     header(
         "Returns with signs flipped",
         "Stocks",
-        "Lagged edges a run (target 0.5)",
+        "Lagged edges a run",
         "Most",
         "p-values under 0.05",
     )
@@ -57,9 +57,7 @@ def sign_flips(data, runs=40):
 
 
 def recall(runs=10):
-    header(
-        "40 nodes, three parents, 1,000 rows", "Recall (target 0.90)", "False share (target 0.10)"
-    )
+    header("40 nodes, three parents, 1,000 rows", "Recall", "False share")
     for noise, strength in (("gaussian", 0.5), ("student", 0.5), ("gaussian", 0.25)):
         found = []
         for seed in range(runs):
@@ -76,9 +74,9 @@ def recall(runs=10):
 def rewiring(runs=10):
     header(
         "16 nodes rewired: average precision",
-        "Before (0.98)",
-        "After 200 rows (0.75)",
-        "After 400 (0.93)",
+        "Before",
+        "After 200 rows",
+        "After 400",
     )
     for name, options in (
         ("linear", {}),

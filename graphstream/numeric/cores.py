@@ -110,20 +110,6 @@ def share(work: Callable[[int, int], Any], count: int) -> None:
     list(running)
 
 
-def meanwhile(work: Callable[[], Any]) -> Iterator[Any]:
-    """Start work on another core of the open `spread`, if it has one. ``next`` gives the result."""
-    return _pool.get().map(lambda job: job(), [work])
-
-
-def _thread_counts() -> list[int]:
-    return [library.num_threads for library in _blas().lib_controllers]
-
-
-def _set_thread_counts(counts: list[int]) -> None:
-    for library, count in zip(_blas().lib_controllers, counts, strict=True):
-        library.set_num_threads(count)
-
-
 @functools.cache
 def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")

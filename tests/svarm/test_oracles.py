@@ -15,8 +15,9 @@ from graphstream.core.kernel import as_kernel
 from graphstream.numeric import autoregression
 from graphstream.svarm.features.scaling import fit_scale
 from graphstream.svarm.features.table import GRID, eigenfunctions, tabulate
-from graphstream.svarm.tracker import changes, orientation, ranking, settings, significance
+from graphstream.svarm.tracker import changes, ranking, settings, significance
 from graphstream.svarm.tracker.estimate import estimate
+from graphstream.svarm.tracker.instantaneous import orientation
 from graphstream.svarm.tracker.memory import Memory
 from graphstream.svarm.tracker.regression import make_design
 from graphstream.svarm.tracker.selection import screen

@@ -5,9 +5,9 @@ import numpy as np
 from graphstream.numeric.autoregression import propagate
 from graphstream.svarm.features.basis import Basis
 from graphstream.svarm.tracker import settings
+from graphstream.svarm.tracker.instantaneous.network import Present
 from graphstream.svarm.tracker.lagged import Context, screened_p_values
 from graphstream.svarm.tracker.prepare import Series, Sources
-from graphstream.svarm.tracker.present import Present
 from graphstream.svarm.tracker.regression import Models, Regression, leak_of
 from graphstream.svarm.tracker.selection import (
     Selection,

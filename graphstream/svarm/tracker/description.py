@@ -14,7 +14,7 @@ from graphstream.svarm.constraints import constraint_notes
 from graphstream.svarm.features.table import GRID
 from graphstream.svarm.tracker import context, settings
 from graphstream.svarm.tracker.estimate import Estimate, Options
-from graphstream.svarm.tracker.instantaneous import two_sided
+from graphstream.svarm.tracker.instantaneous.links import two_sided
 from graphstream.svarm.tracker.lagged import Tests
 from graphstream.svarm.tracker.prepare import source_prior
 from graphstream.svarm.tracker.significance import SMALLEST_P, weighted_q_values
@@ -121,7 +121,7 @@ def _needless_groups(found: Estimate, passing: Array) -> Array:
     targets, _, terms = context.chosen_terms(found.models)
     chosen = np.zeros((nodes, count), bool)
     chosen[targets, terms % count] = True
-    passes = passing.any(1).astype(np.float32)
+    passes: Array = np.max(passing, axis=1).astype(np.float32)
     holds = context.nesting_of(found.sources.loadings).T
     by_member = passes[:, :nodes] @ holds[:nodes] > 0
     by_group = passes[:, nodes:] @ holds[nodes:] > 0

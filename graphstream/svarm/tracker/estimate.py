@@ -9,6 +9,7 @@ from graphstream.svarm.constraints import Constraints, find_constraints
 from graphstream.svarm.features.basis import Basis
 from graphstream.svarm.tracker import context, mixing, ranking, settings
 from graphstream.svarm.tracker.changes import Changes, forget_changes, no_changes
+from graphstream.svarm.tracker.instantaneous.network import Present, add_present_terms, fit_present
 from graphstream.svarm.tracker.lagged import Tests, test_terms
 from graphstream.svarm.tracker.prepare import (
     Series,
@@ -18,7 +19,6 @@ from graphstream.svarm.tracker.prepare import (
     prepare_series,
     prepare_sources,
 )
-from graphstream.svarm.tracker.present import Present, add_present_terms, fit_present
 from graphstream.svarm.tracker.regression import Models, Regression
 from graphstream.svarm.tracker.selection import Selection, select, start_selection
 from graphstream.typing import Array

@@ -10,7 +10,7 @@ from scipy.special import erfc
 
 from graphstream.numeric.compiled import compiled
 from graphstream.svarm.tracker import settings
-from graphstream.svarm.tracker.peers import Peers
+from graphstream.svarm.tracker.instantaneous.peers import Peers
 from graphstream.svarm.tracker.regression import (
     Regression,
     add_multiple,

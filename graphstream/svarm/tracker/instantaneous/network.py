@@ -5,18 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from graphstream.svarm.tracker import settings
-from graphstream.svarm.tracker.instantaneous import (
+from graphstream.svarm.tracker.instantaneous.links import (
     Links,
     test_links,
     two_sided,
 )
-from graphstream.svarm.tracker.orientation import (
+from graphstream.svarm.tracker.instantaneous.orientation import (
     Arrows,
     curve_runs_this_way,
     orient,
     share_volatility,
 )
-from graphstream.svarm.tracker.peers import Peers, regress_on_peers
+from graphstream.svarm.tracker.instantaneous.peers import Peers, regress_on_peers
 from graphstream.svarm.tracker.prepare import Series, Sources
 from graphstream.svarm.tracker.regression import Models, Regression, leak_of
 from graphstream.svarm.tracker.selection import Selection, chi_squared_bars, screen, select

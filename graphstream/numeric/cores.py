@@ -110,6 +110,15 @@ def share(work: Callable[[int, int], Any], count: int) -> None:
     list(running)
 
 
+def _thread_counts() -> list[int]:
+    return [library.num_threads for library in _blas().lib_controllers]
+
+
+def _set_thread_counts(counts: list[int]) -> None:
+    for library, count in zip(_blas().lib_controllers, counts, strict=True):
+        library.set_num_threads(count)
+
+
 @functools.cache
 def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")

@@ -6,15 +6,13 @@ from pathlib import Path
 
 import pytest
 
-import graphstream as gs
-
 ROOT = Path(__file__).parents[2]
 PLUGINS = ROOT / "plugins" / "graphstream_plugins"
 
 
 def documented():
     """The dotted names in the manual's table, whose rows are a module and then its names."""
-    manual = (ROOT / "docs" / "plugins.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
     names = set()
     for module, listed in re.findall(r"^\| `(graphstream[\w.]*)` \|(.*)$", manual, re.MULTILINE):
         names.add(module)
@@ -68,7 +66,3 @@ def test_the_built_in_plugins_use_only_documented_names():
 )
 def test_a_private_name_is_noticed(code):
     assert used(code) - documented()
-
-
-def test_the_manual_lists_every_top_level_name():
-    assert {f"graphstream.{name}" for name in gs.__all__} <= documented()

@@ -70,7 +70,7 @@ def test_names_cannot_send_escape_codes_to_the_terminal(command, prices):
         ("track prices.csv --learner laplacain", "Did you mean 'laplacian'"),
         ("track prices.csv --kernel gausian", "Did you mean 'gaussian'"),
         ("track prices.csv --lags 0", "lags must be"),
-        ("track prices.csv --lags two", "'two' is not a valid integer"),
+        ("track prices.csv --lags two", "'two' is neither a whole number nor auto"),
         ("track prices.csv --learner laplacian --lags 2", "'lags'"),
         ("track prices.csv --param fdr", "NAME=VALUE"),
         ("track prices.csv --param fdr=high", "fdr must be"),

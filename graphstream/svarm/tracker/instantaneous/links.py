@@ -139,11 +139,13 @@ def _test_pairs(
     nodes, rows = regression.roots.shape
     pair = np.empty((2, rows), np.float32)
     shared = np.empty(rows, np.float32)
+    known_rows = np.array([np.count_nonzero(known) for known in peers.known])
+    with_holes = np.flatnonzero(known_rows < known_rows.max())
     for i in range(nodes):
         for j in range(i):
             if not shortlisted[i, j]:
                 continue
-            share = _shared_rows(peers, i, j, selected, shared)
+            share = _shared_rows(peers, i, j, selected, with_holes, shared)
             count = share * min(regression.counts[i], regression.counts[j])
             statistics[i, j] = statistics[j, i] = 0
             if count < FEWEST_ROWS:
@@ -160,7 +162,9 @@ def _test_pairs(
 
 
 @compiled
-def _shared_rows(peers: Peers, i: int, j: int, selected: Array, out: Array) -> float:
+def _shared_rows(
+    peers: Peers, i: int, j: int, selected: Array, with_holes: Array, out: Array
+) -> float:
     """Write the roots of the weights of a pair's rows. Returns their share of the shorter series.
 
     Where a common neighbour is missing, the two would seem linked through it, so such rows go too.
@@ -171,7 +175,7 @@ def _shared_rows(peers: Peers, i: int, j: int, selected: Array, out: Array) -> f
         out[t] = min(roots[i, t], roots[j, t])
     kept = np.empty_like(out)
     least = FEWEST_COMPLETE * _count_positive(out)
-    for k in range(len(roots)):
+    for k in with_holes:
         if not (selected[i, k] and selected[j, k]):
             continue
         for t in range(len(out)):

@@ -125,7 +125,7 @@ def recording():
     with tempfile.TemporaryDirectory() as folder:
         path = eeg.write_real(Path(folder) / "real.edf", real("eeg/eeglab/eeglab_data.set"))
         duration = eeg.stream(path) / eeg.RATE
-        warm("svarm")
+        list(gs.track(path, every=30 * eeg.RATE))  # loads the compiled loops
         for threads, cores, least in ((1, "", 30), (2, ", two cores", None)):
             with threadpool_limits(threads):
                 time = once(lambda: sum(1 for _ in gs.track(path, every=eeg.RATE)))

@@ -6,7 +6,6 @@ BLAS's own threads crawl on a busy machine, so they are held to one while ours r
 import contextlib
 import functools
 import itertools
-import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
@@ -31,39 +30,25 @@ _ONE_CORE = _Pool(map, 1)
 _pool: ContextVar[_Pool] = ContextVar("pool", default=_ONE_CORE)
 
 
-class _Hold:
-    """BLAS has one setting a process: the first thread in lowers it, and the last restores it."""
+@contextlib.contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Keep BLAS, and every `spread` that opens, to one core for the length of a block.
 
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._holders = 0
-        self._counts: list[int] = []
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._holders:
-                self._counts = _thread_counts()
-                _set_thread_counts([1] * len(self._counts))
-            self._holders += 1
-
-    def __exit__(self, *failure: Any) -> None:
-        with self._lock:
-            self._holders -= 1
-            if not self._holders:
-                _set_thread_counts(self._counts)
-
-
-_hold = _Hold()
-
-
-def one_blas_thread() -> contextlib.AbstractContextManager[None]:
-    """Keep BLAS, and every `spread` that opens, to one core for the length of a block."""
-    return _hold
+    Where BLAS has one setting for the whole process, threadpoolctl heeds only the first thread that
+    sets it. So the thread that starts others must open this block too.
+    """
+    with contextlib.ExitStack() as stack:
+        for library in _blas().lib_controllers:
+            count = library.num_threads
+            if count > 1:  # otherwise it may be another thread's to restore
+                library.set_num_threads(1)
+                stack.callback(library.set_num_threads, count)
+        yield
 
 
 def available() -> int:
     """The cores that BLAS may use now, which ``OMP_NUM_THREADS`` and threadpoolctl set."""
-    return min(_thread_counts(), default=1)
+    return min((library.num_threads for library in _blas().lib_controllers), default=1)
 
 
 @contextlib.contextmanager
@@ -108,15 +93,6 @@ def share(work: Callable[[int, int], Any], count: int) -> None:
     running = pool.map(lambda part: work(*part), others)
     work(*own)
     list(running)
-
-
-def _thread_counts() -> list[int]:
-    return [library.num_threads for library in _blas().lib_controllers]
-
-
-def _set_thread_counts(counts: list[int]) -> None:
-    for library, count in zip(_blas().lib_controllers, counts, strict=True):
-        library.set_num_threads(count)
 
 
 @functools.cache

@@ -8,7 +8,7 @@ import math
 from collections import deque
 from collections.abc import Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from typing import Any, NamedTuple
 
 from graphstream.core.graph import Graph
@@ -101,6 +101,7 @@ class _Lookahead:
         self._lanes: list[_Lane] = []
         self._waiting: deque[_Task] = deque()
         self._started: dict[int, Future[Graph]] = {}  # by the number of rows
+        self._blas = ExitStack()  # holds it to one thread while there are lanes
 
     def graph(self) -> Graph:
         """The snapshot that is due now."""
@@ -111,7 +112,10 @@ class _Lookahead:
         if not self._started:
             return learner.graph()
         self._start_next()
-        return learner._completed(self._started.pop(learner.n_rows).result())
+        graph = learner._completed(self._started.pop(learner.n_rows).result())
+        if not self._started:
+            self.close()
+        return graph
 
     def close(self) -> None:
         """Drop what is planned. A solve that is under way ends unseen, so Ctrl-C need not wait."""
@@ -120,6 +124,7 @@ class _Lookahead:
         self._lanes = []
         self._waiting.clear()
         self._started.clear()
+        self._blas.close()
 
     def _plan(self) -> None:
         learner = self._schedule.learner
@@ -131,6 +136,9 @@ class _Lookahead:
         stops = range(learner.n_rows, learner.n_rows + len(coming) + 1, every)
         count = min(len(stops), _affordable_lanes(learner, turn))
         if count < 2:
+            return
+        self._blas.enter_context(cores.one_blas_thread())
+        if cores.available() > 1:  # another thread has the say, and lanes would fight over BLAS
             return
         self._coming = coming
         self._lanes = [_Lane(learner) for _ in range(count)]

@@ -169,17 +169,19 @@ def test_lanes_are_bounded_by_the_memory(frame, monkeypatch):
     assert ahead._affordable_lanes(model, 1) < 2
 
 
-def test_blas_gets_its_threads_back_whichever_holder_leaves_first():
+def test_blas_has_one_thread_in_the_lanes_and_gets_its_own_back(frame, solved_ahead, monkeypatch):
+    counts = {}
+    estimate = gs.KernelSVARM._graph
+
+    def counting(model):
+        counts[model.n_rows] = cores.available()
+        return estimate(model)
+
+    monkeypatch.setattr(gs.KernelSVARM, "_graph", counting)
     with threadpool_limits(2):
         before = threadpool_info()
-        first = cores.spread(2**30)
-        first.__enter__()
-        other_thread = threading.Thread(target=cores.one_blas_thread().__enter__)
-        other_thread.start()
-        other_thread.join()
-        first.__exit__(None, None, None)
-        assert cores.available() == 1
-        cores.one_blas_thread().__exit__(None, None, None)
+        list(side_by_side(frame, "svarm"))
+        assert {counts[rows] for rows in solved_ahead} == {1}
         assert threadpool_info() == before
 
 

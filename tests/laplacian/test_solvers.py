@@ -71,14 +71,13 @@ def test_an_iterate_never_moves_to_weights_that_lapack_refused():
 
 
 def test_a_chain_whose_inverse_fails_midway_is_finite_and_says_so(monkeypatch):
-    invert = iterate.dpotri
-    statuses = iter([0] * 6)  # the start and two steps, of two graphs each
+    invert = iterate.lapack.invert_factored
+    successes = iter([True] * 6)  # the start and two steps, of two graphs each
 
-    def failing(*arguments):
-        inverse, _ = invert(*arguments)
-        return inverse, next(statuses, 1)
+    def failing(factor):
+        return invert(factor) and next(successes, False)
 
-    monkeypatch.setattr(iterate, "dpotri", failing)
+    monkeypatch.setattr(iterate.lapack, "invert_factored", failing)
     for graph in gs.smooth_laplacians(market(), 100):
         assert np.isfinite(matrix(graph)).all()
         assert not graph.info["certified"]

@@ -40,7 +40,7 @@ _FEWEST_ROWS = 32  # for a first graph
 _REFITS = ((128, 8), (512, 32), (math.inf, 128))
 _LONGEST_REFIT = 256  # the interval for many nodes, whose fit takes long
 _MANY_NODES = 128
-_THREADED_VALUES = 10_000  # a smaller window is solved mostly under Python's lock
+_THREADED_VALUES = 30_000  # a smaller window is solved mostly under Python's lock
 
 
 class KernelSVARM(Learner):

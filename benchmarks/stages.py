@@ -120,7 +120,7 @@ def switched_off():
     return {
         "Nothing": contextlib.nullcontext(),
         "Bursts left out": patch(settings, "BURST_POWER", np.inf),
-        "Seasons and levels": patch(autoregression, "explain_slow_parts", lambda _, x, __: 0 * x),
+        "Seasons and levels": patch(autoregression, "explain_slow_parts", lambda x, _: 0 * x),
         "Volatility weights": patch(prepare, "_calm_weights", lambda _, x, __: x.astype("f4")),
         "Groups": patch(prepare, "find_groups", no_groups),
         "Forgetting": patch(settings, "MOST_CHANGES", 0),

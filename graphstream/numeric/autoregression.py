@@ -15,9 +15,10 @@ LONGEST_ORDER = 32  # covers a month of days or a day of hours; `explain_slow_pa
 _ROWS_FOR_A_LAG = 10  # a short series cannot afford a long order
 _COST_OF_A_LAG = 2.5  # chi-squared: a little above Akaike's 2, since too short an order is worse
 _COST_OF_A_MODEL = 6.0  # and on top of that, so that white noise has order 0 in 99 cases of 100
-_FINEST = 1e-5  # the share of variance under which single precision cannot resolve the errors
+_FINEST = 1e-9  # the share of variance under which single precision cannot resolve the errors
 _LEVEL_RATE = 0.02  # a slow level is an exponential mean of about a hundred rows
-_SEASON_BAR = 4.5  # standard errors: the largest of a thousand autocorrelations seldom gets there
+_MOST_SEASONS = 2  # in one series, such as a day and a week
+_SEASON_BAR = 4.5  # standard errors: the best of a thousand periods seldom gets there by chance
 _SLOW_BAR = 12.0  # the chi-squared statistic at which a level or a season is taken out
 
 
@@ -181,22 +182,74 @@ def propagate(shocks: Array, depth: Array, coefficients: Array, horizon: int) ->
     return effects
 
 
-def explain_slow_parts(series: Array, innovations: Array, depth: Array) -> Array:
-    """What an autoregression cannot reach: a season of a long period, and a faint drifting level.
+def explain_slow_parts(innovations: Array, depth: Array) -> Array:
+    """What an autoregression cannot reach: seasons of any period, and a faint drifting level.
 
-    `innovations` are zero where they are missing. The season is judged with hindsight, so it serves
+    `innovations` are zero where they are missing. Seasons are judged with hindsight, so they serve
     tests and not forecasts. Each part is zero for a series that does not show it.
     """
     explained = np.zeros_like(innovations)
-    # The period shows in full in the changes of a series, and only faintly in its innovations.
-    _add_seasons(innovations, depth, _periods(np.diff(series), depth), explained)
-    _add_levels(innovations - explained, depth, explained)
+    seasonal = np.arange(len(innovations))
+    for _ in range(_MOST_SEASONS):
+        left = innovations[seasonal] - explained[seasonal] * (innovations[seasonal] != 0)
+        seasons = _seasons(left, depth, _periods(left, depth))
+        explained[seasonal] += seasons
+        seasonal = seasonal[seasons.any(1)]
+        if not len(seasonal):
+            break
+    left = innovations - explained * (innovations != 0)
+    # The autoregression was fitted to the seasons too, and so has coloured the noise around them.
+    seasonal = np.flatnonzero(explained.any(1))
+    if len(seasonal):
+        coloured = left[seasonal]
+        colour = predict_own_past(coloured, depth, *fit_autoregressions(coloured, depth))[1]
+        explained[seasonal] += colour
+        left[seasonal] -= colour * (coloured != 0)
+    _add_levels(left, depth, explained)
     return explained
 
 
+def _periods(series: Array, depth: Array) -> Array:
+    """The period at which each series repeats itself best, or 0 where it does at none."""
+    rows = series.shape[1]
+    reach = int(depth.max(initial=0)) // 2
+    if reach < 2 * LONGEST_ORDER or not len(series):
+        return np.zeros(len(series), np.int64)
+    length = scipy.fft.next_fast_len(rows + reach, real=True)
+    spectrum = scipy.fft.rfft(series, length)
+    covariances = scipy.fft.irfft(spectrum * spectrum.conj(), length)
+    return _best_combs(np.ascontiguousarray(covariances[:, : reach + 1]), rows)
+
+
 @compiled
-def _add_seasons(series: Array, depth: Array, periods: Array, out: Array) -> None:
-    """Add to `out` the fit of each value to the mean of the others at the same phase."""
+def _best_combs(covariances: Array, rows: int) -> Array:
+    """The period whose multiples have the largest sum of autocorrelations, in standard errors."""
+    reach = covariances.shape[1] - 1
+    periods = np.zeros(len(covariances), np.int64)
+    best = _SEASON_BAR * covariances[:, 0] / rows
+    totals = np.empty(len(covariances))
+    for period in range(2, reach // 2 + 1):  # a season needs four repeats to be learned
+        totals.fill(0)
+        pairs = 0
+        for lag in range(period, reach + 1, period):
+            pairs += rows - lag
+            for i in range(len(totals)):
+                totals[i] += covariances[i, lag]
+        scale = 1 / np.sqrt(pairs)
+        for i in range(len(totals)):
+            if totals[i] * scale > best[i]:
+                best[i] = totals[i] * scale
+                periods[i] = period
+    return periods
+
+
+@compiled
+def _seasons(series: Array, depth: Array, periods: Array) -> Array:
+    """The mean at each row's phase, for the series whose other periods clearly predict each one.
+
+    The mean is taken out in full. What a cautious share left would be common to all like series.
+    """
+    seasons = np.zeros(series.shape, np.float32)
     others = np.empty(series.shape[1], np.float32)
     for i, period in enumerate(periods):
         if period == 0:
@@ -206,31 +259,15 @@ def _add_seasons(series: Array, depth: Array, periods: Array, out: Array) -> Non
         counts = np.zeros(period)
         for t in range(len(values)):
             totals[depth[t] % period] += values[t]
-            counts[depth[t] % period] += 1
+            counts[depth[t] % period] += values[t] != 0
         for t in range(len(values)):
             phase = depth[t] % period
             others[t] = (totals[phase] - values[t]) / max(counts[phase] - 1, 1)
-        _add_fit(values, others, out[i])
-
-
-def _periods(series: Array, depth: Array) -> Array:
-    """The long lag at which each series repeats itself best, or 0 where it does at none."""
-    rows = series.shape[1]
-    longest = int(depth.max(initial=0)) // 4  # a season needs a few repeats to be learned
-    if longest <= LONGEST_ORDER:
-        return np.zeros(len(series), np.int64)
-    length = scipy.fft.next_fast_len(rows + longest, real=True)
-    spectrum = scipy.fft.rfft(series, length)
-    covariances = scipy.fft.irfft(spectrum * spectrum.conj(), length)
-    distant = covariances[:, LONGEST_ORDER + 1 : longest]
-    peak = distant.max(1, initial=0)
-    shows = peak > _SEASON_BAR * covariances[:, 0] / np.sqrt(rows)
-    periods = np.zeros(len(series), np.int64)
-    if shows.any():
-        # Every multiple of a period peaks too, so take the first peak that is nearly the highest.
-        nearly_highest = distant[shows] > 0.8 * peak[shows, None]
-        periods[shows] = LONGEST_ORDER + 1 + nearly_highest.argmax(1)
-    return periods
+        if _clear_slope(values, others) > 0:
+            for t in range(len(values)):
+                phase = depth[t] % period
+                seasons[i, t] = totals[phase] / counts[phase] if counts[phase] > 1 else 0
+    return seasons
 
 
 @compiled
@@ -242,12 +279,14 @@ def _add_levels(series: Array, depth: Array, out: Array) -> None:
         for t in range(len(values)):
             earlier[t] = mean if depth[t] else 0
             mean = np.float32(1 - _LEVEL_RATE) * earlier[t] + np.float32(_LEVEL_RATE) * values[t]
-        _add_fit(values, earlier, out[i])
+        slope = np.float32(_clear_slope(values, earlier))
+        for t in range(len(values)):
+            out[i, t] += slope * earlier[t]
 
 
 @compiled
-def _add_fit(values: Array, guess: Array, out: Array) -> None:
-    """Add the multiple of a guess that fits the values best, if it clearly helps."""
+def _clear_slope(values: Array, guess: Array) -> float:
+    """The multiple of a guess that fits the values best, or 0 unless it clearly helps."""
     cross = np.float32(0)
     cross_squares = np.float32(0)
     squares = np.float32(0)
@@ -256,7 +295,5 @@ def _add_fit(values: Array, guess: Array, out: Array) -> None:
         cross += product
         cross_squares += product * product
         squares += guess[t] * guess[t]
-    if cross > 0 and cross**2 > _SLOW_BAR * cross_squares:
-        slope = cross / squares
-        for t in range(len(values)):
-            out[t] += slope * guess[t]
+    is_clear = cross > 0 and cross**2 > _SLOW_BAR * cross_squares
+    return float(cross / squares) if is_clear else 0.0

@@ -160,7 +160,7 @@ class OwnPast:
             parts = _surprises(values, predicted, self.removed, depth, self.spread, self.echoes)
             return Parts(predicted.T, *parts)
         errors = np.clip(filled - predicted, -REACH, REACH)
-        slow = autoregression.explain_slow_parts(np.clip(filled, -REACH, REACH), errors, depth)
+        slow = autoregression.explain_slow_parts(errors, depth)
         taken_out = predicted * self.removed[:, None] + slow
         everywhere = np.ones_like(self.removed)
         parts = _surprises(values, taken_out, everywhere, depth, self.spread, self.echoes)

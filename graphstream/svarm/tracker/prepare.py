@@ -72,13 +72,16 @@ def prepare_series(
     partials, orders = autoregression.fit_autoregressions(deviations, depth)
     filled, predicted, slopes = autoregression.predict_own_past(deviations, depth, partials, orders)
     if testing:
-        predicted += autoregression.explain_slow_parts(filled, filled - predicted, depth)
+        predicted += autoregression.explain_slow_parts(filled - predicted, depth)
 
     usable = known & (depth >= lags)
     persistent = np.prod(1 - partials**2, axis=1) < 1 - settings.PERSISTENT
     for lag in range(1, lags + 1):  # without its own past, other series would stand in for it
         needy = np.flatnonzero(persistent & (orders >= lag))
         usable[needy, lag:] &= known[needy, :-lag]
+    if testing:  # until all of its past is there, a series' innovations still hold its cycle
+        starting = depth < orders[:, None]
+        usable &= ~(starting & (persistent & (starting.mean(1) < settings.AFFORDABLE))[:, None])
     ages = np.power(decay, np.arange(len(gaps))[::-1]).astype(np.float32)
     roots = _calm_weights(filled - predicted, usable, depth)
     roots *= ages

@@ -17,6 +17,7 @@ BURST_POWER = 16.0  # its mean square, in variances: four deviations on end
 BURST_ISOLATION = 6.0  # times that of any other series. A burst that spreads is a signal
 BURST_FLOOR = 3.0  # deviations: values under this stay, even inside a burst
 PERSISTENT = 0.05  # a series whose past explains this share of it is no target without that past
+AFFORDABLE = 0.1  # the share of its rows that it may lose for want of the rest of its past
 VOLATILITY_RATE = 0.06  # a half-life of 11 rows, as in RiskMetrics
 CALM = 1.3  # a row has full weight while the variance is under this many times the usual
 CLIP = 1.5  # deviations of a residual in a test: 96% efficient under normal noise, more with tails

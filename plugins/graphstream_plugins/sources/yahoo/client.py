@@ -168,6 +168,7 @@ class Client:
         replies: dict[str, Bars | Failure] = {}
         halt = threading.Event()
         library.forget_replies()
+        library.open_cache()
 
         def ask(ticker: str) -> None:
             if halt.is_set():

@@ -43,3 +43,13 @@ def raising() -> Iterator[None]:
 def forget_replies() -> None:
     """Empty yfinance's memory of replies, which would give a failed or incomplete one again."""
     yf.data.YfData.cache_get.cache_clear()
+
+
+def open_cache() -> None:
+    """Open yfinance's cache of time zones before any thread does.
+
+    Threads race to create its folder, and the loser turns the cache off, which doubles every later
+    request. A cache that cannot be opened fails again in a request, where the fault is reported.
+    """
+    with contextlib.suppress(Exception):
+        yf.cache.get_tz_cache().initialise()

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from graphstream.monitor import connectedness
+from graphstream.monitor import connectedness, waveform
 from graphstream.monitor.alarm import Alarm, Detector, rows_a_step
 from graphstream.monitor.innovations import Whitener
 from graphstream.monitor.recent import SPACING_ROWS, Recent
@@ -37,7 +37,8 @@ class Monitor:
     examined
         The number of the first row that has not been examined.
     spacing
-        The seconds between rows, once their times have shown it.
+        The seconds between rows, once their times have shown it. A waveform without times counts
+        a step's rows as a second.
     alerts
         The latest alerts, as events.
     """
@@ -59,10 +60,14 @@ class Monitor:
 
     def learn(self, values: Array, first: int) -> None:
         """Take consecutive rows, the first of which has this number."""
-        for start in range(0, len(values), _CHUNK):
+        # Chunks end on multiples of their size, as the telling rows do, whatever the blocks are.
+        for start in range(-(first % _CHUNK), len(values), _CHUNK):
             if first + start + _CHUNK - self.examined > self.recent.values.capacity:
                 self.catch_up()
-            self.recent.append(values[start : start + _CHUNK], first + start)
+            at = max(start, 0)
+            self.recent.append(values[at : start + _CHUNK], first + at)
+            if self.spacing is None and self.recent.stop in waveform.TELLING_ROWS:
+                self._pace_waveform()
 
     def mark_gap(self) -> None:
         """Say that the next row does not follow the last."""
@@ -104,6 +109,11 @@ class Monitor:
             self._examine(values[chunk], gaps[chunk], first + start)
         self.examined = recent.stop
         recent.forget_times(recent.stop - SPACING_ROWS)
+
+    def _pace_waveform(self) -> None:
+        if waveform.is_waveform(self.recent.values.last(self.recent.values.held)):
+            self.catch_up()  # the rows so far keep their pace, and any times show the true one
+            self.spacing = self.spacing or 1 / waveform.ROWS_A_STEP
 
     def _examine(self, values: Array, gaps: Array, first: int) -> None:
         pace = rows_a_step(self.spacing)

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from monitor.test_connectedness import Blind
+from scipy.signal import lfilter
 
 import graphstream as gs
 from graphstream.monitor import alarm
@@ -100,6 +101,29 @@ def test_a_fast_signal_alerts_on_a_lasting_change_and_not_on_its_bursts():
     [alert] = alerts_of(pd.DataFrame(values, seconds))
     assert 180 < alert["time"] < 185
     assert [found["row"] for found in alerts_of(values, rate=rate)] == [alert["row"]]
+
+
+def test_a_waveform_without_times_alerts_on_a_lasting_change_and_not_on_its_bursts():
+    shocks = noise(12_000, 8)
+    shocks[np.arange(len(shocks)) % 900 > 890] *= 3
+    shocks[11_000:] *= 4
+    values = lfilter([1], [1, -1.6, 0.8], shocks, axis=0)
+    [alert] = alerts_of(values)
+    assert 11_000 < alert["row"] < 11_200
+    assert len(alerts_of(values, rate=1)) > 2
+
+    asked_often = Blind()
+    for part in np.array_split(values, 121):
+        asked_often.learn_many(part)
+        asked_often.alerts()
+    assert asked_often.alerts() == [alert]
+
+
+def test_a_walk_without_times_is_judged_row_by_row():
+    moves = noise(1500, 8)
+    moves[1400:] *= 4
+    [alert] = alerts_of(moves.cumsum(axis=0))
+    assert 1400 < alert["row"] < 1405
 
 
 def test_a_market_that_opens_wildly_each_day_alerts_only_at_first():

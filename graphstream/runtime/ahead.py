@@ -130,8 +130,10 @@ class _Lookahead:
         learner = self._schedule.learner
         every = self._schedule.every
         turn = learner._snapshots_a_turn
+        if not turn or cores.available() < 2:
+            return
         coming = self._schedule.coming()
-        if not turn or coming is None:
+        if coming is None:
             return
         stops = range(learner.n_rows, learner.n_rows + len(coming) + 1, every)
         count = min(len(stops), _affordable_lanes(learner, turn))

@@ -23,8 +23,8 @@ class Hessian(NamedTuple):
 
     sigma: Array  # the inverse Laplacian, padded
     work: Array  # two matrices of that shape
-    first: Array  # each edge's end of lower degree
-    second: Array  # and its other end
+    first: Array  # each edge's earlier node
+    second: Array  # and its later one
     resistance: Array  # of each edge: the root of the likelihood's diagonal
     degree: Array  # of each node
     degree_curvature: float  # from fixed degrees
@@ -35,8 +35,9 @@ class Hessian(NamedTuple):
 
 def hessian_at(iterate: Iterate, penalty: Penalty, edges: Array) -> Hessian:
     """The Hessian in these edges, which must include all that have a weight."""
-    weights = iterate.weights.take(edges)
-    first, second, degree = _orient(edges, *pairs.ends(iterate.nodes), weights, iterate.nodes)
+    first, second = (end.take(edges) for end in pairs.ends(iterate.nodes))
+    degree = np.zeros(iterate.nodes)
+    pairs.add_to_ends(iterate.weights[0], degree)
     linked = edge_tie = node_tie = _EMPTY
     if penalty.consistency:
         differences = penalty.consistency.differences
@@ -119,21 +120,3 @@ def _likelihood_product(
         for k in range(side):
             total += (sigma[i, k] - sigma[j, k]) * (half_t[i, k] - half_t[j, k])
         out[e] = total
-
-
-@compiled
-def _orient(
-    edges: Array, low: Array, high: Array, weights: Array, nodes: int
-) -> tuple[Array, Array, Array]:
-    """Each edge's end of lower degree, its other end, and the degrees."""
-    degree = np.zeros(nodes)
-    for at, e in enumerate(edges):
-        degree[low[e]] += weights[at]
-        degree[high[e]] += weights[at]
-    first = np.empty(len(edges), np.uint32)
-    second = np.empty(len(edges), np.uint32)
-    for at, e in enumerate(edges):
-        in_order = degree[low[e]] < degree[high[e]]
-        first[at] = low[e] if in_order else high[e]
-        second[at] = high[e] if in_order else low[e]
-    return first, second, degree

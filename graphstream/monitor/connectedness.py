@@ -79,8 +79,7 @@ def _panel_shares(innovations: Array, gaps: Array) -> Array:
     _add_ridge(gram, _RIDGE * len(gram) / effective_rows + _LEAST_RIDGE)
     lapack.factorise(gram)
     lapack.invert_triangle(gram)
-    inverse_root = np.triu(gram)
-    precision = inverse_root @ inverse_root.T
+    precision = gram @ gram.T
     judged = design[-_JUDGED:]
     return _judge(innovations[-_JUDGED:], judged, judged @ precision, precision, restoring)
 
@@ -135,12 +134,17 @@ def _leads(products: Array, squares: Array, effective_rows: float) -> Array:
 
 @compiled
 def _add_ridge(gram: Array, ridge: float) -> None:
-    """A series with few values gets the penalty of an average one, so its slopes stay small."""
+    """Add the ridge, and clear the lower triangle, which the factor leaves as it is.
+
+    A series with few values gets the penalty of an average one, so its slopes stay small.
+    """
     mean = 0.0
     for column in range(len(gram)):
         mean += gram[column, column] / len(gram)
     for column in range(len(gram)):
         gram[column, column] += ridge * max(gram[column, column], mean) + _TINY
+        for earlier in range(column):
+            gram[column, earlier] = 0
 
 
 @compiled

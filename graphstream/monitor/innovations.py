@@ -65,130 +65,124 @@ class Whitener:
 
         The memory is counted in steps of `pace` rows.
         """
-        return _whiten(
-            values,
-            gaps,
-            pace,
-            (self.count, self.depth),
-            (self.centre, self.spread),
-            (self.backward, self.cross, self.energy),
-            (self.bias, self.variance),
-        )
+        counts = np.empty(values.shape)
+        depths = np.empty(values.shape)
+        rates = np.empty(values.shape)
+        _count(values, gaps, _FIT_RATE / pace, self.count, self.depth, counts, depths, rates)
+        errors = np.empty(values.shape)
+        _centre(values, counts, rates, self.centre, self.spread, errors)
+        left = np.ones(values.shape)
+        _predict(depths, rates, self.backward, self.cross, self.energy, errors, errors.copy(), left)
+        innovations = np.empty(values.shape, np.float32)
+        _scale(errors, left, counts, _SCALE_RATE / pace, self.bias, self.variance, innovations)
+        return innovations
 
 
 @compiled
-def _whiten(
+def _count(
     values: Array,
     gaps: Array,
-    pace: int,
-    counts: tuple[Array, Array],
-    of_values: tuple[Array, Array],
-    lattice: tuple[Array, Array, Array],
-    of_errors: tuple[Array, Array],
-) -> Array:
-    count, depth = counts
-    rows, nodes = values.shape
-    innovations = np.empty((rows, nodes), np.float32)
-    rate = np.empty(nodes)
-    error = np.empty(nodes)
-    behind = np.empty(nodes)
-    left = np.empty(nodes)
-    for row in range(rows):
-        for node in range(nodes):
+    slowest: float,
+    count: Array,
+    depth: Array,
+    counts: Array,
+    depths: Array,
+    rates: Array,
+) -> None:
+    """Write each value's number, the lags that it can reach, and its rate in the means."""
+    for row in range(len(values)):
+        for node in range(len(count)):
             is_missing = math.isnan(values[row, node])
-            if is_missing or gaps[row]:
-                depth[node] = 0
-            if not is_missing:
-                count[node] += 1
-            rate[node] = max(1 / max(count[node], 1), _FIT_RATE / pace)
-        _centre(values[row], count, rate, *of_values, error)
-        _predict(depth, rate, *lattice, error, behind, left)
-        _scale(error, left, count, _SCALE_RATE / pace, *of_errors, innovations[row])
-        for node in range(nodes):
-            if not math.isnan(values[row, node]):
-                depth[node] = min(depth[node] + 1, _ORDER)
-    return innovations
+            count[node] += 0.0 if is_missing else 1.0
+            counts[row, node] = count[node]
+            rates[row, node] = max(1 / max(count[node], 1.0), slowest)
+            depths[row, node] = 0.0 if is_missing or gaps[row] else depth[node]
+            depth[node] = 0.0 if is_missing else min(depths[row, node] + 1, float(_ORDER))
 
 
 @compiled
 def _centre(
-    values: Array, count: Array, rate: Array, centre: Array, spread: Array, centred: Array
+    values: Array, counts: Array, rates: Array, centre: Array, spread: Array, centred: Array
 ) -> None:
-    for node in range(len(values)):
-        step = values[node] - centre[node]
-        if math.isnan(step):
-            centred[node] = np.nan
-        elif count[node] == 1:
-            centre[node] = values[node]
-            centred[node] = 0.0
-        else:
-            if count[node] > _FIRST_VALUES and spread[node] > 0:
-                limit = _WILD * math.sqrt(spread[node])
-                step = min(max(step, -limit), limit)
-            centre[node] += rate[node] * step
-            spread[node] += rate[node] * (step * step - spread[node])
-            centred[node] = step
+    for row in range(len(values)):
+        for node in range(len(centre)):
+            step = values[row, node] - centre[node]
+            if math.isnan(step):
+                centred[row, node] = np.nan
+            elif counts[row, node] == 1:
+                centre[node] = values[row, node]
+                centred[row, node] = 0.0
+            else:
+                if counts[row, node] > _FIRST_VALUES and spread[node] > 0:
+                    limit = _WILD * math.sqrt(spread[node])
+                    step = min(max(step, -limit), limit)
+                centre[node] += rates[row, node] * step
+                spread[node] += rates[row, node] * (step * step - spread[node])
+                centred[row, node] = step
 
 
 @compiled
 def _predict(
-    depth: Array,
-    rate: Array,
+    depths: Array,
+    rates: Array,
     backward: Array,
     cross: Array,
     energy: Array,
-    error: Array,
+    errors: Array,
     behind: Array,
     left: Array,
 ) -> None:
     """Turn centred values into errors. `left` gets the share that lags out of reach would leave.
 
-    Stage m removes what the value m + 1 rows back adds to the nearer ones. The loop over series is
-    the inner one, and only selects between values, so that it vectorises.
+    Stage m removes what the value m + 1 rows back adds to the nearer ones. `behind` starts as the
+    values too, and carries the backward errors. The loop over series is the inner one, and only
+    selects between values, so that it vectorises.
     """
-    for node in range(len(error)):
-        behind[node] = error[node]
-        left[node] = 1.0
-    for stage in range(_ORDER):
-        for node in range(len(error)):
-            ahead = error[node]
-            back = backward[stage, node]
-            product = cross[stage, node]
-            square = energy[stage, node]
-            partial = product / square if square > 0 else 0.0
-            noise = _CLEAR * rate[node] * (1 - partial * partial)
-            reflection = partial if partial * partial > noise else 0.0
+    rows, nodes = errors.shape
+    for row in range(rows):
+        for stage in range(_ORDER):
+            for node in range(nodes):
+                rate = rates[row, node]
+                ahead = errors[row, node]
+                back = backward[stage, node]
+                product = cross[stage, node]
+                square = energy[stage, node]
+                partial = product / square if square > 0 else 0.0
+                noise = _CLEAR * rate * (1 - partial * partial)
+                reflection = partial if partial * partial > noise else 0.0
 
-            reaches = depth[node] > stage
-            new_product = product + rate[node] * (ahead * back - product)
-            new_square = square + rate[node] * ((ahead * ahead + back * back) / 2 - square)
-            cross[stage, node] = new_product if reaches else product
-            energy[stage, node] = new_square if reaches else square
-            backward[stage, node] = behind[node]
-            behind[node] = back - reflection * ahead
-            error[node] = ahead - reflection * back if reaches else ahead
-            left[node] *= 1.0 if reaches else max(1 - reflection * reflection, _LEAST_SHARE)
+                reaches = depths[row, node] > stage
+                new_product = product + rate * (ahead * back - product)
+                new_square = square + rate * ((ahead * ahead + back * back) / 2 - square)
+                cross[stage, node] = new_product if reaches else product
+                energy[stage, node] = new_square if reaches else square
+                backward[stage, node] = behind[row, node]
+                behind[row, node] = back - reflection * ahead
+                errors[row, node] = ahead - reflection * back if reaches else ahead
+                unexplained = max(1 - reflection * reflection, _LEAST_SHARE)
+                left[row, node] *= 1.0 if reaches else unexplained
 
 
 @compiled
 def _scale(
-    error: Array,
+    errors: Array,
     left: Array,
-    count: Array,
+    counts: Array,
     slowest: float,
     bias: Array,
     variance: Array,
     scaled: Array,
 ) -> None:
-    for node in range(len(error)):
-        step = error[node] * math.sqrt(left[node]) - bias[node]
-        scaled[node] = np.nan
-        if math.isnan(step):
-            continue
-        if count[node] > _FIRST_VALUES and variance[node] > 0:
-            deviation = math.sqrt(variance[node])
-            step = min(max(step, -_LARGE * deviation), _LARGE * deviation)
-            scaled[node] = step / deviation
-        rate = max(1 / count[node], slowest)
-        bias[node] += rate * step
-        variance[node] += rate * (step * step - variance[node])
+    for row in range(len(errors)):
+        for node in range(len(bias)):
+            step = errors[row, node] * math.sqrt(left[row, node]) - bias[node]
+            scaled[row, node] = np.nan
+            if math.isnan(step):
+                continue
+            if counts[row, node] > _FIRST_VALUES and variance[node] > 0:
+                deviation = math.sqrt(variance[node])
+                step = min(max(step, -_LARGE * deviation), _LARGE * deviation)
+                scaled[row, node] = step / deviation
+            rate = max(1 / counts[row, node], slowest)
+            bias[node] += rate * step
+            variance[node] += rate * (step * step - variance[node])

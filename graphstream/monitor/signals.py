@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from graphstream.monitor.ring import carried
+from graphstream.numeric.aligned import aligned_zeros, is_aligned
 from graphstream.numeric.compiled import compiled
 from graphstream.state.schema import record
 from graphstream.typing import Array
@@ -24,7 +25,8 @@ _LARGE = 4.0  # deviations at which a value is cut, so that one series cannot ra
 _STILL = 0.05  # added to a row's size, so that a row in which nothing moves is no outlier
 _LAGS = 2
 _SOURCES = 1 + 2 * _LAGS  # a series' value now, and its value and its size at each lag
-_SIZE_DEVIATION = math.sqrt(1 - 2 / math.pi)  # of the size of a normal value
+_MEAN_SIZE = math.sqrt(2 / math.pi)  # of a normal value,
+_SIZE_DEVIATION = math.sqrt(1 - 2 / math.pi)  # and the deviation of its size
 _MOST_WATCHED = 96  # series whose pairs are watched, which bounds the cost at any size
 
 
@@ -75,171 +77,197 @@ class Signals:
 
         A row without values has NaN. The memory is counted in steps of `pace` rows.
         """
-        pairs = (self.watched, self.lagged, self.usual, self.lately)
-        values, parts, self.rows = _measure(
-            innovations, gaps, pace, self.rows, self.loadings, pairs
-        )
+        rows, nodes = innovations.shape
+        values = np.full((rows, SIGNALS), np.nan)
+        parts = np.zeros((rows, SIGNALS, nodes), np.float32)
+        shapes = np.empty((rows, nodes))
+        seen = np.empty(rows)
+        self.rows = _size(innovations, self.rows, seen, shapes, values, parts)
+        _coupling(shapes, seen, pace, self.loadings, values, parts)
+
+        lagged = aligned_zeros((rows + 1, *self.lagged.shape), np.float32)
+        lagged[0] = self.lagged
+        _advance(shapes, self.watched, gaps, lagged)
+        self.lagged = lagged[-1].copy()
+
+        sources = lagged[1:].reshape(rows, -1)
+        usual = _by_target(self.usual)
+        lately = _by_target(self.lately)
+        owners = aligned_zeros(self.lagged.shape, np.int32)
+        owners[:] = self.watched
+        scratch = aligned_zeros((self.lagged.size,), np.float32)
+        _wiring(sources, owners.ravel(), seen, pace, usual, lately, scratch, values, parts)
+        self.usual = usual.T.reshape(self.usual.shape)
+        self.lately = lately.T.reshape(self.lately.shape)
         return values, parts
+
+
+def _by_target(products: Array) -> Array:
+    """A row for each target, which makes for long loops. They stay so, and are copied only once."""
+    kinds, size, _ = products.shape
+    turned = products.reshape(kinds * size, size).T
+    if is_aligned(turned):
+        return turned
+    copy = aligned_zeros(turned.shape, np.float32)
+    copy[:] = turned
+    return copy
 
 
 def _carried_pairs(products: Array, places: Array) -> Array:
     by_target = carried(products, places)
-    return np.ascontiguousarray(carried(by_target.swapaxes(1, 2), places).swapaxes(1, 2))
+    return carried(by_target.swapaxes(1, 2), places).swapaxes(1, 2)
 
 
 @compiled
-def _measure(
-    innovations: Array,
-    gaps: Array,
-    pace: int,
-    seen: int,
-    loadings: Array,
-    pairs: tuple[Array, Array, Array, Array],
-) -> tuple[Array, Array, int]:
-    watched, lagged, usual, lately = pairs
-    rows, nodes = innovations.shape
-    values = np.full((rows, SIGNALS), np.nan)
-    parts = np.zeros((rows, SIGNALS, nodes), np.float32)
-    shape = np.empty(nodes)
-    for row in range(rows):
-        size = _size(innovations[row], shape, parts[row, SIZE])
-        if math.isnan(size):
-            _advance(shape, watched, gaps[row], lagged)
-            continue
-        seen += 1
-        slow = max(1 / seen, _LONG_RATE / pace)
-        fast = max(1 / seen, _SHORT_RATE / pace)
-        values[row, SIZE] = size
-        values[row, COUPLING] = _coupling(shape, slow, loadings, parts[row, COUPLING])
-        _advance(shape, watched, gaps[row], lagged)
-        values[row, WIRING] = _wiring(
-            watched, lagged, np.float32(slow), np.float32(fast), usual, lately, parts[row, WIRING]
-        )
-    return values, parts, seen
-
-
-@compiled
-def _size(innovations: Array, shape: Array, parts: Array) -> float:
+def _size(
+    innovations: Array, moved: int, seen: Array, shapes: Array, values: Array, parts: Array
+) -> int:
     """Twice the logarithm of the mean absolute value: the logarithm of a variance, and robust.
 
-    `shape` gets the row at a root mean square of 1, which no change of volatility alters.
+    `shapes` gets the rows at a root mean square of 1, which no change of volatility alters.
+    `moved` counts the rows in which something moved. It goes to `seen` at each, and is returned.
     """
-    count = 0
-    total = 0.0
-    squares = 0.0
-    for node in range(len(innovations)):
-        shape[node] = innovations[node]
-        if not math.isnan(shape[node]):
-            parts[node] = abs(shape[node]) - math.sqrt(2 / math.pi)  # less a normal value's mean
-            shape[node] = min(max(shape[node], -_LARGE), _LARGE)
-            count += 1
-            total += abs(shape[node])
-            squares += shape[node] ** 2
-    if not squares:
-        return np.nan
-    for node in range(len(shape)):
-        shape[node] /= math.sqrt(squares / count)
-    return 2 * math.log(total / count + _STILL)
+    rows, nodes = innovations.shape
+    for row in range(rows):
+        count = 0
+        total = 0.0
+        squares = 0.0
+        for node in range(nodes):
+            shapes[row, node] = innovations[row, node]
+            value = shapes[row, node]
+            if not math.isnan(value):
+                parts[row, SIZE, node] = abs(value) - _MEAN_SIZE
+                value = min(max(value, -_LARGE), _LARGE)
+                shapes[row, node] = value
+                count += 1
+                total += abs(value)
+                squares += value * value
+        if squares:
+            moved += 1
+            seen[row] = moved
+            values[row, SIZE] = 2 * math.log(total / count + _STILL)
+            for node in range(nodes):
+                shapes[row, node] /= math.sqrt(squares / count)
+    return moved
 
 
 @compiled
-def _coupling(shape: Array, rate: float, loadings: Array, parts: Array) -> float:
-    """The cosine of the angle between the row and the common factor, which the row then loses.
+def _coupling(
+    shapes: Array, seen: Array, pace: int, loadings: Array, values: Array, parts: Array
+) -> None:
+    """The cosine of the angle between each row and the common factor, which the row then loses.
 
     Its square would be the share of variance, but is so skewed that calm rows would alert. The
     factor follows the rows by the power iteration of Weng, Zhang and Hwang (2003).
     """
-    count = 0
-    along = 0.0
-    length = 0.0
-    for node in range(len(shape)):
-        if not math.isnan(shape[node]):
-            count += 1
-            along += loadings[node] * shape[node]
-            length += loadings[node] ** 2
-    factor = along / math.sqrt(length) if length else 1.0
-    slope = along / length if length else 0.0
-    for node in range(len(shape)):
-        if not math.isnan(shape[node]):
-            surprise = factor * shape[node] - loadings[node]
-            parts[node] = surprise if loadings[node] > 0 else -surprise
-            shape[node] -= slope * loadings[node]
-            loadings[node] += rate * surprise
-    return math.sqrt(slope * along / count)
+    rows, nodes = shapes.shape
+    for row in range(rows):
+        if math.isnan(values[row, SIZE]):
+            continue
+        count = 0
+        along = 0.0
+        length = 0.0
+        for node in range(nodes):
+            if not math.isnan(shapes[row, node]):
+                count += 1
+                along += loadings[node] * shapes[row, node]
+                length += loadings[node] * loadings[node]
+        rate = max(1 / seen[row], _LONG_RATE / pace)
+        factor = along / math.sqrt(length) if length else 1.0
+        slope = along / length if length else 0.0
+        for node in range(nodes):
+            if not math.isnan(shapes[row, node]):
+                surprise = factor * shapes[row, node] - loadings[node]
+                parts[row, COUPLING, node] = surprise if loadings[node] > 0 else -surprise
+                shapes[row, node] -= slope * loadings[node]
+                loadings[node] += rate * surprise
+        values[row, COUPLING] = math.sqrt(slope * along / count)
 
 
 @compiled
-def _advance(residuals: Array, watched: Array, gap: bool, lagged: Array) -> None:
-    """Make the watched residuals the newest of the lagged rows, at a root mean square of 1.
+def _advance(residuals: Array, watched: Array, gaps: Array, lagged: Array) -> None:
+    """Fill `lagged` from its second entry on, each from the one before and a row. 0 is missing.
 
-    Each row moves one place down, and the first row of sizes is then written over. 0 is missing.
+    The watched residuals come first, at a root mean square of 1. The earlier rows move one place
+    down, and the first row of sizes is then written over.
     """
-    total = 0.0
-    count = 0
-    for value in lagged[0]:
-        total += abs(value)
-        count += 0 if value == 0 else 1
-    mean_size = total / max(count, 1)
+    places = len(watched)
+    for row in range(len(residuals)):
+        total = 0.0
+        earlier_count = 0
+        squares = 0.0
+        count = 0
+        for place in range(places):
+            total += abs(lagged[row, 0, place])
+            earlier_count += 0 if lagged[row, 0, place] == 0 else 1
+            value = residuals[row, watched[place]]
+            lagged[row + 1, 0, place] = 0 if math.isnan(value) else value
+            squares += 0 if math.isnan(value) else value * value
+            count += 0 if math.isnan(value) else 1
+        mean_size = total / max(earlier_count, 1)
+        size = math.sqrt(squares / max(count, 1)) + _STILL
 
-    squares = 0.0
-    count = 0
-    for place in range(len(watched)):
-        for source in range(_SOURCES - 1, 0, -1):
-            lagged[source, place] = 0 if gap else lagged[source - 1, place]
-        last = lagged[1, place]
-        lagged[_LAGS + 1, place] = (abs(last) - mean_size) / _SIZE_DEVIATION if last else 0
-        value = residuals[watched[place]]
-        lagged[0, place] = 0 if math.isnan(value) else value
-        squares += lagged[0, place] ** 2
-        count += 0 if math.isnan(value) else 1
-    size = math.sqrt(squares / max(count, 1)) + _STILL
-    for place in range(len(watched)):
-        lagged[0, place] /= size
+        for source in range(1, _SOURCES):
+            for place in range(places):
+                lagged[row + 1, source, place] = 0 if gaps[row] else lagged[row, source - 1, place]
+        for place in range(places):
+            lagged[row + 1, 0, place] /= size
+            last = lagged[row + 1, 1, place]
+            centred = (abs(last) - mean_size) / _SIZE_DEVIATION
+            lagged[row + 1, _LAGS + 1, place] = centred if last else 0
 
 
 @compiled
 def _wiring(
-    watched: Array,
-    lagged: Array,
-    slow: np.float32,
-    fast: np.float32,
+    sources: Array,
+    node: Array,
+    seen: Array,
+    pace: int,
     usual: Array,
     lately: Array,
+    as_source: Array,
+    values: Array,
     parts: Array,
-) -> float:
-    """How far this row's products depart from the usual ones in the way that the last rows' did.
+) -> None:
+    """How far each row's products depart from the usual ones in the way that the last rows' did.
 
     It has a mean of about 0 and a deviation of about 1 while the wiring stays. Pairs count by the
     cube of their recent departure, so that a few large ones stand out of the noise of the many.
+    The first of a row's sources are its targets, and `node` says whose each source is.
     """
-    size = len(watched)
-    as_target = np.zeros(size, np.float32)
-    total = 0.0
-    norm = 0.0
-    for lag in range(_SOURCES):  # of values, and then of sizes
-        for source in range(size):
-            earlier = lagged[lag, source]
-            if earlier == 0:  # it is missing
+    rows, width = sources.shape
+    for row in range(rows):
+        if math.isnan(values[row, SIZE]):
+            continue
+        slow = np.float32(max(1 / seen[row], _LONG_RATE / pace))
+        fast = np.float32(max(1 / seen[row], _SHORT_RATE / pace))
+        total = 0.0
+        norm = 0.0
+        for target in range(len(usual)):
+            now = sources[row, target]
+            if now == 0:  # it is missing
                 continue
+            own_node = node[target]
             score = np.float32(0)
             squares = np.float32(0)
-            for target in range(size):
-                counts = (lagged[0, target] != 0) & (target != source)
-                product = earlier * lagged[0, target]
-                long_mean = usual[lag, source, target]
-                short_mean = lately[lag, source, target]
-                surprise = product - long_mean if counts else np.float32(0)
-                change = product - short_mean if counts else np.float32(0)
+            for source in range(width):
+                earlier = sources[row, source]
+                counts = (earlier != 0) & (node[source] != own_node)
+                long_mean = usual[target, source]
+                short_mean = lately[target, source]
+                surprise = earlier * now - long_mean if counts else np.float32(0)
                 departure = short_mean - long_mean if counts else np.float32(0)
                 weight = departure * departure * departure
                 score += weight * surprise
                 squares += weight * weight
-                as_target[target] += weight * surprise
-                usual[lag, source, target] = long_mean + slow * surprise
-                lately[lag, source, target] = short_mean + fast * change
-            parts[watched[source]] += score
+                as_source[source] += weight * surprise
+                usual[target, source] = long_mean + slow * surprise
+                lately[target, source] = short_mean + fast * (surprise - departure)
+            parts[row, WIRING, own_node] = score
             total += float(score)
             norm += float(squares)
-    for target in range(size):
-        parts[watched[target]] += as_target[target]
-    return total / math.sqrt(norm) if norm else np.nan
+        for source in range(width):
+            parts[row, WIRING, node[source]] += as_source[source]
+            as_source[source] = 0
+        if norm:
+            values[row, WIRING] = total / math.sqrt(norm)

@@ -59,7 +59,8 @@ def find_relations(sample: Sample) -> Relations:
 
     root_weights = np.sqrt(sample.weights, dtype=np.float32)[:, None]
     missing = np.isnan(sample.rows)
-    rows = np.where(missing, 0, sample.rows).astype(np.float32) * root_weights
+    rows = sample.rows.astype(np.float32) * root_weights
+    rows[missing] = 0
     presence = ~missing * root_weights**2
     strength = _strength(rows, presence)
     sets = _join_sets(strength, rows, presence, sample.usable)
@@ -74,12 +75,14 @@ def _join_sets(strength: Array, rows: Array, presence: Array, usable: Array) -> 
     """Each node's set, as the first node in it."""
     nodes = len(usable)
     total = int(usable.sum())
-    sets = np.arange(nodes)
-    while len(firsts := np.unique(sets[usable])) > 1:
+    every = np.arange(nodes)
+    sets = every
+    while len(firsts := every[usable & (sets == every)]) > 1:
         sizes = np.bincount(sets)[sets]
         level = _level(int((sizes > 1).sum()), total)
         together = sets[:, None] == sets
-        joins = (strength > _bar(level, sizes * (total - sizes))) & ~together
+        bars = _bar(level, sizes * (total - sizes))
+        joins = ((strength > bars) | (strength > bars[:, None])) & ~together
         if not joins.any() and len(firsts) < total:
             members = (sets[:, None] == firsts).astype(np.float32)
             set_presence = np.minimum(presence @ members, presence.max(axis=1, keepdims=True))
@@ -88,7 +91,7 @@ def _join_sets(strength: Array, rows: Array, presence: Array, usable: Array) -> 
             joins[np.ix_(firsts, firsts)] = of_sums > _bar(level, len(firsts) - 1)
         if not joins.any():
             break
-        sets = connectivity.label_components(pairs.condense(joins | joins.T | together), nodes)
+        sets = connectivity.label_components(pairs.condense(joins | together), nodes)
     return sets
 
 

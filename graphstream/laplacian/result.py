@@ -67,7 +67,8 @@ def _notes_on_data(nodes: Sequence[Hashable], fit: Fit) -> list[str]:
         )
         unlinked = np.zeros(len(nodes), bool)
 
-    controlled = np.isin(np.arange(len(nodes)), sample.adjustment.controls)
+    controlled = np.zeros(len(nodes), bool)
+    controlled[sample.adjustment.controls] = True
     causes = {
         "are constant, so they get no edge": sample.constant & ~sample.exogenous,
         "have too few values, so they get no edge": sample.scarce & ~sample.exogenous,

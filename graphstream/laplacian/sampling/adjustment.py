@@ -76,8 +76,7 @@ def _slopes(values: Array, weights: Array, controls: Array, robust: bool) -> Arr
     ranges[ranges == 0] = np.nan
     if robust:
         centre, spread = scaling.robust_scale(values, count, ranges)
-        scores = (values - centre) / spread
-        scaling.normalise_rows(scores)
+        scores = scaling.tamed_scores(values, centre, spread)
     else:
         scores, _, spread = scaling.standardise(values, weights, ranges)
 

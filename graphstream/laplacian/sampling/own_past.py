@@ -5,12 +5,14 @@ their own pasts predict, are not. Values are (rows, nodes), with NaN for a missi
 says for each row how many rows before it a lag may reach.
 """
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from graphstream.laplacian.sampling import scaling
 from graphstream.numeric.autoregression import LONGEST_ORDER, fit_autoregressions, predict_own_past
+from graphstream.numeric.compiled import compiled
 from graphstream.typing import Array
 
 REACH = LONGEST_ORDER + 1
@@ -137,29 +139,63 @@ def _standard_series(values: Array) -> tuple[Array, Array, Array]:
     """Clipped and centred (nodes, rows) scores, and the mean and the spread behind them."""
     count, ranges = scaling.count_and_range(values)
     median, spread = scaling.robust_scale(values, count, np.where(ranges > 0, ranges, np.nan))
-    scores = ((values - median) / spread).clip(-_FARTHEST, _FARTHEST)
-    offset = _sum_seen(scores, axis=0) / np.maximum(count, 1)
+    series, offset = _centred_scores(np.ascontiguousarray(values.T), median, spread)
     mean = np.where(ranges > 0, median + offset * spread, median)
-    return _by_series(scores - offset), mean, spread
+    return series, mean, spread
+
+
+@compiled
+def _centred_scores(series: Array, median: Array, spread: Array) -> tuple[Array, Array]:
+    """Each series' clipped scores less their mean, in single precision, and that mean."""
+    nodes, rows = series.shape
+    centred = np.empty((nodes, rows), np.float32)
+    means = np.empty(nodes)
+    scores = np.empty(rows)
+    for i in range(nodes):
+        total = 0.0
+        count = 0.0
+        for t in range(rows):
+            scores[t] = scaling.clip((series[i, t] - median[i]) / spread[i], _FARTHEST)
+            total += 0.0 if math.isnan(scores[t]) else scores[t]
+            count += 0.0 if math.isnan(scores[t]) else 1.0
+        means[i] = total / max(count, 1.0)
+        for t in range(rows):
+            centred[i, t] = scores[t] - means[i]
+    return centred, means
 
 
 def _wanders(series: Array) -> Array:
     """Whether each series could be a random walk, by its first autocorrelation ρ."""
-    steps = np.square(series[:, 1:] - series[:, :-1])
-    count = np.count_nonzero(~np.isnan(series), axis=1)
-    step_count = np.count_nonzero(~np.isnan(steps), axis=1)
+    variance, count = _mean_squares(series)
+    step_variance, _ = _mean_squares(np.diff(series))
     with np.errstate(divide="ignore", invalid="ignore"):
-        variance = _sum_seen(np.square(series), axis=1) / count
-        reversion = _sum_seen(steps, axis=1) / step_count / (2 * variance)  # 1 − ρ
+        reversion = step_variance / (2 * variance)  # 1 − ρ
     return (count * reversion < _UNIT_ROOT) & (reversion < 1 - _LEAST_PERSISTENCE)
+
+
+@compiled
+def _mean_squares(series: Array) -> tuple[Array, Array]:
+    """The mean square of each series' known values, and their number."""
+    means = np.empty(len(series))
+    counts = np.empty(len(series))
+    for i in range(len(series)):
+        total = 0.0
+        count = 0.0
+        for t in range(series.shape[1]):
+            value = series[i, t]
+            total += 0.0 if math.isnan(value) else value * value
+            count += 0.0 if math.isnan(value) else 1.0
+        means[i] = total / count
+        counts[i] = count
+    return means, counts
 
 
 def _drifts(series: Array, mean: Array, partials: Array) -> Array:
     """Whether each series' mean, in its own scores, is clearly not zero."""
-    count = np.count_nonzero(~np.isnan(series), axis=1)
+    variance, count = _mean_squares(series)
     with np.errstate(divide="ignore", invalid="ignore"):
         inflation = np.prod((1 + partials) / (1 - partials), axis=1)  # of a mean's variance
-        standard_error = np.sqrt(_sum_seen(np.square(series), axis=1) * inflation) / count
+        standard_error = np.sqrt(variance * inflation / count)
     return np.abs(mean) > _DRIFT_BAR * standard_error
 
 

@@ -49,22 +49,30 @@ def robust_scale(values: Array, count: Array, ranges: Array) -> tuple[Array, Arr
 
 
 @compiled
-def normalise_rows(rows: Array) -> None:
-    """Divide each row by its own root mean square, and clip what is still far out, in place."""
-    for row in rows:
+def tamed_scores(values: Array, centre: Array, spread: Array) -> Array:
+    """Standard scores, each row over its own root mean square, and clipped if still far out."""
+    rows, nodes = values.shape
+    scores = np.empty((rows, nodes))
+    for t in range(rows):
         squares = _PRIOR_NODES
         seen = _PRIOR_NODES
-        for value in row:
-            squares += 0.0 if math.isnan(value) else min(value * value, _LARGEST_SQUARE)
-            seen += 0.0 if math.isnan(value) else 1.0
-        scale = np.sqrt(seen / squares)
-        for j in range(len(row)):
-            value = row[j] * scale
-            if value > _CLIP:
-                value = _CLIP
-            elif value < -_CLIP:
-                value = -_CLIP
-            row[j] = value
+        for j in range(nodes):
+            score = (values[t, j] - centre[j]) / spread[j]
+            scores[t, j] = score
+            square = score * score if score * score < _LARGEST_SQUARE else _LARGEST_SQUARE
+            squares += 0.0 if math.isnan(score) else square
+            seen += 0.0 if math.isnan(score) else 1.0
+        scale = math.sqrt(seen / squares)
+        for j in range(nodes):
+            scores[t, j] = clip(scores[t, j] * scale, _CLIP)
+    return scores
+
+
+@compiled
+def clip(value: float, limit: float) -> float:
+    """The value within ±limit. NaN stays."""
+    value = limit if value > limit else value
+    return -limit if value < -limit else value
 
 
 @compiled

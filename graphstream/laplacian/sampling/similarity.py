@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.linalg import eigh
-from scipy.linalg.blas import dsyrk
 from scipy.linalg.lapack import dpotrf
 
 from graphstream.laplacian.sampling import scaling
@@ -37,7 +36,7 @@ class Sample:
     Attributes
     ----------
     similarity
-        Positive semi-definite, in its upper triangle. Pairs that are not `known` mean nothing.
+        Positive semi-definite. Pairs that are not `known` mean nothing.
     known
         (nodes, nodes): whether the pair was observed together often enough. None if all were.
     size
@@ -58,7 +57,7 @@ class Sample:
     scarce: Array
     constant: Array
     exogenous: Array
-    adjustment: Adjustment = field(default_factory=lambda: Adjustment(_empty()))
+    adjustment: Adjustment = field(default_factory=lambda: Adjustment(np.zeros(0, int)))
     centre: Array = field(default_factory=_empty)
     spread: Array = field(default_factory=_empty)
     rows: Array = field(default_factory=_empty)
@@ -108,8 +107,7 @@ def summarise(
 
     if robust and usable.any():
         centre, spread = scaling.robust_scale(recent, count, ranges)
-        scores = (values - centre) / spread
-        scaling.normalise_rows(scores)
+        scores = scaling.tamed_scores(values, centre, spread)
         rows, _, _ = scaling.standardise(scores, weights, np.where(usable, 1.0, np.nan))
     else:
         rows, centre, spread = scaling.standardise(values, weights, ranges)
@@ -126,7 +124,7 @@ def summarise(
 
 
 def second_moments(rows: Array, weights: Array, known: Array | None) -> Array:
-    """The upper triangle of Σ weight · row rowᵀ, from all the rows that each pair has in common.
+    """Σ weight · row rowᵀ, from all the rows that each pair has in common.
 
     Pairwise correlations need not fit together, so they are replaced by ones that do.
     """
@@ -178,8 +176,4 @@ def _clip_eigenvalues(correlation: Array) -> Array:
 
 
 def _gram(rows: Array) -> Array:
-    """The upper triangle of rowsᵀ rows."""
-    count, nodes = rows.shape
-    if not count:  # BLAS refuses an empty matrix
-        return np.zeros((nodes, nodes))
-    return dsyrk(1.0, rows.T, lower=True).T
+    return rows.T @ rows

@@ -24,7 +24,7 @@ def label_components(linked: Array, nodes: int) -> Array:
     pair = 0
     for i in range(nodes):
         for j in range(i + 1, nodes):
-            if linked[pair] and labels[i] != labels[j]:
+            if labels[i] != labels[j] and linked[pair]:  # the first is the easier to foresee
                 kept = min(labels[i], labels[j])
                 merged = max(labels[i], labels[j])
                 for k in range(nodes):

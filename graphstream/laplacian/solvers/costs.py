@@ -27,7 +27,7 @@ def gaussian_costs(sample: Sample, allowed: Array | None = None) -> tuple[Array,
     if sample.known is not None:
         cost[~pairs.condense(sample.known)] = FORBIDDEN
     if allowed is not None:
-        cost[~allowed] = FORBIDDEN
+        cost = np.where(allowed, cost, FORBIDDEN)
     twins = np.flatnonzero(cost < _LOWEST_COST)
     cost[twins] = _LOWEST_COST
     return cost, twins

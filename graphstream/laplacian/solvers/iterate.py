@@ -8,6 +8,7 @@ from graphstream.errors import GraphstreamError
 from graphstream.laplacian.solvers import pairs
 from graphstream.laplacian.solvers.pairs import dot
 from graphstream.numeric import lapack
+from graphstream.numeric.aligned import aligned_zeros
 from graphstream.numeric.compiled import compiled
 from graphstream.typing import Array
 
@@ -51,7 +52,8 @@ class Iterate:
         self.sizes = sizes
         self.graphs, self.nodes = shifts.shape[:2]
         self.resistance = np.empty_like(weights)
-        matrices = _aligned_zeros(self.graphs + 2, self.nodes, precision)
+        side = math.ceil(self.nodes / _LANES) * _LANES  # so that each row starts on a cache line
+        matrices = aligned_zeros((self.graphs + 2, side, side), precision)
         self.work = matrices[:2]
         self.sigma = matrices[2:]
         self.moves = 0
@@ -81,24 +83,22 @@ class Iterate:
         return dot(cost.ravel(), self.weights.ravel()) - self.log_det
 
 
-def _aligned_zeros(count: int, nodes: int, dtype: type) -> Array:
-    """Square matrices of at least this size, whose rows start on cache lines."""
-    side = math.ceil(nodes / _LANES) * _LANES
-    length = count * side * side
-    buffer: Array = np.zeros(length + _LANES, dtype)
-    start = -buffer.ctypes.data // buffer.itemsize % _LANES
-    return buffer[start : start + length].reshape(count, side, side)
-
-
 @compiled
 def _assemble(weights: Array, shifts: Array, out: Array) -> None:
-    """Write L(w_t) + shift_t."""
-    source = shifts.ravel()
-    target = out.ravel()
-    for at in range(len(target)):
-        target[at] = source[at]
+    """Write the upper triangle of L(w_t) + shift_t."""
+    nodes = out.shape[1]
     for t in range(len(out)):
-        pairs.add_laplacian(weights[t], out[t])
+        degree = np.zeros(nodes)
+        pairs.add_to_ends(weights[t], degree)
+        start = 0
+        for i in range(nodes):
+            out[t, i, i] = shifts[t, i, i] + degree[i]
+            row = out[t, i, i + 1 :]
+            shift = shifts[t, i, i + 1 :]
+            edges = weights[t, start:]
+            for k in range(len(row)):
+                row[k] = shift[k] - edges[k]
+            start += len(row)
 
 
 @compiled

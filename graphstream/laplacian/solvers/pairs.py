@@ -37,10 +37,9 @@ def _places(nodes: int) -> Array:
 
 def expand(values: Array, nodes: int) -> Array:
     """The symmetric matrix of an edge vector, with a diagonal of zeros."""
-    matrix = np.zeros((nodes, nodes), values.dtype)
-    matrix[ends(nodes)] = values
-    matrix.T[ends(nodes)] = values
-    return matrix
+    upper = np.zeros((nodes, nodes), values.dtype)
+    upper.put(_places(nodes), values)
+    return upper + upper.T
 
 
 def among(marked: Array) -> Array:
@@ -50,9 +49,8 @@ def among(marked: Array) -> Array:
 
 def laplacian(weights: Array, nodes: int) -> Array:
     """L(w)."""
-    matrix = np.zeros((nodes, nodes))
-    add_laplacian(weights, matrix)
-    return matrix
+    adjacency = expand(weights, nodes)
+    return np.diag(adjacency.sum(axis=1)) - adjacency
 
 
 def distances(matrix: Array) -> Array:
@@ -64,23 +62,6 @@ def distances(matrix: Array) -> Array:
     found = np.empty(nodes * (nodes - 1) // 2)
     write_distances(np.ascontiguousarray(matrix), 1.0, found)
     return found
-
-
-@compiled
-def add_laplacian(weights: Array, matrix: Array) -> None:
-    """Add L(w) to a matrix."""
-    nodes = len(matrix)
-    start = 0
-    for i in range(nodes):
-        row = weights[start : start + nodes - i - 1]
-        start += len(row)
-        for k in range(len(row)):
-            if row[k] != 0:
-                j = i + 1 + k
-                matrix[i, j] -= row[k]
-                matrix[j, i] -= row[k]
-                matrix[i, i] += row[k]
-                matrix[j, j] += row[k]
 
 
 @compiled

@@ -24,7 +24,9 @@ def is_waveform(values: Array) -> bool:
     >>> is_waveform(moves), is_waveform(moves.cumsum(axis=0)), is_waveform(wave)
     (False, False, True)
     """
-    values = values[:, np.ptp(values, axis=0) > 0]  # NaN leaves a series with holes out
+    ranges = np.ptp(values, axis=0)
+    varies = ranges > 0  # NaN leaves a series with holes out
+    values = values[:, varies] / ranges[varies]
     if not values.size or _autocorrelation(values, 1) < _SMOOTH:
         return False
     moves = np.diff(values, axis=0)

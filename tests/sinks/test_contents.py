@@ -10,6 +10,7 @@ from analysis.made import graph, planted
 import graphstream as gs
 from graphstream import analysis
 from graphstream.core.groups import group_arrays
+from graphstream_plugins.sinks.tabular import TableSink
 
 ENDINGS = ["csv", "parquet", "jsonl", "graphml", "gexf"]
 
@@ -82,6 +83,19 @@ def test_older_snapshots_without_a_sign_leave_it_empty(tmp_path, ending):
     link = "a", "b", 1, 0.5
     edges = exported(tmp_path / f"out.{ending}", graph(link), signed(link, signs=[-1], time=1))
     np.testing.assert_array_equal(edges["sign"], [np.nan, -1])
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+def test_a_column_that_comes_after_the_first_batch_is_kept(tmp_path, ending, monkeypatch):
+    monkeypatch.setattr(TableSink, "batch", 1)
+    nodes = ['a "\n,', "b"]
+    link = *nodes, 1, 0.5
+    old = [graph(nodes=nodes), graph(link, nodes=nodes, time=1), graph(link, nodes=nodes, time=2)]
+    new = signed(link, signs=[-1], nodes=nodes, time=3)
+    edges = exported(tmp_path / f"out.{ending}", *old, new, graph(link, nodes=nodes, time=4))
+    np.testing.assert_array_equal(edges["sign"], [np.nan, np.nan, -1, np.nan])
+    assert edges["source"].tolist() == nodes[:1] * 4
+    assert edges["time"].tolist() == [1, 2, 3, 4]
 
 
 def test_json_lines_hold_the_group_edges(tmp_path):

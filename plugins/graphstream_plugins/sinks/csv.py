@@ -12,6 +12,7 @@ from graphstream_plugins.sinks.tabular import TableSink
 
 _MIDNIGHT = " 00:00:00"
 _DATED_LINE = re.compile(rb'^("\d{4}-\d\d-\d\d)",', re.MULTILINE)
+_ROW = re.compile(rb'((?:[^"\n]++|"[^"]*+")*+)\n')  # a name in quotes may hold a line break
 
 
 class CsvSink(TableSink):
@@ -45,6 +46,14 @@ class CsvSink(TableSink):
             self._headed = True
             self.file.write(",".join(table.column_names).encode() + b"\n")
         pyarrow.csv.write_csv(table, self.file, pyarrow.csv.WriteOptions(include_header=False))
+
+    def widen(self, added: pa.Schema) -> None:
+        self.file.seek(0)
+        header = self.file.readline().removesuffix(b"\n")
+        rows = self.file.read()
+        self.file.seek(0)
+        self.file.write(b",".join([header, *map(str.encode, added.names)]) + b"\n")
+        self.file.write(_ROW.sub(rb"\1" + b"," * len(added) + b"\n", rows))
 
     def _add_midnights(self) -> None:
         """Give the dates so far their time of day, since readers want one form in a column."""

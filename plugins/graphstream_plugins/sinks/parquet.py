@@ -20,6 +20,20 @@ class ParquetSink(TableSink):
             )
         self._writer.write_table(table.cast(self._writer.schema))
 
+    def widen(self, added: pa.Schema) -> None:
+        assert self._writer
+        self._writer.close()
+        self._writer = None
+        self.file.seek(0)
+        written = pyarrow.parquet.ParquetFile(pa.BufferReader(self.file.read()))
+        self.file.seek(0)
+        self.file.truncate()
+        for group in range(written.num_row_groups):
+            table = written.read_row_group(group)
+            for field in added:
+                table = table.append_column(field, pa.nulls(len(table), field.type))
+            self.put(table)
+
     def finish(self) -> None:
         super().finish()
         if self._writer:

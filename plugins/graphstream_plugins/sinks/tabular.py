@@ -1,6 +1,7 @@
 """What the sinks that write tables share: snapshots gathered into Arrow tables."""
 
 import abc
+import itertools
 import os
 from collections.abc import Hashable, Sequence
 
@@ -44,6 +45,10 @@ class TableSink(FileSink):
     def put(self, table: pa.Table) -> None:
         """Write rows."""
 
+    @abc.abstractmethod
+    def widen(self, added: pa.Schema) -> None:
+        """Give the rows so far some more columns, which are empty."""
+
     def stamps(self, times: list[object]) -> pa.Array:
         """The snapshots' times, as the format holds them."""
         return pa.array([writable(time) if isinstance(time, str) else time for time in times])
@@ -85,15 +90,18 @@ class TableSink(FileSink):
         self._tables = []
         self._times = []
         self._waiting = 0
-        if not self._header:
-            self._header = list(dict.fromkeys(name for table in tables for name in table))
+        written = self._header
+        self._header = list(dict.fromkeys(itertools.chain(written, *tables)))
         snapshot = np.repeat(np.arange(len(tables)), [_length(table) for table in tables])
         columns = {"time": self.stamps(times).take(snapshot)}
         names = pa.array(self._names.of(self._nodes), pa.string())
         for name in self._header:
             column = _joined(tables, name)
             columns[name] = names.take(column) if name in NODE_COLUMNS else column
-        self.put(pa.table(columns))
+        table = pa.table(columns)
+        if written and (added := self._header[len(written) :]):
+            self.widen(table.select(added).schema)
+        self.put(table)
         self.file.flush()
 
 

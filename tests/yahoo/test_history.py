@@ -220,6 +220,34 @@ def test_cached_minutes_are_extended_without_a_jump_after_a_readjustment(yahoo, 
     pd.testing.assert_frame_equal(extended, yahoo.open(**options).to_frame())
 
 
+@pytest.mark.parametrize(
+    "options",
+    [{"start": "2024-01-02", "end": "2024-02-01"}, {"interval": "15m", "start": "2024-01-22"}],
+)
+def test_a_split_that_yahoo_mends_late_is_mended_in_the_cache(yahoo, tmp_path, options):
+    split = epoch("2024-01-24")
+    yahoo.price = lambda ticker, time: price(ticker, time) * (1.2 if time < split else 1)
+    for _ in range(2):
+        yahoo.open(cache=tmp_path, **options).to_frame()
+        yahoo.now += 13 * 3600
+    yahoo.price = price
+    mended = yahoo.open(cache=tmp_path, **options).to_frame()
+    fresh = yahoo.open(**options).to_frame()
+    pd.testing.assert_frame_equal(mended, fresh)
+    assert yahoo.open(cache=tmp_path, **options).to_frame().equals(fresh)
+
+
+def test_minutes_that_end_without_a_trade_are_extended_on_the_new_scale(yahoo, tmp_path):
+    options = {"interval": "1m", "start": "2024-03-13"}
+    yahoo.quiet = lambda ticker, time: ticker == "AAA" and time == epoch("2024-03-13 14:59")
+    yahoo.open(cache=tmp_path, **options).to_frame()
+    yahoo.now += 600
+    yahoo.quiet = lambda ticker, time: False
+    yahoo.price = lambda ticker, time: 0.9 * price(ticker, time)
+    extended = yahoo.open(cache=tmp_path, **options).to_frame()
+    pd.testing.assert_frame_equal(extended, yahoo.open(**options).to_frame())
+
+
 def test_a_failing_ticker_does_not_stop_those_that_are_cached(yahoo, tmp_path):
     yahoo.fault = lambda ticker: 500 if ticker == "BBB" else None
     for _ in range(2):

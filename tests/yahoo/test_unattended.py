@@ -134,7 +134,7 @@ def test_an_empty_reply_for_a_range_that_has_ended_is_not_cached(yahoo, tmp_path
     yahoo.quiet = lambda ticker, time: False
     assert yahoo.open(**options).to_frame().BBB.notna().all()
     yahoo.asked.clear()
-    yahoo.now += 30 * DAY
+    yahoo.now += 3600
     yahoo.open(**options).to_frame()
     assert not yahoo.asked
 

@@ -15,7 +15,7 @@ from graphstream_plugins.sources.yahoo.hours import TradingHours
 
 @dataclass(frozen=True)
 class CachedBars:
-    """Every bar with a label from `first` to `last` that Yahoo had at the time `fetched`."""
+    """Every bar with a label from `first` to `last`; the oldest came at the time `fetched`."""
 
     bars: Bars
     first: int

@@ -13,6 +13,8 @@ from graphstream_plugins.sources.yahoo.span import DAY, Span
 
 NAMED_TICKERS = 10  # that fit a message of one line
 _SETTLED = LONGEST_CLOSURE  # the age past which Yahoo seldom fills in or corrects a bar
+# Seldom is not never: a split or a dividend that Yahoo missed is mended in bars of any age.
+_LONGEST_KEPT = DAY
 
 
 class Downloader:
@@ -30,7 +32,8 @@ class Downloader:
         """The bars of each ticker that has any, and the last label that is final in all."""
         cached = {}
         for ticker in tickers:
-            if entry := cache.read(ticker, self.span.start):
+            entry = cache.read(ticker, self.span.start)
+            if entry and 0 <= now - entry.fetched < _LONGEST_KEPT:
                 cached[ticker] = entry
         current = {
             ticker: entry for ticker, entry in cached.items() if self._is_current(entry, now)
@@ -78,11 +81,8 @@ class Downloader:
         final = self.last_final([best_case], now)
         if cached.last < final:
             return False
-        is_fresh = now - cached.fetched < DAY
         was_settled = cached.fetched - final > _SETTLED
-        if self._reaches(cached.bars, final):
-            return is_fresh or was_settled
-        return is_fresh and was_settled
+        return was_settled or self._reaches(cached.bars, final)
 
     def _reaches(self, bars: Bars, final: float) -> bool:
         """Whether there is a price in the exchange's last session up to this label."""
@@ -105,20 +105,24 @@ class Downloader:
         if not self.interval.daily:
             for ticker in starts.keys() & cached.keys():
                 bars = cached[ticker].bars
-                if len(bars.closes):
-                    earlier[ticker] = bars
-                    starts[ticker] = int(min(bars.closes.index[-1], self.last_wanted))
+                # The reply must share a price with them, which shows any change of scale.
+                seam = bars.closes.loc[: self.last_wanted].last_valid_index()
+                if seam is not None:
+                    earlier[ticker] = cached[ticker]
+                    starts[ticker] = int(seam)
 
         fetched = {}
 
         def keep(ticker: str, bars: Bars) -> None:
             is_empty = bars.closes.isna().all()
+            oldest_fetch = now
             if ticker in earlier:
-                bars = bars.after(earlier[ticker])
+                bars = bars.after(earlier[ticker].bars)
+                oldest_fetch = earlier[ticker].fetched
             fetched[ticker] = bars
             if not is_empty:  # Yahoo gives an empty reply by mistake too
                 last = self.last_final([bars], now)
-                cache.write(ticker, CachedBars(bars, self.span.start, last, fetched=now))
+                cache.write(ticker, CachedBars(bars, self.span.start, last, oldest_fetch))
 
         yield from self.client.download(starts, self._request_end(now), keep, persist=False)
         return fetched

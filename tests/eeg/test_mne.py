@@ -72,6 +72,23 @@ def test_rejected_trials_are_skipped_and_the_users_epochs_are_unchanged(raw):
     assert (len(gs.open_source(epochs).to_frame()), len(epochs.events)) == (100, 3)
 
 
+@pytest.mark.parametrize("preload", [True, False])
+def test_trials_that_repeat_one_another_make_no_edges_of_noise(preload):
+    values = np.random.default_rng(2).normal(size=(6, 1000))
+    noise = mne.io.RawArray(values, mne.create_info(6, 100, "eeg"), verbose="error")
+    events = np.column_stack([np.arange(40) * 20, np.zeros(40, int), np.ones(40, int)])
+    epochs = mne.Epochs(noise, events, None, 0, 0.99, (None, None), preload=preload, verbose=False)
+    source = gs.open_source(epochs)
+    assert "keeps them) (30)" in source.report.lines()[0]
+    np.testing.assert_allclose(source.to_frame()[100:200], epochs.get_data()[4].T)
+    [graph] = gs.track(source)
+    assert graph.edges().empty
+
+    unrelated = np.random.default_rng(0).normal(size=(40, 6, 100))
+    made_up = mne.EpochsArray(unrelated, noise.info, events, verbose="error")
+    assert gs.open_source(made_up).length == 4000
+
+
 def test_trials_without_real_times_are_laid_end_to_end(raw):
     source = gs.open_source(
         mne.EpochsArray(DATA.reshape(4, 5, 200).swapaxes(0, 1), raw.info, verbose="error")

@@ -20,6 +20,9 @@ _IRRELEVANT_WARNINGS = (
     "(?s).*(naming conventions|position|coordinate|montage|head radius|software filter|pass filter)"
 )
 _ROUNDING = 1e-6  # of a sample, so that trials that share just one count as overlapping
+# Tests take shared samples for new evidence. A trial may share this much of itself with the last.
+_MOST_SHARED = 0.25
+_SAME_SAMPLES = 0.9  # their correlation, which a baseline or a resampling hardly lowers
 
 
 def from_file(path: Path, report: gs.Report) -> FormatReader:
@@ -92,12 +95,19 @@ class EpochsReader:
         self._rate = epochs.info["sfreq"]
         self._samples_a_trial = len(epochs.times)
 
+        # Events count samples at the rate before any resampling, for which mne has no public name.
+        event_rate = getattr(epochs, "_raw_sfreq", self._rate)
         event_samples, _, event_codes = epochs.events.T
-        self._starts = self._trial_starts(event_samples, report)
+        starts = event_samples / event_rate + epochs.tmin
+        are_only_numbered = (np.diff(event_samples) == 1).all()  # as in an EpochsArray
+        self._trials = list(range(len(starts)))
+        if not are_only_numbered:
+            self._trials = self._distinct_trials(starts, report)
+        self._starts = self._laid_out(starts[self._trials], report)
         conditions = {code: name for name, code in epochs.event_id.items()}
         self.annotations = [
             Annotation(float(start - epochs.tmin), 0.0, f"Trial: {conditions.get(code, code)}")
-            for start, code in zip(self._starts, event_codes, strict=True)
+            for start, code in zip(self._starts, event_codes[self._trials], strict=True)
         ]
 
     def segments(self, pick: int) -> list[Segment]:
@@ -112,13 +122,39 @@ class EpochsReader:
     def read(self, picks: Sequence[int], first: int, out: Array) -> None:
         """Fill a (channels, samples) array from sample `first` on, within one trial."""
         trial, skipped = divmod(first, self._samples_a_trial)
-        (values,) = self.epochs.get_data(list(picks), item=trial, verbose="error")
+        (values,) = self.epochs.get_data(list(picks), item=self._trials[trial], verbose="error")
         out[:] = values[:, skipped : skipped + out.shape[1]]
 
-    def _trial_starts(self, event_samples: Array, report: gs.Report) -> Array:
-        # Events count samples at the rate before any resampling, for which mne has no public name.
-        event_rate = getattr(self.epochs, "_raw_sfreq", self._rate)
-        starts: Array = event_samples / event_rate + self.epochs.tmin
+    def _distinct_trials(self, starts: Array, report: gs.Report) -> list[int]:
+        """The trials that do not largely repeat an earlier one."""
+        first, *others = np.argsort(starts, kind="stable").tolist()
+        kept = [first]
+        for trial in others:
+            shift = round((starts[trial] - starts[kept[-1]]) * self._rate)
+            if not self._repeats(kept[-1], trial, shift):
+                kept.append(trial)
+        report_step = (
+            "Trials that repeat over a quarter of another's samples would make false edges, "
+            "and are left out (epochs.crop() to a shorter span keeps them)"
+        )
+        if len(kept) < len(starts):
+            report.add(report_step, len(starts) - len(kept))
+        return sorted(kept)
+
+    def _repeats(self, earlier: int, later: int, shift: int) -> bool:
+        """Whether a trial starts with much of another. Events may be made up, so values decide."""
+        n_shared = self._samples_a_trial - shift
+        if n_shared <= _MOST_SHARED * self._samples_a_trial:
+            return False
+        end = self.epochs.get_data(item=earlier, verbose="error")[0, :, shift:]
+        start = self.epochs.get_data(item=later, verbose="error")[0, :, :n_shared]
+        end = end - end.mean(axis=1, keepdims=True)
+        start = start - start.mean(axis=1, keepdims=True)
+        sizes = np.linalg.norm(end, axis=1) * np.linalg.norm(start, axis=1)
+        agrees = (end * start).sum(axis=1) > _SAME_SAMPLES * sizes
+        return bool(agrees.sum() > np.count_nonzero(sizes) / 2)
+
+    def _laid_out(self, starts: Array, report: gs.Report) -> Array:
         samples_apart = np.diff(starts) * self._rate
         if (samples_apart < self._samples_a_trial - 1 + _ROUNDING).any():
             report.add(

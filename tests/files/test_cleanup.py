@@ -229,3 +229,22 @@ def test_a_long_record_without_a_split_saves_a_volatile_stocks_crash(has_split):
     prices.iloc[3900:] *= prices.iloc[3899] / prices.iloc[3900]
     prices.iloc[3900:, 0] *= 0.48
     assert cleaned(prices, values="prices")[0].A.isna().any() == has_split
+
+
+@pytest.mark.parametrize("day", [1, 0.98, 1.05])
+def test_a_split_of_three_for_two_is_missing_unless_the_prices_are_adjusted(day):
+    prices = market()
+    prices.iloc[150:] *= day
+    prices.iloc[150:, 0] /= 1.5
+    frame, report = cleaned(prices)
+    assert np.argwhere(frame.isna()).tolist() == [[149, 0]]
+    assert f"give jumps=keep) (1): A on {prices.index[150].date()}" in report
+    assert cleaned(pd.concat({"Adj Close": prices}, axis=1))[0].notna().all().all()
+
+
+@pytest.mark.parametrize(("rows", "left"), [(300, 0.7), (300, 0.63), (300, 1.5), (4000, 2 / 3)])
+def test_a_move_near_three_for_two_or_after_a_long_record_is_kept(rows, left):
+    prices = market(rows, nodes=8) ** 3
+    prices.iloc[-50:] *= prices.iloc[-51] / prices.iloc[-50]
+    prices.iloc[-50:, 0] *= left
+    assert cleaned(prices, values="prices")[0].notna().all().all()

@@ -104,3 +104,31 @@ def test_a_split_and_a_negative_price_do_not_hide_prices():
     prices.iloc[100:, 0] /= 20
     prices.iloc[50, 1] = -37
     assert gs.open_source(prices).to_frame().abs().max().max() < 0.2
+
+
+@pytest.mark.parametrize(
+    "names", [["VIX"], ["3 Mo", "2 Yr", "10 Yr"], ["DGS2", "DGS10"], ["bund_yield", "Policy rate"]]
+)
+def test_series_that_are_named_as_yields_or_the_like_are_left_as_they_are(names):
+    levels = timed(3 * walk(0, 0.02)[:, : len(names)], "B").set_axis(names, axis=1)
+    np.testing.assert_array_equal(gs.open_source(levels).to_frame(), levels)
+
+
+@pytest.mark.parametrize("names", [["ACME", "VIX"], ["High Yield ETF", "exchange rate"]])
+def test_prices_beside_a_level_or_with_a_like_name_still_become_returns(names):
+    prices = timed(30 * walk(0, 0.02)[:, :2], "B").set_axis(names, axis=1)
+    np.testing.assert_allclose(gs.open_source(prices).to_frame(), np.log(prices).diff()[1:])
+
+
+def test_a_volatility_index_that_doubles_has_not_split():
+    prices = timed(30 * walk(0, 0.05)[:, :2], "B").set_axis(["ACME", "^VIX"], axis=1)
+    prices.iloc[200:] *= [0.96, 2] * (prices.iloc[199] / prices.iloc[200])
+    assert gs.open_source(prices).to_frame().notna().all().all()
+
+
+def test_a_guessed_price_that_goes_on_below_zero_is_refused_and_not_lost():
+    yields = timed(3 + 0.03 * noise(0, 600).cumsum(0), "B")
+    yields.iloc[300:, 2] -= np.linspace(0, 6, 300)
+    with pytest.raises(gs.GraphstreamError, match=r"later moves below zero.*values=signal"):
+        gs.open_source(yields).to_frame()
+    assert len(gs.open_source(yields, values="prices").to_frame()) == 599

@@ -8,6 +8,7 @@ from graphstream import Block, Report
 from graphstream.typing import Array
 from graphstream_plugins.cleanup import jumps
 from graphstream_plugins.cleanup.columns import widened
+from graphstream_plugins.cleanup.levels import names_a_level
 from graphstream_plugins.cleanup.reporting import report_cells
 
 
@@ -59,6 +60,8 @@ class LogReturns:
         return np.log(prices)
 
     def _is_adjusted(self, node: Hashable) -> bool:
+        if names_a_level(node):  # only shares split
+            return True
         return self.adjusted if isinstance(self.adjusted, bool) else node in self.adjusted
 
     def _screen_jumps(self, block: Block) -> None:
@@ -70,7 +73,9 @@ class LogReturns:
             recent, block.values, lambda at: self._is_adjusted(block.nodes[at]), self._splits
         )
 
-        fate = "are missing returns (jumps=keep keeps them)" if self.drop_jumps else "were kept"
+        fate = "were kept"
+        if self.drop_jumps:
+            fate = "are missing returns (if they are real moves, give jumps=keep)"
         step = f"Jumps that look like a split, a change of unit or a bad tick {fate}"
         report_cells(self.report, step, block, found.false)
         step = "Large jumps of one series alone were kept as real"

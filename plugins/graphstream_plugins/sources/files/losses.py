@@ -11,6 +11,7 @@ from graphstream.errors import listing
 _FEWEST_TICKS = 30
 _SERIES_A_TICK = 1.5  # on average; rows with more are bars with gaps
 _FEWEST_PRICES = 5  # of a series, from which some return is to be expected
+_MOST_NEGATIVE_PRICES = 20  # distinct ones of a series. Bad ticks are few, and markers repeat
 
 
 def refuse_ticks(name: str, head: Block) -> None:
@@ -25,6 +26,30 @@ def refuse_ticks(name: str, head: Block) -> None:
             f"{name}: the prices hardly share their times, so few returns can be taken. "
             "Gather them into bars first, as pandas' resample('1min').last() does."
         )
+
+
+class BelowZero:
+    """Watches the series that were only guessed to be prices, for one that lives below zero.
+
+    A yield may start as a price would. Its later values would then all be lost.
+    """
+
+    def __init__(self, name: str):
+        self._name = name
+        self._seen: dict[Hashable, set[float]] = {}
+
+    def watch(self, prices: Block) -> None:
+        """Take note of the next rows, and refuse the table once a series shows to be no price."""
+        negative = prices.values < 0
+        for at in np.flatnonzero(negative.any(axis=0)):
+            seen = self._seen.setdefault(prices.nodes[at], set())
+            seen.update(prices.values[negative[:, at], at].tolist())
+            if len(seen) > _MOST_NEGATIVE_PRICES:
+                raise GraphstreamError(
+                    f"{self._name}: the first rows look like prices, but {prices.nodes[at]!r} "
+                    "later moves below zero, where it has no log return. Give values=signal to "
+                    "keep all as they are, or values=prices to leave those values out."
+                )
 
 
 class LostSeries:

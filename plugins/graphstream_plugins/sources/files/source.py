@@ -18,8 +18,9 @@ from graphstream_plugins.cleanup import (
     mark_overlap,
     read_sectors,
 )
+from graphstream_plugins.cleanup.levels import names_a_level
 from graphstream_plugins.sources.files.layout import meaning
-from graphstream_plugins.sources.files.losses import LostSeries, refuse_ticks
+from graphstream_plugins.sources.files.losses import BelowZero, LostSeries, refuse_ticks
 from graphstream_plugins.sources.files.memory import Memory
 from graphstream_plugins.sources.files.rows.align import merge
 from graphstream_plugins.sources.files.rows.stream import RowStream
@@ -125,7 +126,8 @@ class TableSource(Source):
                 self.status = "waiting for the first rows"
                 yield _NO_ROWS
 
-        values = memory.values or self._decide_values(head or self._rows.unfinished)
+        recalled = None if self._given_values() else memory.values
+        values = recalled or self._decide_values(head or self._rows.unfinished)
         memory.decided(values)
         are_bars = values == "prices"
         are_prices = are_bars and self.options.measure != "range"
@@ -138,6 +140,8 @@ class TableSource(Source):
         options = self.options
         cleaner = Cleaner(self.report, values, options.measure, options.jumps, self._rows.adjusted)
         lost = LostSeries()
+        below_zero = BelowZero(self._rows.name)
+        are_guessed = are_prices and not (options.values or self._rows.holds)
         for block in itertools.chain(head, rows):
             if block is None:
                 self.status = f"waiting for {self._rows.awaited}"
@@ -145,6 +149,8 @@ class TableSource(Source):
                 yield _NO_ROWS
             else:
                 self.status = "reading" if self.live else ""
+                if are_guessed:
+                    below_zero.watch(block)
                 cleaned = cleaner.clean(block)
                 if are_prices:
                     lost.watch(block, cleaned)
@@ -173,7 +179,11 @@ class TableSource(Source):
         return "signal" if options.rate and not options.values else options.values
 
     def _guess_values(self, head: list[Block]) -> str | None:
-        return meaning.decide(_deciding_rows(head), self._rows.holds)
+        rows = _deciding_rows(head)
+        are_levels = self._rows.holds != "returns" and all(map(names_a_level, rows.nodes))
+        if are_levels and self.options.measure == "returns":  # volatility needs their changes
+            return "signal"
+        return meaning.decide(rows, self._rows.holds)
 
     def _decide_values(self, head: list[Block]) -> str:
         name = self._rows.name

@@ -3,7 +3,6 @@
 import abc
 import functools
 import operator
-import re
 from typing import Any
 
 from river import base
@@ -12,8 +11,6 @@ from graphstream import registry
 from graphstream.errors import GraphstreamError, check_parameters
 from graphstream.state.schema import plugin_base
 from graphstream.typing import Array
-
-_PLUS = re.compile(r"\+(?![0-9])")  # between two kernels, and not in a number such as 1e+3
 
 
 @plugin_base("kernel")
@@ -48,7 +45,7 @@ def as_kernel(given: Any) -> Kernel:
     >>> as_kernel("linear+gaussian:width=2").second.width
     2
     """
-    terms = _PLUS.split(given) if isinstance(given, str) else [given]
+    terms = registry.terms(given) if isinstance(given, str) else [given]
     if len(terms) > 1:
         return functools.reduce(operator.add, map(as_kernel, terms))
     kernel = registry.resolve("kernel", given)

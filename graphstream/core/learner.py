@@ -20,7 +20,7 @@ from graphstream.core.source import CLOSED, Block, Row, Source, open_source
 from graphstream.core.traits import Traits
 from graphstream.errors import GraphstreamError, check_number, listing
 from graphstream.monitor.alarm import check_sensitivity
-from graphstream.state import container
+from graphstream.state import behaviour, container
 from graphstream.state.schema import plugin_base
 from graphstream.typing import Array
 
@@ -521,7 +521,7 @@ class Learner(SafeTransformer, base.AnomalyDetector):
         ...     gs.load(f"{folder}/tracker.model").nodes
         ['a', 'b']
         """
-        container.save(self, path)
+        container.save({"learner": self, "behaviour": behaviour.of_model(self)}, path)
 
     def mutate(self, new_attrs: dict[str, Any]) -> None:
         """Change parameters in mid-stream, and keep what has been learned.

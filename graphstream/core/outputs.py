@@ -2,15 +2,16 @@
 
 import logging
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from graphstream import registry
 from graphstream.core.graph import Graph
-from graphstream.core.sink import Sink
+from graphstream.core.sink import Messenger, Sink
 from graphstream.core.source import Block, Source
 from graphstream.errors import Forced, GraphstreamError
 from graphstream.exports import EarlierExport, Extent
@@ -73,6 +74,11 @@ class Outputs:
                 check_writable(path, taken)
                 taken.append(path)
                 self._outputs.append(_Output(_sink_for(path), path))
+        self._messengers = _by_channel(output.sink for output in self._outputs)
+        # A file that cannot be written must not keep a stored snapshot's events from being told.
+        self._messengers_first = sorted(
+            self._outputs, key=lambda output: not isinstance(output.sink, Messenger)
+        )
 
     def __bool__(self) -> bool:
         return bool(self._outputs)
@@ -84,11 +90,20 @@ class Outputs:
 
     def write(self, graph: Graph) -> None:
         """Give a snapshot to every sink."""
-        for output in self._outputs:
+        for output in self._messengers_first:
             if self._count >= output.first:
                 with _naming(output.path):
                     output.sink.write(graph)
         self._count += 1
+
+    def owed(self, coming: Graph | None = None) -> dict[str, Any]:
+        """What each messenger has yet to tell, counting a snapshot that is about to be written."""
+        return {key: messenger.owed(coming) for key, messenger in self._messengers.items()}
+
+    def take_over(self, owed: dict[str, Any]) -> None:
+        """Give the messengers what those of an earlier run could not tell."""
+        for key in self._messengers.keys() & owed.keys():
+            self._messengers[key].take_over(owed[key])
 
     def resume(self, retained: Sequence[Graph], first: int, extents: dict[str, Extent]) -> None:
         """Write a store's snapshots, which start at the number `first`, with no loss of older ones.
@@ -175,6 +190,17 @@ class Outputs:
 class _NoRows(Source):
     def blocks(self) -> Iterator[Block]:
         return iter(())
+
+
+def _by_channel(sinks: Iterable[Sink]) -> dict[str, Messenger]:
+    """The messengers, each under its channel and its place among those of that channel."""
+    messengers = {}
+    counts: Counter[str] = Counter()
+    for sink in sinks:
+        if isinstance(sink, Messenger):
+            counts[sink.channel] += 1
+            messengers[f"{sink.channel} {counts[sink.channel]}"] = sink
+    return messengers
 
 
 def check_writable(path: Path, others: Iterable[Path] = ()) -> None:

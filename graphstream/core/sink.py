@@ -4,7 +4,7 @@ import abc
 import logging
 import os
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from graphstream.core.graph import Graph
 from graphstream.core.source import Source
@@ -70,6 +70,26 @@ class Sink(abc.ABC):
 
     def abort(self) -> None:  # noqa: B027
         """The run has failed: leave any earlier output as it was."""
+
+
+class Messenger(Sink):
+    """A sink that tells each event once, and later. A store hands its debts on to the next run."""
+
+    wants_events = True
+    wants_history = False
+
+    @property
+    @abc.abstractmethod
+    def channel(self) -> str:
+        """The kind of destination, under which a store keeps the debts. It is no secret."""
+
+    @abc.abstractmethod
+    def owed(self, coming: Graph | None = None) -> dict[str, Any]:
+        """What it has yet to tell, counting a snapshot that is about to be written."""
+
+    @abc.abstractmethod
+    def take_over(self, owed: dict[str, Any]) -> None:
+        """Owe what an earlier run could not tell."""
 
 
 class FileSink(Sink):

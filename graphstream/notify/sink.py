@@ -5,9 +5,10 @@ import threading
 import time
 from collections import deque
 from dataclasses import dataclass, field
+from typing import Any
 
 from graphstream.core.graph import Graph
-from graphstream.core.sink import Sink
+from graphstream.core.sink import Messenger
 from graphstream.core.source import Source
 from graphstream.errors import check_flag
 from graphstream.events import Event, describe
@@ -37,9 +38,9 @@ class _Backlog:
     count: int = 0
     latest: deque[Event] = field(default_factory=lambda: deque(maxlen=_LINES))
 
-    def add(self, event: Event) -> None:
-        self.count += 1
-        self.latest.append(event)
+    def add(self, events: list[Event]) -> None:
+        self.count += len(events)
+        self.latest.extend(events)
 
     def drop_oldest(self, count: int) -> None:
         self.count -= count
@@ -57,11 +58,12 @@ class _Backlog:
         return lines
 
 
-class Notifier(Sink):
+class Notifier(Messenger):
     """Sends a run's alerts by mail, to a chat or to a webhook. It needs the extra ``notify``.
 
-    A live run sends at most one message a minute, and any other sends one at its end. What a store
-    holds from earlier runs is not sent again. A failure is logged, and never stops the run.
+    A live run sends at most one message a minute, and any other sends one at its end. Of a store's
+    earlier runs, only what they could not deliver is sent. A failure is logged, and never stops
+    the run.
 
     Parameters
     ----------
@@ -79,14 +81,11 @@ class Notifier(Sink):
     <Notifier to JSON>
     """
 
-    wants_events = True
-    wants_history = False
-
     def __init__(self, url: str, edges: bool = False):
         check_flag("edges", edges)
         self.edges = edges
         self._service = Service(url)
-        self._alerts = _Backlog("alert")
+        self._alerts = _Backlog("alert")  # the nouns are keys in a store
         self._changes = _Backlog("edge event")
         self._lock = threading.Lock()
         self._wake = threading.Event()
@@ -97,23 +96,43 @@ class Notifier(Sink):
     def __repr__(self) -> str:
         return f"<Notifier to {self._service.name}>"
 
+    @property
+    def channel(self) -> str:
+        """The kind of service."""
+        return self._service.name
+
+    def owed(self, coming: Graph | None = None) -> dict[str, Any]:
+        """The `count` and the `latest` of each kind of unsent event, for a store to keep."""
+        owed = {}
+        with self._lock:
+            for backlog, events in self._sorted(coming):
+                if count := backlog.count + len(events):
+                    latest = [*backlog.latest, *events][-_LINES:]
+                    owed[backlog.noun] = {"count": count, "latest": latest}
+        return owed
+
+    def take_over(self, owed: dict[str, Any]) -> None:
+        """Send what an earlier run of a store could not."""
+        with self._lock:
+            for backlog in (self._alerts, self._changes):
+                if backlog.noun in owed:
+                    backlog.count = owed[backlog.noun]["count"]
+                    backlog.latest = deque(owed[backlog.noun]["latest"], maxlen=_LINES)
+
     def open(self, source: Source) -> None:
         """Start the thread that delivers."""
         self._live = source.live
         self._ending.clear()
         self._courier = threading.Thread(target=self._deliver, name="notifier", daemon=True)
         self._courier.start()
+        self._wake_if_live()
 
     def write(self, graph: Graph) -> None:
         """Note a snapshot's events. It never waits for the network."""
         with self._lock:
-            for event in graph.events or ():
-                if event["type"] == "regime_changed":
-                    self._alerts.add(event)
-                elif self.edges:
-                    self._changes.add(event)
-        if self._live and self._unsent():
-            self._wake.set()
+            for backlog, events in self._sorted(graph):
+                backlog.add(events)
+        self._wake_if_live()
 
     def close(self) -> None:
         """Send what is left, within a bounded time, and say so if it could not be sent."""
@@ -128,8 +147,19 @@ class Notifier(Sink):
             _log.warning(note, unsent, self._service.name)
 
     def abort(self) -> None:
-        """Send what is left all the same, since a store will not tell those events again."""
+        """Send what is left all the same, since the next run may be long in coming."""
         self.close()
+
+    def _sorted(self, graph: Graph | None) -> list[tuple[_Backlog, list[Event]]]:
+        """Each backlog, with the events of a snapshot that belong in it."""
+        events = (graph.events or []) if graph else []
+        alerts = [event for event in events if event["type"] == "regime_changed"]
+        changes = [event for event in events if self.edges and event["type"] != "regime_changed"]
+        return [(self._alerts, alerts), (self._changes, changes)]
+
+    def _wake_if_live(self) -> None:
+        if self._live and self._unsent():
+            self._wake.set()
 
     def _unsent(self) -> str:
         """Such as "2 alerts and 1 edge event", or nothing."""

@@ -14,7 +14,7 @@ from graphstream.registry.lookup import (
     resolve,
 )
 from graphstream.registry.manager import KINDS
-from graphstream.registry.options import parse_value
+from graphstream.registry.options import parse_value, terms
 
 __all__ = [
     "BUILT_IN",
@@ -30,4 +30,5 @@ __all__ = [
     "parse_value",
     "problems",
     "resolve",
+    "terms",
 ]

@@ -9,6 +9,16 @@ from graphstream.errors import GraphstreamError
 _JSON_WORDS = {"true": "true", "false": "false", "none": "null"}
 _BARE_POINT = re.compile(r"^(-?)\.(?=\d)")  # JSON wants 0.5 for .5
 _COMMA_OUTSIDE_LISTS = re.compile(r",(?![^\[]*\])")
+_PLUS = re.compile(r"\+(?![0-9])")  # between two names, and not in a number such as 1e+3
+
+
+def terms(text: str) -> list[str]:
+    """The names in a sum, each with its parameters.
+
+    >>> terms("linear+gaussian:width=1e+3")
+    ['linear', 'gaussian:width=1e+3']
+    """
+    return _PLUS.split(text)
 
 
 def parse_value(text: str) -> Any:

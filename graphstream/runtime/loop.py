@@ -148,7 +148,8 @@ class _Loop:
         with ExitStack() as stack:
             if self.store:
                 stack.enter_context(self.store.opened(source, learner, self.schedule.every))
-                stack.callback(self._note_exports, self.store)
+                stack.callback(self._note_outputs, self.store)
+                self.outputs.take_over(self.store.owed)
             stack.enter_context(self.outputs.opened(source))
             stack.enter_context(self.schedule.opened())
             if self.store:
@@ -194,7 +195,8 @@ class _Loop:
         else:
             self.alerted_rows = store.position["shown"]
 
-    def _note_exports(self, store: "Store") -> None:
+    def _note_outputs(self, store: "Store") -> None:
+        store.settle(self.outputs.owed())
         store.note_exports(self.outputs.extents)
 
     def _learn_until_due(self) -> Generator[None, None, None]:
@@ -213,6 +215,7 @@ class _Loop:
                     yield
                 elif self.store and not self.unsolved:  # rows may not overtake a snapshot
                     self.store.add(unstored, None, learner)
+                    self.store.settle(self.outputs.owed())
                     unstored = []
 
     def _deliver(self, graph: Graph, learner: Learner) -> None:
@@ -225,6 +228,7 @@ class _Loop:
         if self.watcher:
             graph.events = self.watcher.watch(graph)
         if self.store:
+            self.store.owe(self.outputs.owed(graph))  # in the same commit, so a kill loses none
             self.store.add(step.blocks, graph, learner)
         self.outputs.write(graph)
         self._call_back(graph)

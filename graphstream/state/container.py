@@ -48,9 +48,9 @@ class _Header(NamedTuple):
     json_bytes: int
 
 
-def save(learner: object, path: str | os.PathLike[str]) -> None:
-    """Write a learner's whole state. It replaces only a saved model, and only once it is whole."""
-    pieces = pack(learner)
+def save(model: object, path: str | os.PathLike[str]) -> None:
+    """Write a saved model. It replaces only another, and only once it is whole."""
+    pieces = pack(model)
     target = Path(path).expanduser()
     try:
         if target.exists() and not _is_replaceable(target):

@@ -138,6 +138,11 @@ def fact(tables: sqlite3.Connection, path: Path, name: str) -> dict[str, Any]:
     return value
 
 
+def has_fact(tables: sqlite3.Connection, name: str) -> bool:
+    """Whether a record with this name has been written."""
+    return bool(tables.execute("SELECT count(*) FROM facts WHERE name = ?", [name]).fetchone()[0])
+
+
 def put_fact(tables: sqlite3.Connection, name: str, value: object) -> None:
     """Write the record with this name."""
     tables.execute(

@@ -1,7 +1,7 @@
-"""The latest rows that a store has learned, and the states from which it can learn them again."""
+"""The rows that a store has learned, and the states from which it can learn them again."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypedDict, cast
 
@@ -26,7 +26,7 @@ class Marks(TypedDict):
     origin: int  # the rows that the learner had learned before the stream
     start: Any  # the time of the stream's first row, where it is known
     first_start: Any  # the same, before any revision added earlier rows
-    base: Mark  # the rows after it are kept
+    base: Mark  # the rows after it are kept in any case
     next_base: Mark  # it becomes the base once KEPT_ROWS have followed
     end: Mark
     saved: list[int]  # the rows at each checkpoint, rising
@@ -50,12 +50,14 @@ class Journal:
     """Rows and checkpoints. Its caller holds the transaction.
 
     The learner is saved at the stream's origin, at the base, at the next base and at a recent row.
+    The rows before the base are read only to go back to the origin. A `bounded` journal drops them.
     """
 
     marks: Marks
 
-    def __init__(self, tables: sqlite3.Connection, path: Path):
+    def __init__(self, tables: sqlite3.Connection, path: Path, bounded: bool):
         self._tables = tables
+        self._bounded = bounded
         self._path = path
 
     def load(self) -> None:
@@ -74,11 +76,25 @@ class Journal:
         cells = self._tables.execute(
             "SELECT blocks FROM rows WHERE last > ? ORDER BY last", [after]
         )
-        records = [database.unpacked(cell, self._path, list) for (cell,) in cells]
-        blocks = [Block(*fields) for record in records for fields in record]
+        blocks = [block for (cell,) in cells for block in self._unpacked(cell)]
         if after + sum(map(len, blocks)) != self.marks["end"]["rows"]:
             raise database.damaged(self._path, "rows are missing")
         return blocks
+
+    def has_earlier_rows(self) -> bool:
+        """Whether it still has all the rows from the origin to the base."""
+        first = self._tables.execute("SELECT last, blocks FROM rows ORDER BY last").fetchone()
+        if first is None:
+            return False
+        last, cell = first
+        return bool(last - sum(map(len, self._unpacked(cell))) == self.marks["origin"])
+
+    def earlier_blocks(self) -> Iterator[Block]:
+        """The rows from the origin to the base, or none if any has gone."""
+        if self.has_earlier_rows():
+            query = "SELECT blocks FROM rows WHERE last <= ? ORDER BY last"
+            for (cell,) in self._tables.execute(query, [self.marks["base"]["rows"]]):
+                yield from self._unpacked(cell)
 
     def learner(self, n_rows: int) -> Learner:
         """The learner at one of the checkpoints."""
@@ -105,7 +121,8 @@ class Journal:
         if learner.n_rows - marks["next_base"]["rows"] >= KEPT_ROWS:
             marks["base"] = marks["next_base"]
             marks["next_base"] = marks["end"]
-            self._tables.execute("DELETE FROM rows WHERE last <= ?", [marks["base"]["rows"]])
+            if self._bounded:
+                self._tables.execute("DELETE FROM rows WHERE last <= ?", [marks["base"]["rows"]])
             self.save(learner)
         database.put_fact(self._tables, "journal", marks)
 
@@ -147,6 +164,9 @@ class Journal:
                 self.append([part], learner)
                 block = block[len(part) :]
         self.save(learner)
+
+    def _unpacked(self, cell: bytes) -> list[Block]:
+        return [Block(*fields) for fields in database.unpacked(cell, self._path, list)]
 
     def _after(self, mark: Mark, block: Block) -> Mark:
         digest = rows.digest(block, mark["rows"] - self.marks["origin"], mark["digest"])

@@ -57,6 +57,9 @@ class Relearning:
             journal.teach(learner, [later])
             return learner
 
+        if not self._older and not past.is_whole:
+            for block in journal.earlier_blocks():
+                self._older.add(block)
         # A state that other code has saved cannot be trusted, not even the first.
         origin = journal.marks["origin"]
         if self._has_other_code:

@@ -16,9 +16,9 @@ import pandas as pd
 
 from graphstream.core.source import Block, Source
 from graphstream.errors import GraphstreamError
-from graphstream.store import rows
+from graphstream.store import database, rows
 from graphstream.store.difference import FEW_ROWS, Difference, n_same
-from graphstream.store.journal import Marks
+from graphstream.store.journal import Journal
 from graphstream.times import format_time
 
 
@@ -37,7 +37,7 @@ class Past:
     change
         The first change that is worth telling, in words. A re-adjustment's rounding is not.
     is_whole
-        Whether the source speaks for the whole stream, and so for the rows that are not kept.
+        Whether the older rows start where the stream does, and so stand for all before the kept.
     ahead
         The first rows after the past.
     is_stale
@@ -54,13 +54,15 @@ class Past:
 
 
 class Comparison:
-    """Reads a source up to the end of the `stored` rows, and sets `older` rows aside."""
+    """Reads a source up to the end of the journal's latest rows, and sets `older` rows aside."""
 
-    def __init__(self, path: Path, source: Source, marks: Marks, stored: Block, older: rows.Spool):
+    def __init__(self, path: Path, source: Source, journal: Journal, older: rows.Spool):
         self._path = path
         self._source = source
-        self._marks = marks
-        self._stored = stored
+        self._journal = journal
+        self._marks = journal.marks
+        self._stored = rows.compact(rows.join(journal.blocks(after=journal.marks["base"]["rows"])))
+        self._is_joined = False  # whether the older rows start with the store's own
         self._older = older
         self._repeated: list[Block] = []
         self._columns: set[Hashable] = set()
@@ -84,6 +86,7 @@ class Comparison:
                     continue
             if self._start is None:
                 self._start = block.times[0]
+                block = self._join_earlier_rows(block)
             self._columns.update(block.nodes)
             first_repeated = self._count(block.times, times[0], "left")
             first_new = self._count(block.times, times[-1], "right")
@@ -136,8 +139,26 @@ class Comparison:
         same = n_same(stored, revised)
         is_same = same == len(stored) == len(revised)
         change = None if is_same else Difference(stored, revised).first_change()
-        is_whole = self._starts_the_stream() and not failed
+        is_whole = (self._starts_the_stream() or self._is_joined) and not failed
         return Past(revised, same, is_same, change, is_whole, ahead, is_stale)
+
+    def _join_earlier_rows(self, first: Block) -> Block:
+        """Put the store's own rows before those of a source that has moved on, but not far.
+
+        The older rows are then a whole stream, whose checksum shows any revision. Gives the
+        source's `first` block back, with the gap that the store knows to come before it.
+        """
+        has_older = self._count(first.times[:1], self._stored.times[0], "left")
+        if not has_older or self._starts_the_stream():
+            return first
+        with database.translated(self._path):
+            for block in self._journal.earlier_blocks():
+                self._is_joined = True
+                n_before = self._count(block.times, self._start, "left")
+                self._older.add(block[:n_before])
+                if n_before < len(block):
+                    return _with_first_gap(first, rows.gaps_of(block)[n_before])
+        return first
 
     def _count(self, times: pd.Index, time: Any, side: str) -> int:
         """How many of the times come before this one, or with "right" up to it."""

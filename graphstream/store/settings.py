@@ -1,11 +1,7 @@
 """All that must be the same for a run to go on from a store."""
 
-import inspect
 import json
-import zlib
-from collections.abc import Iterator
 from pathlib import Path
-from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -16,29 +12,31 @@ from graphstream.core.learner import Learner
 from graphstream.core.regularizer import Regularizer
 from graphstream.core.source import Source
 from graphstream.errors import GraphstreamError
-from graphstream.state import objects
+from graphstream.state import behaviour, objects
+from graphstream.store.fingerprint import fingerprint
 
 Settings = dict[str, Any]
 
-_OURS = ("graphstream", "graphstream_plugins", "river")  # migrations answer for changes in these
-_PLAIN = bool | int | float | str | bytes
-_PROBE = np.linspace(-3, 3, 7)  # the values at which a kernel is tried, in standard deviations
-_PROBE_DECIMALS = 6  # machines may differ in later ones
-
 
 def describe(source: Source, learner: Learner, every: int) -> Settings:
-    """The settings of the `run`, the `source`'s identity, its `files` and the plugins' `code`."""
+    """The `run`'s settings, the `source`'s identity, its `files` and what its plugins do."""
     run = {"learner": type(learner).__name__, "every": every} | objects.parameters(learner)
     files = [str(file.resolve()) for file in source.files]
-    code = list(filter(None, map(_fingerprint, objects.plugins_in(learner))))
     origin = {"source": source.identity(), "title": str(source.title), "files": files}
-    return _as_json({"run": run, **origin, "code": code})
+    plugins = {
+        "behaviour": behaviour.of_parameters(learner),
+        "fingerprint": fingerprint(type(learner)),
+    }
+    return _as_json({"run": run, **origin, **plugins})
 
 
 def check_run(path: Path, stored: Settings, given: Settings) -> None:
     """Refuse another kind of learner or another source."""
     _check(path, "other settings", "learner", stored["run"], given["run"])
     for name in stored["source"] | given["source"]:
+        # A user may have to confirm what an earlier run guessed. The rows show if it was otherwise.
+        if name == "values" and stored["source"].get(name) is None:
+            continue
         _check(path, "a different source", name, stored["source"], given["source"])
 
 
@@ -54,36 +52,13 @@ def check_parameters(path: Path, stored: Settings, given: Settings, restored: Le
             _check(path, "other settings", name, run, given["run"])
 
 
-def has_other_code(stored: Settings, given: Settings) -> bool:
+def has_other_code(stored: Settings, given: Settings, learner: Learner) -> bool:
     """Whether a plugin has changed, so that the state which it saved may mean something else."""
-    return bool(stored.get("code", given["code"]) != given["code"])
-
-
-def _fingerprint(plugin: Any) -> int:
-    """A checksum of the code of a user's classes, without comments. A built-in plugin has 0."""
-    classes = [cls for cls in type(plugin).__mro__ if cls.__module__.split(".")[0] not in _OURS]
-    words: list[Any] = []
-    for cls in classes:
-        for name, member in sorted(vars(cls).items()):
-            function = getattr(member, "fget", None) or getattr(member, "__func__", member)
-            if inspect.isfunction(function):
-                words += [name, *_instructions(function.__code__, function.__doc__)]
-            elif isinstance(member, _PLAIN) and not name.startswith("__"):
-                words += [name, member]
-    if words and isinstance(plugin, Kernel):  # its values also show changes in what it calls
-        values = np.round(plugin(_PROBE[:, None], _PROBE), _PROBE_DECIMALS) + 0.0  # no −0
-        words += np.ravel(values).tolist()
-    return zlib.crc32(repr(words).encode()) if words else 0
-
-
-def _instructions(code: CodeType, docstring: str | None) -> Iterator[Any]:
-    yield code.co_code
-    yield code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _instructions(constant, None)
-        elif isinstance(constant, _PLAIN | tuple) and constant != docstring:
-            yield constant
+    for python, checksum in given["fingerprint"].items():
+        if stored.get("fingerprint", {}).get(python, checksum) != checksum:
+            return True
+    recorded = stored.get("behaviour", {})
+    return bool(behaviour.changes(recorded, lambda: behaviour.of_parameters(learner)))
 
 
 def _check(path: Path, what: str, name: str, stored: Settings, given: Settings) -> None:

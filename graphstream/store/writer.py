@@ -65,6 +65,8 @@ class Store:
         The event detector, as it is after the last snapshot.
     exports
         What each output file held when a run last completed it.
+    owed
+        What each messenger has yet to tell.
     """
 
     position: Position
@@ -80,6 +82,8 @@ class Store:
         self.keep = keep
         self.watcher = Watcher()
         self.exports: dict[str, Any] = {}
+        self.owed: dict[str, Any] = {}
+        self._stored_owed = self.owed
         self._n_watched = 0  # the snapshots that the stored event detector has seen
         self._pending: list[Block] = []
         self._origin: _Origin | None = None  # until a new store's first commit
@@ -109,7 +113,7 @@ class Store:
             with database.translated(self.path), objects.preferring(learner):
                 self._tables = stack.enter_context(closing(database.connect(self.path, "mode=rwc")))
                 self._tables.execute("PRAGMA synchronous = NORMAL")
-                self._journal = Journal(self._tables, self.path)
+                self._journal = Journal(self._tables, self.path, bounded=self.keep is not None)
                 if database.has_tables(self._tables, self.path):
                     self._resume(learner)
                 else:
@@ -173,6 +177,19 @@ class Store:
             with database.translated(self.path):
                 database.put_fact(self._tables, "exports", exports)
 
+    def owe(self, owed: dict[str, Any]) -> None:
+        """Take what this run's messengers have yet to tell, for the next commit."""
+        debts = {key: debt for key, debt in (self.owed | owed).items() if debt}
+        if debts != self.owed:
+            self.owed = debts
+
+    def settle(self, owed: dict[str, Any]) -> None:
+        """Take the same between two commits, and keep it at once, so that none is told twice."""
+        self.owe(owed)
+        if not self._origin:
+            with database.translated(self.path):
+                self._put_owed()
+
     def _remove_if_unused(self) -> None:
         if self._origin:
             self.path.unlink(missing_ok=True)
@@ -191,17 +208,19 @@ class Store:
 
         stored = self._fact("settings")
         settings.check_run(self.path, stored, self._settings)
-        self._has_other_code = settings.has_other_code(stored, self._settings)
+        self._has_other_code = settings.has_other_code(stored, self._settings, learner)
         first = learner if self._has_other_code else self._journal.learner(marks["origin"])
         settings.check_parameters(self.path, stored, self._settings, first)
 
         self.position = cast(Position, self._fact("position"))
         self.exports = self._fact("exports")
+        if database.has_fact(self._tables, "owed"):
+            self.owed = self._fact("owed")
+            self._stored_owed = self.owed
         self._report = self._fact("report")["lines"]
         self._memory = self._fact("memory")
         self._source.memory = self._memory
-        kept = rows.compact(rows.join(self._journal.blocks(after=marks["base"]["rows"])))
-        self._comparison = Comparison(self.path, self._source, marks, kept, self._older)
+        self._comparison = Comparison(self.path, self._source, self._journal, self._older)
         self._restore_watcher()
 
     def _restore_watcher(self) -> None:
@@ -271,6 +290,7 @@ class Store:
             self._put_report()
             self._put_watcher()
             self._put_memory()
+            self._put_owed()
         if self._is_outdated:
             note = "The store %s now has format version %d, which earlier releases cannot open."
             logging.getLogger("graphstream").warning(note, self.path, container.VERSION)
@@ -312,6 +332,11 @@ class Store:
         if self._keeps_memory and self._source.memory is not self._memory:
             self._memory = self._source.memory
             self._put("memory", self._memory)
+
+    def _put_owed(self) -> None:
+        if self.owed is not self._stored_owed:
+            self._stored_owed = self.owed
+            self._put("owed", self.owed)
 
     def _put_report(self) -> None:
         """Keep each step once: as this run words it, or else as an earlier run did."""

@@ -171,3 +171,40 @@ def test_the_command_succeeds_though_every_delivery_fails(hook):
     assert done.returncode == 0
     assert "could not be delivered to JSON" in done.stderr
     assert SECRET not in done.stdout + done.stderr
+
+
+def stormy():
+    rows = gs.open_source("svar", nodes=5, rows=700).to_frame()
+    rows.iloc[600:] *= 10
+    return rows
+
+
+@pytest.mark.parametrize("keep", [None, 1])
+def test_what_a_run_could_not_deliver_is_sent_once_by_a_later_one(hook, tmp_path, keep):
+    def run(end, **options):
+        return list(
+            gs.track(stormy()[:end], "var", store=tmp_path / "run.db", keep=keep, **options)
+        )
+
+    hook.answer = lambda: 500
+    [alert] = [alert for graph in run(650, notify=hook.url) for alert in graph.alerts]
+    run(670)
+    hook.answer = lambda: 200
+    run(670, notify=hook.url)
+    run(700, notify=hook.url)
+    [sent] = hook.messages
+    assert sent["title"] == "graphstream: 1 alert"
+    assert sent["message"].startswith(f"row {alert['time']}")
+    assert SECRET.encode() not in (tmp_path / "run.db").read_bytes()
+
+
+def test_an_alert_survives_a_kill_just_after_its_commit(hook, tmp_path):
+    stormy().to_csv(tmp_path / "rows.csv", index=False)
+    script = f"""
+import os, graphstream as gs
+gs.Notifier.write = lambda self, graph: graph.alerts and os._exit(9)
+list(gs.track("rows.csv", "var", store="run.db", notify={hook.url!r}))
+"""
+    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 9
+    list(gs.track(tmp_path / "rows.csv", "var", store=tmp_path / "run.db", notify=hook.url))
+    assert [sent["title"] for sent in hook.messages] == ["graphstream: 1 alert"]

@@ -1,5 +1,7 @@
 """Issued snapshots stay, and from then on the result is that of a fresh run on today's data."""
 
+import functools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -80,6 +82,20 @@ def test_a_revision_without_a_new_row_earns_one_snapshot(path, case):
 def test_a_source_that_has_moved_on_is_joined_to_the_stores_own_rows(path):
     run(changed(THEN, 140), path)
     assert_same(run(TRUE[135:], path)[-1:], run(TRUE)[-1:])
+
+
+def test_an_old_revision_is_seen_though_the_source_has_moved_on(path, caplog):
+    run(changed(THEN, 30), path)
+    assert_same(run(TRUE[20:185], path)[-1:], run(TRUE[:185])[-1:])
+    assert_same(run(TRUE[25:], path)[-1:], run(TRUE)[-1:])
+    assert caplog.text.count("The store went back") == 1
+
+
+def test_new_code_learns_the_rows_that_only_the_store_still_has(path):
+    run(THEN, path, gs.GradientSVARM(kernel=kernel_class(2)()), every=100)
+    last = run(TRUE[150:], path, gs.GradientSVARM(kernel=kernel_class(1)()), every=100)
+    fresh = run(TRUE, None, gs.GradientSVARM(kernel=kernel_class(1)()), every=100)
+    assert_same(last, fresh[-1:], 1e-4)
 
 
 def test_a_removed_series_leaves_the_stores_own_rows_too(path):
@@ -183,6 +199,15 @@ def test_files_of_one_price_each_give_the_result_of_the_whole_history(path):
     assert_same([last], run_file(PRICES[:174], path, store=False)[-1:])
 
 
+@pytest.mark.parametrize("first", [0, 150])
+def test_a_guess_of_prices_may_be_confirmed_and_not_overturned(path, first):
+    run(gs.open_source(PRICES[:150]), path)
+    with pytest.raises(gs.GraphstreamError, match="different source"):
+        run(gs.open_source(PRICES[first:160], values="signal"), path)
+    last = run(gs.open_source(PRICES[first:160], values="prices"), path)
+    assert_same(last[-1:], run(gs.open_source(PRICES[:160]))[-1:])
+
+
 def test_a_price_of_today_that_was_left_out_is_learned_tomorrow(path, monkeypatch):
     run_file(PRICES[:150], path)
     for row in (150, 151, 152):
@@ -206,6 +231,25 @@ def test_a_kernel_whose_code_has_changed_learns_all_again(path, learner, caplog)
     last = run(TRUE, path, learner(kernel=kernel_class(1)()), every=100)
     assert_same(last, run(TRUE, None, learner(kernel=kernel_class(1)()), every=100)[-1:], 1e-4)
     assert "code of a plugin has changed" in caplog.text
+
+
+FACTOR = 1
+
+
+def scaled(values):
+    return FACTOR * values
+
+
+def test_a_learner_whose_helper_has_changed_learns_all_again(path, caplog, monkeypatch):
+    class Scaled(Sums):
+        def _learn(self, values):
+            super()._learn(scaled(values))
+
+    run(THEN, path, Scaled())
+    run(THEN, path, Scaled())
+    assert "has changed" not in caplog.text
+    monkeypatch.setitem(globals(), "FACTOR", 2)
+    assert_same(run(TRUE, path, Scaled())[-1:], run(TRUE, None, Scaled())[-1:])
 
 
 def test_of_two_classes_of_one_name_the_callers_is_resumed(path):
@@ -254,3 +298,37 @@ def test_a_sliding_file_may_start_while_the_stocks_are_closed(coins, layout, pat
             table = table.stack().dropna().rename("close").rename_axis(["time", "ticker"])
         run(gs.open_source(table.reset_index()), path)
         assert_same(gs.History(path)[-1:], run(gs.open_source(prices[:stop]))[-1:])
+
+
+def test_a_named_kernel_whose_helper_has_changed_learns_all_again(path, caplog, monkeypatch):
+    own_plugins = functools.cache(gs.registry.lookup._plugins.__wrapped__)
+    monkeypatch.setattr(gs.registry.lookup, "_plugins", own_plugins)
+
+    def run_with(power, frame, store):
+        plugin = path.with_name("bent.py")
+        plugin.write_text(BENT.replace("POWER", power))
+        gs.load_plugin(plugin)
+        return run(frame, store, gs.GradientSVARM(kernel="linear+bent"), every=100)
+
+    run_with("2", THEN, path)
+    run_with("2.0", THEN, path)
+    assert "has changed" not in caplog.text
+    assert_same(run_with("1.000", TRUE, path), run_with("1.000", TRUE, None)[-1:], 1e-4)
+    assert "code of a plugin has changed" in caplog.text
+
+
+BENT = """
+import numpy as np
+import graphstream as gs
+
+def distance(x, y):
+    return np.abs(x - y) ** POWER
+
+class Bent(gs.Kernel):
+    def __call__(self, x, y):
+        return np.exp(-distance(x, y))
+
+@gs.hookimpl
+def register_kernels(register):
+    register("bent", Bent)
+"""

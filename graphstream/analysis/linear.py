@@ -95,8 +95,7 @@ def partial_directed_coherence(
     >>> partial_directed_coherence(graph, rate=100).loc["alpha"].round(2)["B"].to_dict()
     {'A': 0.71, 'B': 1.0}
     """
-    coefficients, covariance = _model(graph, "Partial directed coherence")
-    scale = np.sqrt(covariance.diagonal()) if generalized else np.ones(len(covariance))
+    coefficients, scale = _scaled_model(graph, "Partial directed coherence", generalized)
 
     def coherence(cycles: float) -> Array:
         sizes = _ratio(np.abs(_whitener(coefficients, cycles)), scale)
@@ -124,7 +123,7 @@ def directed_transfer_function(
 
     Returns
     -------
-    A frame indexed by (band, source), with a column for each target.
+    A frame like that of `partial_directed_coherence`.
 
     Examples
     --------
@@ -134,8 +133,7 @@ def directed_transfer_function(
     >>> directed_transfer_function(graph, rate=100).loc["alpha"].round(2)["C"].to_dict()
     {'A': 0.58, 'B': 0.58, 'C': 0.58}
     """
-    coefficients, covariance = _model(graph, "The directed transfer function")
-    scale = np.sqrt(covariance.diagonal()) if generalized else np.ones(len(covariance))
+    coefficients, scale = _scaled_model(graph, "The directed transfer function", generalized)
 
     def inflows(cycles: float) -> Array:
         try:
@@ -205,6 +203,13 @@ def _whitener(coefficients: Array, cycles: float) -> Array:
 
 def _ratio(above: Array, below: Array) -> Array:
     return np.divide(above, below, out=np.zeros_like(above), where=below > 0)
+
+
+def _scaled_model(graph: Graph, what: str, generalized: bool) -> tuple[Array, Array]:
+    """The coefficients, and each series' unit: 1, or the deviation of its residuals."""
+    coefficients, covariance = _model(graph, what)
+    scale = np.sqrt(covariance.diagonal()) if generalized else np.ones(len(covariance))
+    return coefficients, scale
 
 
 def _model(graph: Graph, what: str) -> tuple[Array, Array]:

@@ -23,6 +23,7 @@ from graphstream.typing import Array
 
 # Targets updated at once. Their weights stay in the cache, and any split into tiles rounds alike.
 TILE = 64
+_FEW_ROWS = 3  # are quicker one at a time, since a matrix product first copies all the weights
 _MEMORY = 1024.0  # rows in the running means
 # Multiplications in a block, about 500 nodes: a smaller one is done before another core wakes.
 _SHARED = 2**27
@@ -132,7 +133,10 @@ class FeatureMap(Expansion):
         design = np.empty((len(inputs), *self.weights.shape[1:]), np.float32)
         _encode(rule.table, inputs, self.mean, design)
         flat = design.reshape(len(design), -1)
-        return flat @ self.weights.reshape(-1, flat.shape[1]).T + self.level[self.targets]
+        matrix = self.weights.reshape(-1, flat.shape[1])
+        if len(flat) > _FEW_ROWS:
+            return flat @ matrix.T + self.level[self.targets]
+        return (matrix @ flat[:, :, None])[:, :, 0] + self.level[self.targets]
 
     def norms(self) -> Array:
         return np.sqrt(np.einsum("jldi,jldi->jli", self.weights, self.weights), dtype=float)

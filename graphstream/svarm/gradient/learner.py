@@ -15,6 +15,7 @@ from graphstream.core.learner import Learner
 from graphstream.core.prior import Prior, as_exogenous, as_prior, unmatched_notes
 from graphstream.core.regularizer import Regularizer, as_regularizer
 from graphstream.errors import GraphstreamError, check_choice, check_flag, check_number
+from graphstream.numeric.compiled import compiled
 from graphstream.svarm.constraints import constrain
 from graphstream.svarm.features.fourier import tabulate_fourier
 from graphstream.svarm.features.names import feature_names
@@ -330,12 +331,10 @@ class GradientSVARM(Learner):
         """The forecasts of these rows, in deviations, each from its past."""
         count = len(span.inputs.usable)
         lags = self._rules[0].lags
-        depth = span.depth[-count:]
         parts = []
         for start in range(0, count, _BLOCK):
-            at = np.arange(start, min(start + _BLOCK, count))[:, None]
-            inputs = span.inputs.lagged[at + self.lags - lags]
-            inputs[(lags == 0) | (lags > depth[at])] = np.nan  # not known yet, or before a gap
+            rows_now = min(_BLOCK, count - start)
+            inputs = _pasts(span.inputs.lagged[start:], span.depth[start - count :], lags, rows_now)
             parts.append(self._executor.by_target("predict", inputs))
         network = np.concatenate(parts, dtype=float)
         if self._buffer.own_past is None:
@@ -361,10 +360,36 @@ class GradientSVARM(Learner):
     def _transform(self, values: Array) -> tuple[list[str], Array]:
         span = self._buffer.ahead(values, len(values) + 1)
         forecasts = self._predict(span)
-        errors = span.values[-len(values) - 1 : -1] - forecasts[:-1]
-        sizes = np.log1p(np.minimum(np.abs(errors), _LARGEST_ERROR))
-        known = ~np.isnan(sizes)
-        surprise = sizes.sum(1, where=known) / np.maximum(known.sum(1), 1)
-        columns = [forecasts[1:], errors.clip(-REACH, REACH), surprise[:, None]]
-        features = np.concatenate(columns, axis=1)
-        return self._names, np.where(np.isnan(features), 0, features)
+        return self._names, _features(span.values[-len(forecasts) :], forecasts)
+
+
+@compiled
+def _pasts(lagged: Array, depth: Array, lags: Array, count: int) -> Array:
+    """The (rows, lags, sources) inputs of the first rows: NaN at lag 0, and before a gap."""
+    inputs = np.empty((count, len(lags), lagged.shape[1]))
+    for t in range(count):
+        for k, lag in enumerate(lags):
+            is_known = 0 < lag <= depth[t]
+            for i in range(lagged.shape[1]):
+                inputs[t, k, i] = lagged[t + lags[-1] - lag, i] if is_known else np.nan
+    return inputs
+
+
+@compiled
+def _features(values: Array, forecasts: Array) -> Array:
+    """For all rows but the last: the next forecasts, the errors, and the surprise. 0 is unknown."""
+    nodes = values.shape[1]
+    features = np.zeros((len(values) - 1, 2 * nodes + 1))
+    for t in range(len(features)):
+        total = 0.0
+        known = 0
+        for i in range(nodes):
+            if not np.isnan(forecasts[t + 1, i]):
+                features[t, i] = forecasts[t + 1, i]
+            error = values[t, i] - forecasts[t, i]
+            if not np.isnan(error):
+                features[t, nodes + i] = min(max(error, -REACH), REACH)
+                total += np.log1p(min(abs(error), _LARGEST_ERROR))
+                known += 1
+        features[t, -1] = total / max(known, 1)
+    return features

@@ -45,7 +45,7 @@ class InteriorPoint:
     """Minimises the likelihood, the penalty and the kinks.
 
     The iterate must start with every allowed weight above zero. `each` is the ``map`` that shares
-    work on the graphs among the cores.
+    the Hessian's products among the cores.
     """
 
     def __init__(
@@ -181,9 +181,8 @@ class InteriorPoint:
         lagrangian = iterate.likelihood(self.cost) + tangents
         lagrangian -= dot(iterate.weights.ravel(), multipliers.ravel())
         first, second = pairs.ends(iterate.nodes)
-
-        def gap_of(t: int) -> float:
-            return duality_gap(first, second, iterate.weights[t], errors[t], iterate.nodes)
-
-        gaps = list(self.each(gap_of, range(iterate.graphs)))
+        gaps = [
+            duality_gap(first, second, weights, own_errors, iterate.nodes)
+            for weights, own_errors in zip(iterate.weights, errors, strict=True)
+        ]
         return lagrangian - iterate.sizes @ gaps

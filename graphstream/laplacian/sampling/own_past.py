@@ -153,12 +153,12 @@ def _centred_scores(series: Array, median: Array, spread: Array) -> tuple[Array,
     scores = np.empty(rows)
     for i in range(nodes):
         total = 0.0
-        count = 0.0
+        count = 0
         for t in range(rows):
             scores[t] = scaling.clip((series[i, t] - median[i]) / spread[i], _FARTHEST)
             total += 0.0 if math.isnan(scores[t]) else scores[t]
-            count += 0.0 if math.isnan(scores[t]) else 1.0
-        means[i] = total / max(count, 1.0)
+            count += 0 if math.isnan(scores[t]) else 1
+        means[i] = total / max(count, 1)
         for t in range(rows):
             centred[i, t] = scores[t] - means[i]
     return centred, means
@@ -179,12 +179,12 @@ def _mean_squares(series: Array) -> tuple[Array, Array]:
     means = np.empty(len(series))
     counts = np.empty(len(series))
     for i in range(len(series)):
-        total = 0.0
-        count = 0.0
+        total = np.float32(0)
+        count = 0
         for t in range(series.shape[1]):
-            value = series[i, t]
-            total += 0.0 if math.isnan(value) else value * value
-            count += 0.0 if math.isnan(value) else 1.0
+            square = series[i, t] * series[i, t]
+            total += square if square > 0 else np.float32(0)  # a test for NaN would not vectorise
+            count += 1 if square >= 0 else 0
         means[i] = total / count
         counts[i] = count
     return means, counts

@@ -11,7 +11,7 @@ _CLIP = 3.0  # deviations: a normal value is seldom further out
 _PRIOR_NODES = 4.0  # pull a row's scale towards 1, which matters when there are only a few nodes
 _INTERDECILE_RANGE = 2.5631  # of a standard normal
 _ROUNDING = 1e-14  # a spread of this share of the values is none
-_LARGEST_SQUARE = 1e300  # keeps a sum of squares finite
+_LARGEST = 1e150  # keeps a sum of squares finite
 
 
 @compiled
@@ -55,14 +55,14 @@ def tamed_scores(values: Array, centre: Array, spread: Array) -> Array:
     scores = np.empty((rows, nodes))
     for t in range(rows):
         squares = _PRIOR_NODES
-        seen = _PRIOR_NODES
+        seen = 0
         for j in range(nodes):
-            score = (values[t, j] - centre[j]) / spread[j]
-            scores[t, j] = score
-            square = score * score if score * score < _LARGEST_SQUARE else _LARGEST_SQUARE
-            squares += 0.0 if math.isnan(score) else square
-            seen += 0.0 if math.isnan(score) else 1.0
-        scale = math.sqrt(seen / squares)
+            scores[t, j] = (values[t, j] - centre[j]) / spread[j]
+            is_missing = math.isnan(scores[t, j])
+            score = 0.0 if is_missing else clip(scores[t, j], _LARGEST)
+            squares += score * score
+            seen += 0 if is_missing else 1
+        scale = math.sqrt((seen + _PRIOR_NODES) / squares)
         for j in range(nodes):
             scores[t, j] = clip(scores[t, j] * scale, _CLIP)
     return scores

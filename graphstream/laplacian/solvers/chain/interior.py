@@ -185,4 +185,4 @@ class InteriorPoint:
             duality_gap(first, second, weights, own_errors, iterate.nodes)
             for weights, own_errors in zip(iterate.weights, errors, strict=True)
         ]
-        return lagrangian - iterate.sizes @ gaps
+        return lagrangian - float(iterate.sizes @ gaps)

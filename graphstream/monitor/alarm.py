@@ -9,7 +9,7 @@ import numpy as np
 from graphstream.errors import check_number
 from graphstream.monitor.ring import carried
 from graphstream.monitor.signals import COUPLING, SIGNALS, SIZE, WIRING
-from graphstream.numeric.compiled import compiled
+from graphstream.numeric.compiled import in_place
 from graphstream.state.schema import record
 from graphstream.typing import Array
 
@@ -108,7 +108,7 @@ class Detector:
         """Take the signals of consecutive rows, the first of which has the number `first`."""
         pace = rows_a_step(spacing)
         record_steps = _RECORD_SECONDS / (pace * spacing) if spacing else math.nan
-        state = (self.pending, self.usual, self.episodes, self.involvement)
+        state = (self.pending, self.usual, self.episodes, self.involvement, np.empty(SIGNALS))
         alarms = []
         done = 0
         while done < len(values):
@@ -149,20 +149,19 @@ def rows_a_step(spacing: float | None) -> int:
     return max(round(1 / spacing), 1) if spacing else 1
 
 
-@compiled
+@in_place
 def _run(
     values: Array,
     parts: Array,
     settings: tuple[int, int, float, float],
     tests: tuple[_Test, ...],
     steps: int,
-    state: tuple[Array, Array, Array, Array],
+    state: tuple[Array, Array, Array, Array, Array],
     severities: Array,
 ) -> tuple[int, int]:
     """Take rows until a sum reaches its bar. Give their number, and the steps so far."""
     first, pace, record_steps, sensitivity = settings
-    pending, usual, episodes, involvement = state
-    scores = np.empty(SIGNALS)
+    pending, usual, episodes, involvement, scores = state
     for row in range(len(values)):
         for signal in range(SIGNALS):
             if not math.isnan(values[row, signal]):
@@ -186,13 +185,14 @@ def _run(
             severities[at] = _accumulate(score, test, fading, sensitivity, episodes[:, at])
             has_alarm |= severities[at] > 0
             if not episodes[_EXCESS, at]:
-                involvement[at] = 0
+                for node in range(parts.shape[2]):
+                    involvement[at, node] = 0
         if has_alarm:
             return row + 1, steps
     return len(values), steps
 
 
-@compiled
+@in_place
 def _standardise(pending: Array, steps: int, usual: Array, scores: Array) -> None:
     """End a step: its signals in deviations from their usual levels, which they then join."""
     totals = pending[_TOTAL]
@@ -216,7 +216,7 @@ def _standardise(pending: Array, steps: int, usual: Array, scores: Array) -> Non
         counts[signal] = 0
 
 
-@compiled
+@in_place
 def _accumulate(
     score: float, test: _Test, fading: float, sensitivity: float, episode: Array
 ) -> float:

@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from graphstream.numeric import cores, lapack
-from graphstream.numeric.compiled import compiled
+from graphstream.numeric.compiled import in_place
 from graphstream.typing import Array
 
 WINDOW = 384
@@ -14,7 +14,7 @@ WINDOW = 384
 
 _FIT_HALF_LIFE = 75  # rows: short enough for the fit to follow a crisis
 _JUDGED = 128  # the latest rows, on which the fit is judged,
-_JUDGED_HALF_LIFE = 21  # with a month of days counting for half
+_JUDGED_FADING = 0.5 ** (1 / 21)  # with a month of days counting for half
 _FEWEST_VALUES = 40  # among those, for a series to have a share: with fewer it is mostly noise
 _PANEL = 128  # series that are fitted together, so that the cost is linear in their number
 _LAGS = 2
@@ -60,7 +60,9 @@ def shares(innovations: Array, gaps: Array) -> Array:
 
 
 def _panel_shares(innovations: Array, gaps: Array) -> Array:
-    present, restoring = _weighted(innovations)
+    present = np.empty_like(innovations)
+    restoring = np.empty(len(present))
+    _weigh(innovations, present, restoring)
     # The weights halve steadily, so the fit is as sure as one of this many rows of equal weight.
     fading = math.log(2) / _FIT_HALF_LIFE
     effective_rows = 2 / fading * math.tanh(fading * len(present) / 2)
@@ -70,8 +72,9 @@ def _panel_shares(innovations: Array, gaps: Array) -> Array:
     earlier = present
     for _ in range(_LAGS):
         earlier = _shifted(earlier, gaps)
-        leads = _leads(earlier.T @ present, squares, effective_rows)
-        if len(leads):
+        leads = np.zeros(len(squares), bool)
+        _mark_leads(earlier.T @ present, squares, effective_rows, leads)
+        if leads.any():
             predictors.append(earlier[:, leads])
     design = np.hstack(predictors) if len(predictors) > 1 else present
 
@@ -81,31 +84,36 @@ def _panel_shares(innovations: Array, gaps: Array) -> Array:
     lapack.invert_triangle(gram)
     precision = gram @ gram.T
     judged = design[-_JUDGED:]
-    return _judge(innovations[-_JUDGED:], judged, judged @ precision, precision, restoring)
+    latest = innovations[-_JUDGED:]
+    actual, predicted = np.zeros((2, *latest.shape))
+    solved = judged @ precision
+    _leave_out(latest, judged, solved, precision, restoring[-_JUDGED:], actual, predicted)
+    counts, products, squares, errors, totals = np.zeros((5, len(squares)))
+    _judge(latest, actual, predicted, counts, products, squares, errors, totals)
+    totals[(counts < _FEWEST_VALUES) | (totals == 0)] = np.nan
+    return np.maximum(1 - errors / totals, 0)
 
 
-@compiled
-def _weighted(innovations: Array) -> tuple[Array, Array]:
-    """The rows as they are fitted, with 0 for missing values, and the factors that restore them."""
+@in_place
+def _weigh(innovations: Array, fitted: Array, restoring: Array) -> None:
+    """Write the rows as they are fitted, with 0 if missing, and the factors that restore them."""
     rows, nodes = innovations.shape
-    fitted = np.empty((rows, nodes), np.float32)
-    restoring = np.empty(rows)
-    root_weight = 1.0
-    for row in range(rows - 1, -1, -1):
+    root_weight = 0.5 ** ((rows - 1) / 2 / _FIT_HALF_LIFE)  # it rises to 1 at the last row
+    for row in range(rows):
         squares = np.float32(0)
         count = 0
         for node in range(nodes):
-            value = innovations[row, node]
-            fitted[row, node] = 0 if math.isnan(value) else value
-            squares += fitted[row, node] ** 2
-            count += 0 if math.isnan(value) else 1
+            is_missing = math.isnan(innovations[row, node])
+            value = np.float32(0) if is_missing else innovations[row, node]
+            fitted[row, node] = value
+            squares += value * value
+            count += 0 if is_missing else 1
         size = math.sqrt(squares / max(count, 1))
         factor = root_weight / max(size / _LARGEST, 1.0)
         for node in range(nodes):
             fitted[row, node] *= np.float32(factor)
         restoring[row] = 1 / factor
-        root_weight *= 0.5 ** (0.5 / _FIT_HALF_LIFE)
-    return fitted, restoring[-_JUDGED:]
+        root_weight *= 2 ** (0.5 / _FIT_HALF_LIFE)
 
 
 def _shifted(rows: Array, gaps: Array) -> Array:
@@ -117,22 +125,18 @@ def _shifted(rows: Array, gaps: Array) -> Array:
     return earlier
 
 
-@compiled
-def _leads(products: Array, squares: Array, effective_rows: float) -> Array:
-    """The series whose earlier values clearly lead another. A series' own past does not count."""
-    leading = np.empty(len(squares), np.int64)
-    count = 0
+@in_place
+def _mark_leads(products: Array, squares: Array, effective_rows: float, leads: Array) -> None:
+    """Mark the series whose earlier values clearly lead another. Their own pasts do not count."""
     for source in range(len(squares)):
-        bar = _LEADS**2 * squares[source] / effective_rows
+        bar = _LEADS * _LEADS * squares[source] / effective_rows
         for target in range(len(squares)):
-            if target != source and products[source, target] ** 2 > bar * squares[target]:
-                leading[count] = source
-                count += 1
-                break
-    return leading[:count]
+            product = products[source, target]
+            if product * product > bar * squares[target] and target != source:
+                leads[source] = True
 
 
-@compiled
+@in_place
 def _add_ridge(gram: Array, ridge: float) -> None:
     """Add the ridge, and clear the lower triangle, which the factor leaves as it is.
 
@@ -147,24 +151,22 @@ def _add_ridge(gram: Array, ridge: float) -> None:
             gram[column, earlier] = 0
 
 
-@compiled
-def _judge(
-    innovations: Array, design: Array, solved: Array, precision: Array, restoring: Array
-) -> Array:
-    """One less each series' squared errors over its squared values.
+@in_place
+def _leave_out(
+    innovations: Array,
+    design: Array,
+    solved: Array,
+    precision: Array,
+    restoring: Array,
+    actual: Array,
+    predicted: Array,
+) -> None:
+    """Write each known value, and its prediction by the fit without its row.
 
     With P the inverse of the Gram matrix, a = P z and h = z·a, the error of series i in the fit
     without row z is aᵢ / (Pᵢᵢ (1 − h) + aᵢ²), by the Sherman-Morrison formula.
-
-    The ridge and missing values both shrink the predictions. A gain for each series undoes that,
-    and it too is fitted without the row that it is used on.
     """
     rows, nodes = innovations.shape
-    actual = np.zeros((rows, nodes))
-    predicted = np.zeros((rows, nodes))
-    count = np.zeros(nodes)
-    products = np.zeros(nodes)
-    squares = np.zeros(nodes)
     for row in range(rows):
         leverage = 0.0
         for column in range(design.shape[1]):
@@ -174,26 +176,36 @@ def _judge(
                 own = solved[row, node]
                 error = own / (precision[node, node] * (1 - leverage) + own * own)
                 actual[row, node] = restoring[row] * design[row, node]
-                predicted[row, node] = actual[row, node] - restoring[row] * error
-                count[node] += 1
-                products[node] += predicted[row, node] * actual[row, node]
-                squares[node] += predicted[row, node] ** 2
+                predicted[row, node] = restoring[row] * (design[row, node] - error)
 
-    fading = 0.5 ** (1 / _JUDGED_HALF_LIFE)
-    errors = np.zeros(nodes)
-    totals = np.zeros(nodes)
-    for row in range(rows):
-        for node in range(nodes):
+
+@in_place
+def _judge(
+    innovations: Array,
+    actual: Array,
+    predicted: Array,
+    counts: Array,
+    products: Array,
+    squares: Array,
+    errors: Array,
+    totals: Array,
+) -> None:
+    """Count each series' values, and write the fading sums of its squared errors and values.
+
+    The ridge and missing values both shrink the predictions. A gain for each series undoes that,
+    and it too is fitted without the row that it is used on.
+    """
+    for row in range(len(actual)):
+        for node in range(len(errors)):
+            counts[node] += 0.0 if math.isnan(innovations[row, node]) else 1.0
+            products[node] += predicted[row, node] * actual[row, node]
+            squares[node] += predicted[row, node] * predicted[row, node]
+    for row in range(len(actual)):
+        for node in range(len(errors)):
             value = actual[row, node]
             guess = predicted[row, node]
             others = squares[node] - guess * guess
             gain = (products[node] - guess * value) / others if others > 0 else 0.0
-            gain = min(max(gain, 0.0), _MOST_GAIN)
-            errors[node] = fading * errors[node] + (value - gain * guess) ** 2
-            totals[node] = fading * totals[node] + value * value
-
-    explained = np.full(nodes, np.nan)
-    for node in range(nodes):
-        if count[node] >= _FEWEST_VALUES and totals[node] > 0:
-            explained[node] = max(1 - errors[node] / totals[node], 0.0)
-    return explained
+            error = value - min(max(gain, 0.0), _MOST_GAIN) * guess
+            errors[node] = _JUDGED_FADING * errors[node] + error * error
+            totals[node] = _JUDGED_FADING * totals[node] + value * value

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, fields
 import numpy as np
 
 from graphstream.monitor.ring import carried
-from graphstream.numeric.compiled import compiled
+from graphstream.numeric.compiled import in_place
 from graphstream.state.schema import record
 from graphstream.typing import Array
 
@@ -78,7 +78,7 @@ class Whitener:
         return innovations
 
 
-@compiled
+@in_place
 def _count(
     values: Array,
     gaps: Array,
@@ -100,7 +100,7 @@ def _count(
             depth[node] = 0.0 if is_missing else min(depths[row, node] + 1, float(_ORDER))
 
 
-@compiled
+@in_place
 def _centre(
     values: Array, counts: Array, rates: Array, centre: Array, spread: Array, centred: Array
 ) -> None:
@@ -121,7 +121,7 @@ def _centre(
                 centred[row, node] = step
 
 
-@compiled
+@in_place
 def _predict(
     depths: Array,
     rates: Array,
@@ -163,7 +163,7 @@ def _predict(
                 left[row, node] *= 1.0 if reaches else unexplained
 
 
-@compiled
+@in_place
 def _scale(
     errors: Array,
     left: Array,

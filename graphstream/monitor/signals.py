@@ -10,7 +10,7 @@ import numpy as np
 
 from graphstream.monitor.ring import carried
 from graphstream.numeric.aligned import aligned_zeros, is_aligned
-from graphstream.numeric.compiled import compiled
+from graphstream.numeric.compiled import in_place
 from graphstream.state.schema import record
 from graphstream.typing import Array
 
@@ -118,7 +118,7 @@ def _carried_pairs(products: Array, places: Array) -> Array:
     return carried(by_target.swapaxes(1, 2), places).swapaxes(1, 2)
 
 
-@compiled
+@in_place
 def _size(
     innovations: Array, moved: int, seen: Array, shapes: Array, values: Array, parts: Array
 ) -> int:
@@ -151,7 +151,7 @@ def _size(
     return moved
 
 
-@compiled
+@in_place
 def _coupling(
     shapes: Array, seen: Array, pace: int, loadings: Array, values: Array, parts: Array
 ) -> None:
@@ -184,7 +184,7 @@ def _coupling(
         values[row, COUPLING] = math.sqrt(slope * along / count)
 
 
-@compiled
+@in_place
 def _advance(residuals: Array, watched: Array, gaps: Array, lagged: Array) -> None:
     """Fill `lagged` from its second entry on, each from the one before and a row. 0 is missing.
 
@@ -217,7 +217,7 @@ def _advance(residuals: Array, watched: Array, gaps: Array, lagged: Array) -> No
             lagged[row + 1, _LAGS + 1, place] = centred if last else 0
 
 
-@compiled
+@in_place
 def _wiring(
     sources: Array,
     node: Array,

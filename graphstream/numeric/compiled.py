@@ -34,7 +34,20 @@ def compiled(function: Function) -> Function:
     >>> total(np.ones(3))
     3.0
     """
-    dispatcher = numba.njit(**_OPTIONS)(function)
+    return _cached(function, counts_references=True)
+
+
+def in_place(function: Function) -> Function:
+    """`compiled`, for a function that makes no array, returns none, and calls only its like.
+
+    Numba then need not count references to arrays, which costs more than a short loop does, and
+    takes long to compile.
+    """
+    return _cached(function, counts_references=False)
+
+
+def _cached(function: Function, *, counts_references: bool) -> Function:
+    dispatcher = numba.njit(_nrt=counts_references, **_OPTIONS)(function)
     if dispatcher is not function:  # as it is under NUMBA_DISABLE_JIT
         with contextlib.suppress(RuntimeError):  # numba has found no folder
             dispatcher.enable_caching()

@@ -127,14 +127,16 @@ class Expansion(abc.ABC):
         """These functions, less their means, each on its source's row of `grids`."""
 
     def take(self, kept: Array) -> Self:
-        """A copy for some of the targets, by their places here. A place of −1 makes a new one."""
-        taken = {name: rows.carry(getattr(self, name), kept) for name in self.BY_TARGET}
+        """A copy for some of the targets, by their places here."""
+        taken = {name: getattr(self, name)[kept] for name in self.BY_TARGET}
         return type(self)(**taken, **self._copy_shared())
 
     def reindex(self, origin: Array, targets: Array) -> Self:
         """The state for these targets among new nodes, whose former places are in `origin`."""
         former = origin[targets]
-        moved = self.take(np.where(former >= 0, np.searchsorted(self.targets, former), -1))
+        places = np.where(former >= 0, np.searchsorted(self.targets, former), -1)
+        carried = {name: rows.carry(getattr(self, name), places) for name in self.BY_TARGET}
+        moved = type(self)(**carried, **self._copy_shared())
         moved.targets = targets
         for name, axis in self.BY_SOURCE.items():
             setattr(moved, name, rows.carry(getattr(moved, name), origin, axis))

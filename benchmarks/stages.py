@@ -18,8 +18,9 @@ from trust import NOISES, learned, structural_var
 import graphstream as gs
 from graphstream import evaluation
 from graphstream.numeric import autoregression
-from graphstream.svarm.tracker import context, prepare, settings
+from graphstream.svarm.tracker import prepare, settings
 from graphstream.svarm.tracker.instantaneous import links, network
+from graphstream.svarm.tracker.lagged import context
 
 SEEDS = range(4)
 
@@ -110,9 +111,8 @@ def switched_off():
     patch, mediators = mock.patch.object, context._mediators
     no_pairs = np.zeros((2, 0), int)
 
-    def no_mediators(found):
-        nodes, surely = mediators(found)
-        return np.full_like(nodes, -1), surely
+    def no_mediators(present, mediated):
+        return mediators(present, np.zeros_like(mediated))
 
     def no_groups(correlation, rows):
         return np.zeros((0, len(correlation)), np.float32)

@@ -16,7 +16,7 @@ import scipy.fft
 from graphstream.numeric.autoregression import LONGEST_ORDER, predict_own_past
 from graphstream.typing import Array
 
-_ROUNDING = 1e-9  # of the terms of a variance: what is left when they cancel, as for twins
+_ROUNDING = 1e-5  # of the terms of a variance: what is left when they cancel, as for twins
 _BATCH_ROWS = 8  # summed before a variance is taken: a bend's products are related over a few rows
 _FEWEST_FOR_A_MEAN = 12  # series: the mean of fewer holds too much of each
 
@@ -51,11 +51,14 @@ def straight_asymmetry(series: Array, lags: int) -> Array:
     >>> (z_scores[0, 0] > 3).tolist()
     [False, False, True]
     """
+    series = np.asarray(series, np.float32)
     length = scipy.fft.next_fast_len(series.shape[1] + lags, real=True)
     spectra = scipy.fft.rfft(series, length)
-    angles = 2 * np.pi * np.arange(spectra.shape[1]) / length
+    real = spectra.real.copy()
+    imaginary = spectra.imag.copy()
+    angles = np.arange(spectra.shape[1], dtype=np.float32) * (2 * np.pi / length)
     # Empty rows make neighbouring frequencies depend on each other.
-    filled = np.maximum(np.count_nonzero(series, axis=1), 1)
+    filled = np.maximum(np.count_nonzero(series != 0, axis=1), 1)
     overlap = length / np.minimum(filled, filled[:, None])
 
     z_scores = np.zeros((lags, len(series), len(series)))
@@ -66,7 +69,7 @@ def straight_asymmetry(series: Array, lags: int) -> Array:
         over_rows = _squares(earlier, later)
         # The same sum runs over the imaginary part of the cross-periodogram, with these weights.
         weights = 4 / length * np.sin(lag * angles)
-        over_frequencies = _squares(spectra.real * weights, spectra.imag) * overlap
+        over_frequencies = _squares(real * weights, imaginary) * overlap
         variances = np.maximum(over_rows, over_frequencies)
         z_scores[lag - 1] = (products - products.T) / np.sqrt(np.maximum(variances, 1e-300))
     return z_scores

@@ -24,52 +24,55 @@ def find_groups(correlation: Array, rows: float) -> Array:
     """
     count = len(correlation)
     bar = max(_COHERENCE, _STANDARD_ERRORS / np.sqrt(max(rows, 1)))
-    strengths = np.abs(correlation[np.triu(np.ones((count, count), bool), 1)])
+    strengths = np.abs(correlation[~np.tri(count, dtype=bool)])
     if not (strengths > bar / 2).any():
         return np.zeros((0, count), np.float32)
     from scipy.cluster import hierarchy  # slow to import, and unrelated series never need it
 
     tree = hierarchy.linkage(np.sqrt(2 * np.maximum(1 - strengths, 0)), "ward")
-    members = [[series] for series in range(count)]
+    leaves = [[series] for series in range(count)]
     for left, right in tree[:, :2].astype(int).tolist():
-        members.append(members[left] + members[right])
+        leaves.append(leaves[left] + leaves[right])
+    order = np.array(leaves[-1])  # in which every cluster is a range
+    ordered = correlation[order][:, order].astype(np.float32, order="C")
 
     groups = []
-    waiting = [len(members) - 1]
+    waiting = [(len(leaves) - 1, 0)]
     while waiting:
-        cluster = waiting.pop()
+        cluster, start = waiting.pop()
         if cluster < count:
             continue
         left, right, height, _ = tree[cluster - count]
-        loadings = _coherent(correlation, members[cluster], bar)
+        members = slice(start, start + len(leaves[cluster]))
+        among = ordered[members, members]
+        signs = _coherent(among, bar)
         if height**2 / 2 > _CONTRAST:
-            waiting += [int(right), int(left)]
-            if not _halves_agree(correlation, loadings, members[int(left)], bar):
+            half = len(leaves[int(left)])
+            waiting += [(int(right), start + half), (int(left), start)]
+            if not _halves_agree(among, signs, half, bar):
                 continue
-        if np.count_nonzero(loadings) > 1:
-            groups.append(loadings)
+        if np.count_nonzero(signs) > 1:
+            groups.append(np.zeros(count))
+            groups[-1][order[members]] = signs
     return np.array(groups, np.float32).reshape(-1, count)
 
 
-def _coherent(correlation: Array, members: list[int], bar: float) -> Array:
-    """The loadings of those members that follow the mean of the others."""
-    members = sorted(members)
-    among = correlation[np.ix_(members, members)]
-    centre = np.abs(among).sum(1).argmax()
-    signs = np.where(among[centre] < 0, -1.0, 1.0)
+def _coherent(among: Array, bar: float) -> Array:
+    """The loadings of those members of a cluster that follow the mean of the others."""
+    centre = (np.abs(among) @ np.ones(len(among), np.float32)).argmax()
+    signs = np.copysign(np.float32(1), among[centre])
     signs *= -1 if signs.sum() < 0 else 1  # most members load positively
-    with_others = signs * (among @ signs) - 1
-    variance_of_others = signs @ among @ signs - 2 * with_others - 1
-    follows = with_others > bar * np.sqrt(np.maximum(variance_of_others, 1))
-    loadings = np.zeros(len(correlation))
-    loadings[members] = signs * follows
+    with_all = among @ signs
+    with_others = signs * with_all - 1
+    variance_of_others = signs @ with_all - 2 * with_others - 1
+    loadings: Array = signs * (with_others > bar * np.sqrt(np.maximum(variance_of_others, 1)))
     return loadings
 
 
-def _halves_agree(correlation: Array, loadings: Array, half: list[int], bar: float) -> bool:
-    """Whether the means of a cluster's two halves move together."""
-    halves = np.zeros((2, len(loadings)), correlation.dtype)
-    halves[0, half] = loadings[half]
-    halves[1] = loadings - halves[0]
-    products = halves @ correlation @ halves.T
-    return bool(products[0, 1] > bar * np.sqrt(max(products[0, 0] * products[1, 1], 0)))
+def _halves_agree(among: Array, loadings: Array, half: int, bar: float) -> bool:
+    """Whether the mean of a cluster's first `half` members moves with that of the rest."""
+    first = loadings[:half]
+    second = loadings[half:]
+    covariance = first @ among[:half, half:] @ second
+    variances = (first @ among[:half, :half] @ first) * (second @ among[half:, half:] @ second)
+    return bool(covariance > bar * np.sqrt(max(variances, 0)))

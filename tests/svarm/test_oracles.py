@@ -1,5 +1,7 @@
 """KernelSVARM's mathematics against statsmodels, SciPy and literal NumPy."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,12 +17,19 @@ from graphstream.core.kernel import as_kernel
 from graphstream.numeric import autoregression
 from graphstream.svarm.features.scaling import fit_scale
 from graphstream.svarm.features.table import GRID, eigenfunctions, tabulate
-from graphstream.svarm.tracker import changes, ranking, settings, significance
-from graphstream.svarm.tracker.estimate import estimate
+from graphstream.svarm.tracker import ranking, settings
+from graphstream.svarm.tracker.fitting import fit_models
 from graphstream.svarm.tracker.instantaneous import orientation
+from graphstream.svarm.tracker.instantaneous.peers import predictions_of
 from graphstream.svarm.tracker.memory import Memory
-from graphstream.svarm.tracker.regression import make_design
-from graphstream.svarm.tracker.selection import screen
+from graphstream.svarm.tracker.stepwise import breaks, significance
+from graphstream.svarm.tracker.stepwise.design import (
+    make_design,
+    sweep_in,
+    unexplained,
+    weighted_columns,
+)
+from graphstream.svarm.tracker.stepwise.screen import screen, screened_p_values
 
 
 def simulated(**options):
@@ -35,7 +44,7 @@ def learned(frame, **parameters):
 
 def evidence_of(frame, **parameters):
     model = learned(frame, **parameters)
-    return estimate(*model._memory.latest(model._span), model._options)
+    return fit_models(*model._memory.latest(model._span), model._options)
 
 
 def leftover(design, y):
@@ -60,10 +69,11 @@ def chosen(models, target):
     return [(t, o) for t, o in zip(models.terms[target], models.orders[target], strict=True) if o]
 
 
-def design_of(regression, target, terms):
+def weighted(regression, target, terms):
     numbers, widths = map(np.array, zip(*terms, strict=True))
     root = regression.roots[target]
-    return make_design(regression, target, numbers, widths, root, np.empty((0, len(root)), "f4"))
+    no_others = np.empty((0, len(root)), "f4")
+    return weighted_columns(regression, target, numbers, widths, root, no_others)
 
 
 @pytest.mark.parametrize("plain", [{"regularizer": None}, {"penalty": 0}])
@@ -158,18 +168,46 @@ def test_slopes_and_gains_are_those_of_nested_least_squares_fits():
             np.testing.assert_allclose(ours, gains, rtol=1e-2, atol=1e-2)
 
 
-def test_the_screen_is_each_features_self_normalised_product_with_hubers_scores():
-    found = evidence_of(simulated(noise="student"))
+def hubers_scores(regression, residuals, target):
+    root = regression.roots[target]
+    errors = residuals[target] * root
+    deviation = np.sqrt(errors @ errors / regression.counts[target])
+    return root * leftover(root[:, None], np.clip(errors / deviation, -1.5, 1.5))
+
+
+def test_the_screen_at_lag_0_is_each_self_normalised_product_with_hubers_scores():
+    peers = evidence_of(simulated(noise="student")).present.peers
+    z_scores = screen(peers.regression, peers.models.residuals, np.arange(5))
+    for target, source in np.ndindex(5, 5):
+        scores = hubers_scores(peers.regression, peers.models.residuals, target)
+        products = peers.regression.features[0, source] * scores
+        literal = products.sum() / np.linalg.norm(products)
+        assert z_scores[target, 0, 0, source] == pytest.approx(literal, abs=1e-3)
+
+
+def test_the_lagged_screen_takes_its_variance_from_stretches_of_eight_rows():
+    found = evidence_of(simulated(noise="student", rows=702))
     regression = found.regression
     z_scores = screen(regression, found.models.residuals, np.arange(5))
-    for target, lag, source in np.ndindex(5, 2, 5):
-        root = regression.roots[target]
-        weighted = found.models.residuals[target] * root
-        deviation = np.sqrt(weighted @ weighted / regression.counts[target])
-        shocks = leftover(root[:, None], np.clip(weighted / deviation, -1.5, 1.5))
-        products = regression.features[:, source, 1 - lag : -1 - lag] * root * shocks
-        literal = products.sum(1) / np.linalg.norm(products[0])
-        np.testing.assert_allclose(z_scores[target, lag + 1, :, source], literal, atol=1e-3)
+    for target, lag, source in itertools.product(range(5), (1, 2), range(5)):
+        scores = np.pad(hubers_scores(regression, found.models.residuals, target), (2 - lag, lag))
+        features = regression.features[:, source]
+        sizes = [np.square(series).reshape(-1, 8).mean(1) for series in (scores, features[0])]
+        literal = features @ scores / np.sqrt(8 * sizes[0] @ sizes[1])
+        np.testing.assert_allclose(z_scores[target, lag - 1, :, source], literal, atol=1e-3)
+
+
+def test_the_screens_p_value_is_the_tail_of_the_order_with_the_best_margin():
+    z_scores = np.random.default_rng(0).normal(0, 2, (20, 2, 3, 7)).astype("f4")
+    shares = np.array([0.7, 0.2, 0.1])
+    bars = stats.chi2.isf(1e-3 * shares, [1, 2, 3])
+    statistics = np.square(z_scores).cumsum(2).swapaxes(2, 3).reshape(20, 14, 3)
+    best = (statistics - bars).argmax(2)
+    tails = stats.chi2.sf(statistics, [1, 2, 3]) / shares
+    literal = np.take_along_axis(tails, best[..., None], 2)[..., 0].clip(max=1)
+    p_values, orders = screened_p_values(z_scores, bars, shares)
+    np.testing.assert_allclose(p_values[:, 7:], literal, rtol=1e-3)
+    assert (orders[:, 7:] == best + 1).all()
 
 
 @given(seed=st.integers(0, 999))
@@ -186,7 +224,7 @@ def test_a_statistic_is_the_smaller_of_the_robust_and_the_usual_score_test(seed)
         spreads = scores.T @ scores, parts.T @ parts * (shocks @ shocks) / rows
         both = [scores.sum(0) @ np.linalg.solve(spread, scores.sum(0)) for spread in spreads]
         literal.append(min(both) * (1 - controls.shape[1] / rows))
-    design = design_of(regression, 0, [(term, 3)])
+    design = make_design(*weighted(regression, 0, [(term, 3)]), 0, len(y))
     ours = significance.score_statistics(design, *design.starts, rows, 1.0)
     np.testing.assert_allclose(ours, literal, rtol=5e-3, atol=1e-3)
 
@@ -233,14 +271,44 @@ def test_a_break_is_where_two_fits_do_best_and_its_evidence_is_walds():
         return [sm.OLS(response[at], design[at]).fit() for at in (slice(1, row), slice(row, None))]
 
     root = regression.roots[1]
-    evidence, row = changes.strongest_break(
-        design_of(regression, 1, [(term, 1)]), root, np.ones(1, bool), False
+    evidence, row = breaks.strongest_break(
+        *weighted(regression, 1, [(term, 1)]), root, np.ones(1, bool), False
     )
     best = min(range(350, 450), key=lambda at: sum(fit.ssr for fit in fits(at)))
     assert row == pytest.approx(best, abs=3)
     before, after = fits(row)
     wald = (before.params[0] - after.params[0]) ** 2 / (before.bse[0] ** 2 + after.bse[0] ** 2)
     assert evidence == pytest.approx(wald - settings.FORGIVEN, rel=0.02)
+
+
+def test_the_rest_of_a_fit_is_taken_out_of_a_column_in_it():
+    regression = evidence_of(simulated(nonlinear=0.6)).regression
+    sources = regression.features.shape[1]
+    columns, starts = weighted(regression, 0, [(sources + 1, 3), (sources + 2, 2)])
+    design = make_design(columns, starts, 0, columns.shape[1])
+    sweep_in(design, 0, starts[-1])
+    part = np.empty(columns.shape[1], "f4")
+    for column in range(starts[0], len(columns)):
+        unexplained(design, column, part)
+        rest = [k for k in np.flatnonzero(design.swept) if k != column]
+        np.testing.assert_allclose(part, leftover(columns[rest].T, columns[column]), atol=1e-3)
+
+
+def test_what_peers_predict_is_the_product_of_their_slopes_and_residuals():
+    frame = gs.open_source("market", nodes=30, rows=600).to_frame()
+    peers = evidence_of(frame).present.peers
+    assert (peers.groups >= 0).any()
+    literal = peers.slopes @ peers.regression.responses
+    np.testing.assert_allclose(predictions_of(peers), literal, atol=1e-4)
+
+
+def test_faint_leads_among_many_series_are_ranked_with_their_common_factor_taken_out():
+    random = np.random.default_rng(0)
+    values = random.standard_normal((600, 140)) + 1.5 * random.standard_normal((600, 1))
+    values[1:, 70:] += 0.15 * values[:-1, :70]
+    scores = learned(values, instantaneous=False).graph().scores().to_numpy()
+    true = scores[np.arange(70), np.arange(70, 140)]
+    assert (true[:, None] > scores[:70, 70:].ravel()).mean() > 0.95
 
 
 def test_negentropy_is_near_the_exact_one_for_a_nearly_normal_law():

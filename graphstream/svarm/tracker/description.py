@@ -10,14 +10,20 @@ from graphstream.core.curves import CURVE_GRID
 from graphstream.core.graph import Graph, edge_table
 from graphstream.core.groups import group_arrays
 from graphstream.errors import listing
+from graphstream.numeric.cells import cells_of
 from graphstream.svarm.constraints import constraint_notes
 from graphstream.svarm.features.table import GRID
-from graphstream.svarm.tracker import context, settings
-from graphstream.svarm.tracker.estimate import Estimate, Options
-from graphstream.svarm.tracker.instantaneous.links import two_sided
-from graphstream.svarm.tracker.lagged import Tests
-from graphstream.svarm.tracker.prepare import source_prior
-from graphstream.svarm.tracker.significance import SMALLEST_P, weighted_q_values
+from graphstream.svarm.tracker import settings
+from graphstream.svarm.tracker.estimate import Evidence
+from graphstream.svarm.tracker.fitting import Fits, Options
+from graphstream.svarm.tracker.lagged import context
+from graphstream.svarm.tracker.lagged.terms import Tests
+from graphstream.svarm.tracker.stepwise.regression import chosen_terms, terms_by_source
+from graphstream.svarm.tracker.stepwise.significance import (
+    SMALLEST_P,
+    p_values_of,
+    weighted_q_values,
+)
 from graphstream.typing import Array
 
 Shrink = Callable[[Array, float], Array]
@@ -50,17 +56,22 @@ class _Family(NamedTuple):
 
 
 def describe(
-    nodes: Sequence[Hashable], found: Estimate, options: Options, fdr: float, shrink: Shrink
+    nodes: Sequence[Hashable],
+    fits: Fits,
+    evidence: Evidence,
+    options: Options,
+    fdr: float,
+    shrink: Shrink,
 ) -> Graph:
     """The graph of the effects whose q-values are at most `fdr`."""
     count = len(nodes)
-    lagged, by_pair = _lagged_family(found, options)
-    present, of_groups = _present_family(found, options)
+    lagged, by_pair = _lagged_family(fits, evidence, options)
+    present, of_groups = _present_family(fits, evidence, options)
     parts = [
-        _term_effects(found, options, lagged, present, fdr, shrink),
-        _own_effects(found, options, fdr),
-        _link_effects(found, options, present, fdr),
-        _group_effects(found, of_groups, fdr),
+        _term_effects(fits, evidence, options, lagged, present, fdr, shrink),
+        _own_effects(fits, options, fdr),
+        _link_effects(fits, options, present, fdr),
+        _group_effects(fits, of_groups, fdr),
     ]
     effects = _Effects(*map(np.concatenate, zip(*parts, strict=True)))
     singles = _Effects(*(column[effects.source < count] for column in effects))
@@ -68,90 +79,90 @@ def describe(
 
     columns = singles._asdict()
     arrays = {
-        "scores": found.scores,
+        "scores": evidence.scores,
         "p_values": np.stack([present.p, by_pair.p]),
         "q_values": np.stack([present.q, by_pair.q]),
         "curves": columns.pop("curves").astype(np.float32),
         "curve_grid": CURVE_GRID,
-        "centre": found.series.centre,
-        "spread": found.series.spread,
-        "memory": np.stack([found.present.peers.regression.counts, found.regression.counts]),
-        **_group_arrays(found, groups),
+        "centre": fits.series.centre,
+        "spread": fits.series.spread,
+        "memory": np.stack([fits.present.peers.regression.counts, fits.regression.counts]),
+        **_group_arrays(fits, groups),
     }
-    fitted = found.regression.counts[found.regression.counts > 0]
+    fitted = fits.regression.counts[fits.regression.counts > 0]
     info: dict[str, Any] = {
         "fdr": fdr,
         "memory": round(float(np.median(fitted))) if len(fitted) else 0,
-        "kernels": dict(zip(options.basis.names, found.kernel_weights.tolist(), strict=True)),
+        "kernels": dict(zip(options.basis.names, evidence.kernel_weights.tolist(), strict=True)),
     }
     leads = (effects.lag > 0) & (effects.source != effects.target)
     info["notes"] = [] if leads.any() else [_why_empty(by_pair, options.lags, fdr, info["memory"])]
-    info["notes"] += _notes_on_data(nodes, found, options)
+    info["notes"] += _notes_on_data(nodes, fits, options)
     return Graph(nodes, edge_table(**columns), True, info=info, arrays=arrays)
 
 
-def _lagged_family(found: Estimate, options: Options) -> tuple[_Family, _Family]:
+def _lagged_family(fits: Fits, evidence: Evidence, options: Options) -> tuple[_Family, _Family]:
     """By (target, lag, source), from lag 1 on; and by (source, target) among the nodes.
 
     Lag l has the weight 1 / l, since near lags are the likelier ones.
     """
     nodes = len(options.prior)
-    prior: Array = source_prior(options.prior, found.sources.loadings).T
+    prior = fits.sources.prior.copy()
     np.fill_diagonal(prior, 0)
     prior[:, np.flatnonzero(options.silent)] = 0
-    prior *= (found.regression.counts >= settings.FEWEST_ROWS)[:, None]
-    prior[:, :nodes] *= found.series.spread > 0
+    prior *= (fits.regression.counts >= settings.FEWEST_ROWS)[:, None]
+    prior[:, :nodes] *= fits.series.spread > 0
     lag_weights: Array = np.reciprocal(np.arange(1, options.lags + 1, dtype=np.float32))[:, None]
-    p: Array = found.p_values.reshape(nodes, options.lags + 1, -1)[:, 1:]
-    p = np.where(prior[:, None] > 0, p, 1)
+    p: Array = evidence.p_values.reshape(nodes, options.lags + 1, -1)[:, 1:].copy()
+    targets, sources = cells_of(prior == 0)
+    p[targets, :, sources] = 1
     # A group that stands in for a member which is clear by itself would be a second discovery.
-    p[_needless_groups(found, p < settings.CLEAR_LINKS / prior.size)] = 1
+    targets, groups = _needless_groups(fits, p < settings.CLEAR_LINKS / prior.size)
+    p[targets, :, groups] = 1
     q = weighted_q_values(p, prior[:, None] * lag_weights)
-    of_pairs = (p[:, :, :nodes] * (lag_weights.sum() / lag_weights)).min(1)
-    return _Family(p, q), _Family(np.minimum(of_pairs, 1).T, q[:, :, :nodes].min(1).T)
+    of_pairs = (p[:, :, :nodes] * (lag_weights.sum() / lag_weights).astype(float)).min(1, initial=1)
+    return _Family(p, q), _Family(of_pairs.T, q[:, :, :nodes].min(1).T)
 
 
-def _needless_groups(found: Estimate, passing: Array) -> Array:
-    """Of the (target, lag, source) terms, the groups that the data can resolve more finely.
+def _needless_groups(fits: Fits, passing: Array) -> tuple[Array, Array]:
+    """The targets and the source numbers of the groups that the data can resolve more finely.
 
-    A group gives way to a smaller one inside it. It gives way to a single member too, unless the
-    selection chose it for what it adds to that member.
+    `passing` is by (target, lag, source). A group gives way to a smaller one inside it. It gives
+    way to a single member too, unless the selection chose it for what it adds to that member.
     """
     nodes, _, count = passing.shape
-    targets, _, terms = context.chosen_terms(found.models)
-    chosen = np.zeros((nodes, count), bool)
-    chosen[targets, terms % count] = True
-    passes: Array = np.max(passing, axis=1).astype(np.float32)
-    holds = context.nesting_of(found.sources.loadings).T
+    chosen = terms_by_source(fits.models.terms, count)[:, nodes:]
+    passes = np.asarray(passing.any(1), np.float32)
+    holds = fits.sources.holds.T.astype(np.float32)
     by_member = passes[:, :nodes] @ holds[:nodes] > 0
     by_group = passes[:, nodes:] @ holds[nodes:] > 0
-    needless = np.zeros((nodes, count), bool)
-    needless[:, nodes:] = by_group | (by_member & ~chosen[:, nodes:])
-    return np.broadcast_to(needless[:, None], passing.shape)
+    targets, groups = cells_of(by_group | (by_member & ~chosen))
+    return targets, nodes + groups
 
 
-def _present_family(found: Estimate, options: Options) -> tuple[_Family, _Family]:
+def _present_family(fits: Fits, evidence: Evidence, options: Options) -> tuple[_Family, _Family]:
     """The symmetric (nodes, nodes) tests at lag 0, and each node's test against its group."""
     nodes = len(options.prior)
     if not options.instantaneous:
         return _Family(*np.ones((2, nodes, nodes))), _Family(*np.ones((2, nodes)))
-    links = found.present.links
-    p = links.p_values
-    weights = np.exp(-found.present.peers.regression.handicaps / 2)
-    at_once = found.tests.terms < nodes
-    causes = found.tests.terms[at_once]
-    effects = found.tests.targets[at_once]
-    p[causes, effects] = p[effects, causes] = found.tests.p_values[at_once]
+    links = fits.present.links
+    upper = ~np.tri(nodes, dtype=bool)
+    p = np.ones((nodes, nodes))
+    p[upper] = p_values_of(links.statistics[upper])
+    weights = np.exp(-fits.present.peers.regression.handicaps / 2)
+    at_once = evidence.tests.terms < nodes
+    causes = evidence.tests.terms[at_once]
+    effects = evidence.tests.targets[at_once]
+    p[causes, effects] = p[effects, causes] = evidence.tests.p_values[at_once]
     weights[causes, effects] = weights[effects, causes] = options.prior[causes, effects]
-    barred = found.constraints.bound | options.silent
+    barred = fits.constraints.bound | options.silent
     p[barred] = p[:, barred] = 1
     weights[barred] = weights[:, barred] = 0
-    first, second = found.constraints.twins.T
+    first, second = fits.constraints.twins.T
     p[first, second] = SMALLEST_P
     weights[first, second] = np.maximum(options.prior, options.prior.T)[first, second]
 
-    upper = np.triu(np.ones((nodes, nodes), bool), 1)
-    of_groups = two_sided(links.group_statistics * ~barred)
+    of_groups = p_values_of(links.group_statistics * ~barred)
     all_p = np.concatenate([p[upper], of_groups])
     all_q = weighted_q_values(
         all_p, np.concatenate([weights[upper], (links.groups >= 0) & ~barred])
@@ -163,55 +174,64 @@ def _present_family(found: Estimate, options: Options) -> tuple[_Family, _Family
 
 
 def _term_effects(
-    found: Estimate, options: Options, lagged: _Family, present: _Family, fdr: float, shrink: Shrink
+    fits: Fits,
+    evidence: Evidence,
+    options: Options,
+    lagged: _Family,
+    present: _Family,
+    fdr: float,
+    shrink: Shrink,
 ) -> _Effects:
     """The asserted terms of the lagged models, with the causes at lag 0 that joined them."""
     nodes, _, count = lagged.p.shape
-    p, q = np.ones((2, nodes, options.lags + 1, count))
-    p[:, 1:] = lagged.p
-    q[:, 1:] = np.where(_needless_groups(found, lagged.q <= fdr), 1, lagged.q)
-    tests = found.tests
-    at_once = tests.targets[tests.terms < nodes], tests.terms[tests.terms < nodes]
-    p[:, 0][at_once] = present.p[at_once]
-    q[:, 0][at_once] = present.q[at_once]
-    p = p.reshape(nodes, -1)
-    q = q.reshape(nodes, -1)
+    passing: Array = np.zeros((nodes, options.lags + 1, count), bool)
+    passing[:, 0, :nodes] = present.q <= fdr
+    passing[:, 1:] = (lagged.q <= fdr) & (lagged.p < 1)
+    targets, groups = _needless_groups(fits, passing[:, 1:])
+    passing[targets, 1:, groups] = False
+    passing = passing.reshape(nodes, -1)
 
     # At a high false discovery rate, a term may pass on the screen alone. It needs slopes too.
-    untested = np.where((q <= fdr) & (p < 1), found.orders, 0)
+    tests = evidence.tests
+    untested = evidence.orders * passing
+    untested[:, :count] = 0
     untested[tests.targets, tests.terms] = 0
     if untested.any():
-        tests = Tests(*map(np.concatenate, zip(tests, found.test_more(untested), strict=True)))
-    asserted = (q[tests.targets, tests.terms] <= fdr) & tests.slopes.any(1)
+        tests = Tests(*map(np.concatenate, zip(tests, evidence.test_more(untested), strict=True)))
+    asserted = passing[tests.targets, tests.terms] & tests.slopes.any(1)
     tests = Tests(*(column[asserted] for column in tests))
 
-    rows = np.maximum(found.regression.counts[tests.targets], 1)
-    kept = shrink(np.sqrt(tests.gains / rows), float(found.regression.counts.max()))
+    rows = np.maximum(fits.regression.counts[tests.targets], 1)
+    kept = shrink(np.sqrt(tests.gains / rows), float(fits.regression.counts.max()))
     slopes = tests.slopes * np.maximum(kept, settings.LEAST_KEPT)[:, None]
     lag, source = np.divmod(tests.terms, count)
-    tested = tests.targets, tests.terms
-    shape = _shapes(found, options, source, slopes, np.zeros(len(lag)))
-    return _effects(source, tests.targets, lag, True, shape, p[tested], q[tested])
+    p = lagged.p[tests.targets, lag - 1, source]
+    q = lagged.q[tests.targets, lag - 1, source]
+    at_once = lag == 0
+    p[at_once] = present.p[tests.targets[at_once], source[at_once]]
+    q[at_once] = present.q[tests.targets[at_once], source[at_once]]
+    shape = _shapes(fits, options, source, slopes, np.zeros(len(lag)))
+    return _effects(source, tests.targets, lag, True, shape, p, q)
 
 
-def _own_effects(found: Estimate, options: Options, fdr: float) -> _Effects:
+def _own_effects(fits: Fits, options: Options, fdr: float) -> _Effects:
     """The self-loops, by the usual test, in a family of their own."""
-    models = found.models
-    lines, statistics = context.own_statistics(models, found.series.own_slopes)
+    models = fits.models
+    lines, statistics = context.own_statistics(models, fits.series.own_slopes)
     slopes = np.zeros((*lines.shape, models.slopes.shape[2]))
-    degrees = np.ones(lines.shape)
-    targets, places, terms = context.chosen_terms(models)
-    lags, sources = np.divmod(terms, len(found.sources.values))
+    targets, places, terms = chosen_terms(models)
+    lags, sources = np.divmod(terms, len(fits.sources.values))
     own = sources == targets
     curved = targets[own], lags[own] - 1
     slopes[curved] = models.slopes[targets[own], places[own]]
     statistics[curved] += models.gains[targets[own], places[own]].sum(1)
-    degrees[curved] += np.count_nonzero(slopes[curved], axis=1)
+    degrees = 1 + np.count_nonzero(slopes[curved], axis=1)
 
-    p = np.maximum(chdtrc(degrees, statistics), SMALLEST_P)
+    p = p_values_of(statistics)
+    p[curved] = np.maximum(chdtrc(degrees, statistics[curved]), SMALLEST_P)
     q = weighted_q_values(p, np.broadcast_to(1 / np.arange(1, options.lags + 1), p.shape))
     node, lag = passing = np.nonzero((q <= fdr) & (p < 1))
-    shape = _shapes(found, options, node, slopes[passing], lines[passing])
+    shape = _shapes(fits, options, node, slopes[passing], lines[passing])
     return _effects(node, node, lag + 1, True, shape, p[passing], q[passing])
 
 
@@ -223,14 +243,12 @@ class _Shapes(NamedTuple):
     curves: Array
 
 
-def _shapes(
-    found: Estimate, options: Options, source: Array, slopes: Array, lines: Array
-) -> _Shapes:
+def _shapes(fits: Fits, options: Options, source: Array, slopes: Array, lines: Array) -> _Shapes:
     """Of effects that have these slopes on a source's features, plus a straight line."""
     on_grid = options.basis.table[np.searchsorted(GRID, CURVE_GRID)]
     on_grid = np.column_stack([on_grid, np.ones(len(on_grid))])
-    recipes = np.einsum("ef,efk->ek", slopes, found.sources.mixing[source])
-    along = np.einsum("ef,ef->e", slopes, found.sources.straightness[source])
+    recipes = np.einsum("ef,efk->ek", slopes, fits.sources.mixing[source])
+    along = np.einsum("ef,ef->e", slopes, fits.sources.straightness[source])
     variance = np.square(slopes).sum(1) + 2 * along * lines + lines**2
     curves = recipes @ on_grid.T + np.outer(lines, CURVE_GRID)
     return _Shapes(np.sqrt(np.maximum(variance, 0)), along + lines, curves)
@@ -255,29 +273,29 @@ def _effects(
     )
 
 
-def _link_effects(found: Estimate, options: Options, present: _Family, fdr: float) -> _Effects:
+def _link_effects(fits: Fits, options: Options, present: _Family, fdr: float) -> _Effects:
     """The straight links at lag 0. The weight is the partial correlation, arrow or not."""
-    links = found.present.links
+    links = fits.present.links
     correlations = links.correlations.copy()
     slopes = links.slopes.copy()
-    for twins in found.constraints.twins:
-        sign = np.sign(np.dot(*found.series.values[twins]))
+    for twins in fits.constraints.twins:
+        sign = np.sign(np.dot(*fits.series.values[twins]))
         correlations[np.ix_(twins, twins)] = slopes[np.ix_(twins, twins)] = sign
 
     allowed = options.prior > 0
-    causes = found.present.arrows.causes
+    causes = fits.present.arrows.causes
     causes = causes | (allowed & ~allowed.T & ~causes.T)  # the prior leaves only one way
     undecided = np.triu(~causes & ~causes.T, 1)
     linked = (present.q <= fdr) & (present.p < 1) & (correlations != 0)
-    source, target = pairs = np.nonzero(linked & allowed & (causes | undecided))
+    source, target = pairs = cells_of(linked & allowed & (causes | undecided))
     curves = np.outer(slopes[pairs], CURVE_GRID)
     shapes = _Shapes(np.abs(correlations[pairs]), correlations[pairs], curves)
     return _effects(source, target, 0, causes[pairs], shapes, present.p[pairs], present.q[pairs])
 
 
-def _group_effects(found: Estimate, family: _Family, fdr: float) -> _Effects:
+def _group_effects(fits: Fits, family: _Family, fdr: float) -> _Effects:
     """The nodes that move with the rest of their groups."""
-    links = found.present.links
+    links = fits.present.links
     target = np.flatnonzero((family.q <= fdr) & (family.p < 1))
     correlations = links.group_correlations[target]
     shapes = _Shapes(np.abs(correlations), correlations, np.outer(correlations, CURVE_GRID))
@@ -285,13 +303,13 @@ def _group_effects(found: Estimate, family: _Family, fdr: float) -> _Effects:
     return _effects(source, target, 0, False, shapes, family.p[target], family.q[target])
 
 
-def _group_arrays(found: Estimate, effects: _Effects) -> dict[str, Array]:
-    nodes = len(found.series.values)
+def _group_arrays(fits: Fits, effects: _Effects) -> dict[str, Array]:
+    nodes = len(fits.series.values)
     used, numbers = np.unique(effects.source, return_inverse=True)
-    values = found.sources.values
+    values = fits.sources.values
     members = []
     for source in used.tolist():
-        group = np.flatnonzero(found.sources.loadings[source - nodes])
+        group = np.flatnonzero(fits.sources.loadings[source - nodes])
         centrality = np.abs(values[group] @ values[source])
         members.append(group[np.argsort(-centrality, kind="stable")].tolist())
     measures = effects.weight, effects.sign, effects.p_value, effects.q_value
@@ -313,11 +331,11 @@ def _why_empty(pairs: _Family, lags: int, fdr: float, memory: int) -> str:
     )
 
 
-def _notes_on_data(nodes: Sequence[Hashable], found: Estimate, options: Options) -> list[str]:
+def _notes_on_data(nodes: Sequence[Hashable], fits: Fits, options: Options) -> list[str]:
     notes = []
-    if still := [nodes[i] for i in np.flatnonzero(found.series.spread == 0).tolist()]:
+    if still := [nodes[i] for i in np.flatnonzero(fits.series.spread == 0).tolist()]:
         notes.append(f"Constant or too new to have edges: {listing(still)}.")
-    bursts = found.series.bursts
+    bursts = fits.series.bursts
     if wild := [f"{nodes[i]} ({bursts[i]:,})" for i in np.flatnonzero(bursts).tolist()]:
         notes.append(
             f"Values left out as artefacts, where one series alone is wild: {listing(wild)}."
@@ -327,5 +345,5 @@ def _notes_on_data(nodes: Sequence[Hashable], found: Estimate, options: Options)
             "The series are taken for mixtures: a lagged edge shows more than mixing can make, "
             "and an instantaneous edge shows only a shared signal."
         )
-    twins, bound, _ = found.constraints
+    twins, bound, _ = fits.constraints
     return notes + constraint_notes(nodes, twins, bound & options.instantaneous)

@@ -8,17 +8,17 @@ from graphstream.numeric.autoregression import LONGEST_ORDER, rows_since_gap
 from graphstream.numeric.compiled import compiled
 from graphstream.svarm.features.table import REACH
 from graphstream.svarm.tracker.description import Shrink
-from graphstream.svarm.tracker.estimate import Options, fit_lagged
+from graphstream.svarm.tracker.fitting import Options, fit_lagged
 from graphstream.svarm.tracker.prepare import (
     Series,
     Sources,
     basis_at,
-    effective_rows,
+    lagged_regression,
     prepare_series,
     prepare_sources,
 )
-from graphstream.svarm.tracker.regression import Models, Regression
 from graphstream.svarm.tracker.settings import FEWEST_ROWS
+from graphstream.svarm.tracker.stepwise.regression import Models, Regression, effective_rows
 from graphstream.typing import Array
 
 _LEAST_NOISE = 1e-3  # deviations: so that an error after an exact fit is finite
@@ -56,13 +56,14 @@ def fit_predictor(values: Array, gaps: Array, options: Options, shrink: Shrink |
     nodes = values.shape[1]
     series = prepare_series(values, gaps, options.lags, options.decay, testing=False)
     nobody = np.zeros(nodes, bool)  # groups and present values are of no use a row ahead
-    sources = prepare_sources(series, options.lags, options.basis.table, nobody)
+    sources = prepare_sources(series, options.lags, options.basis.table, options.prior, nobody)
     if shrink is None:
         fit = _fit_everything(series, sources, options, rows_since_gap(gaps) >= options.lags)
         roots = series.roots
         blends = np.zeros(nodes)
     else:
-        regression, selection, _ = fit_lagged(series, sources, options, nobody)
+        regression = lagged_regression(series, sources, options.lags)
+        selection, _ = fit_lagged(regression, series.ages, options, nobody)
         fit = _shrunk(series, regression, selection.models, shrink)
         roots = regression.roots
         fit = _towards_unit_roots(series.values, fit, roots > 0)

@@ -27,7 +27,8 @@ from graphstream.svarm.features.names import feature_names
 from graphstream.svarm.pooling import MOST_POOLED_ROWS, pool
 from graphstream.svarm.tracker import settings
 from graphstream.svarm.tracker.description import describe
-from graphstream.svarm.tracker.estimate import Estimate, Options, estimate
+from graphstream.svarm.tracker.estimate import estimate
+from graphstream.svarm.tracker.fitting import Fits, Options
 from graphstream.svarm.tracker.forecast import Predictor, fit_predictor, look_ahead
 from graphstream.svarm.tracker.memory import Memory
 from graphstream.typing import Array
@@ -295,11 +296,11 @@ class KernelSVARM(Learner):
             limits.check_size(nodes, self._bytes_needed(nodes), "Crop or decimate the trials.")
             values, gaps = pool(values, gaps)
         with self._cores():
-            found = estimate(values, gaps, self._options)
-            graph = describe(self._nodes, found, self._options, self.fdr, self._shrink)
+            fits, evidence = estimate(values, gaps, self._options)
+            graph = describe(self._nodes, fits, evidence, self._options, self.fdr, self._shrink)
             if self._basis.straight and self._basis.table.shape[1] == 1:
-                self._add_linear_model(graph, values, gaps, found)
-        start = int(max(found.starts.max(), found.present.peers.starts.max()))
+                self._add_linear_model(graph, values, gaps, fits)
+        start = int(max(fits.changes.starts.max(), fits.present.peers.starts.max()))
         graph.info["changed"] = self._n_rows - len(values) + start if start else None
         graph.info["notes"] += unmatched_notes(self.prior, self.exogenous, self._nodes)
         if pools:
@@ -308,10 +309,10 @@ class KernelSVARM(Learner):
             graph.info["notes"].append(f"Only the latest {len(values):,} rows are pooled.")
         return graph
 
-    def _add_linear_model(self, graph: Graph, values: Array, gaps: Array, found: Estimate) -> None:
+    def _add_linear_model(self, graph: Graph, values: Array, gaps: Array, fits: Fits) -> None:
         """The whole least-squares VAR: spillovers need the faint links too, and none shrunk."""
-        start = int(np.median(found.starts))
-        ages = found.series.ages[start:].astype(float)
+        start = int(np.median(fits.changes.starts))
+        ages = fits.series.ages[start:].astype(float)
         fit = fit_var(values[start:], self.lags, gaps[start:], ages)
         graph.arrays |= {"coefficients": fit.coefficients, "covariance": fit.covariance}
 

@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from graphstream.numeric import autoregression
-from graphstream.numeric.compiled import compiled
+from graphstream.numeric.compiled import compiled, in_place
 from graphstream.numeric.groups import find_groups
 from graphstream.svarm.features.scaling import fit_scale, standardize
 from graphstream.svarm.features.table import REACH
 from graphstream.svarm.tracker import settings
-from graphstream.svarm.tracker.regression import Regression, add_multiple, dot, shocks_of
 from graphstream.svarm.tracker.settings import CALM, VOLATILITY_RATE
+from graphstream.svarm.tracker.stepwise.regression import Regression, effective_rows
+from graphstream.svarm.tracker.stepwise.vectors import add_multiple, dot, shocks_of
 from graphstream.typing import Array
 
 _DISTINCT = 1e-3  # a function with less of its variance left, as on a few values, adds nothing
@@ -26,6 +27,7 @@ class Series(NamedTuple):
     known: Array
     values: Array  # with each missing one replaced by its prediction
     predicted: Array  # from the series' own past
+    innovations: Array  # the values less those predictions, and zero where missing
     own_slopes: Array  # (nodes, LONGEST_ORDER) of its autoregression
     roots: Array  # square roots of the rows' weights, for the series as a target
     ages: Array  # (rows,) the part of those weights that is due to forgetting
@@ -33,18 +35,14 @@ class Series(NamedTuple):
     bursts: Array  # (nodes,) how many values were left out as a burst
     partials: Array  # (nodes, LONGEST_ORDER) partial autocorrelations
 
-    @property
-    def innovations(self) -> Array:
-        """What the series' own past does not predict. It is zero where a value is missing."""
-        innovations: Array = (self.values - self.predicted) * self.known
-        return innovations
-
 
 class Sources(NamedTuple):
     """The nodes, followed by the means of groups of them. Series are led by `lags` zeros."""
 
     loadings: Array  # (groups, nodes): 1 or −1 for a member, else 0
     shares: Array  # (groups, nodes): the loadings over the size and the spread of their mean
+    holds: Array  # (groups, sources): whether a group holds a node, or a smaller group
+    prior: Array  # (target, source), with 1 where it is neutral
     known: Array  # (sources, lags + rows)
     values: Array
     predicted: Array
@@ -83,12 +81,24 @@ def prepare_series(
         starting = depth < orders[:, None]
         usable &= ~(starting & (persistent & (starting.mean(1) < settings.AFFORDABLE))[:, None])
     ages = np.power(decay, np.arange(len(gaps))[::-1]).astype(np.float32)
-    roots = _calm_weights(filled - predicted, usable, depth)
+    innovations = filled - predicted
+    innovations *= known
+    roots = _calm_weights(innovations, usable, depth)
     roots *= ages
     np.sqrt(roots, out=roots)
-    lost = bursts.sum(1)
     return Series(
-        centre, spread, known, filled, predicted, slopes, roots, ages, depth, lost, partials
+        centre=centre,
+        spread=spread,
+        known=known,
+        values=filled,
+        predicted=predicted,
+        innovations=innovations,
+        own_slopes=slopes,
+        roots=roots,
+        ages=ages,
+        depth=depth,
+        bursts=np.count_nonzero(bursts, axis=1),
+        partials=partials,
     )
 
 
@@ -154,34 +164,53 @@ def _calm_weights(innovations: Array, usable: Array, depth: Array) -> Array:
     return weights
 
 
-def effective_rows(roots: Array, ages: Array) -> Array:
-    """Kish's effective sample size of each target, under forgetting."""
-    usable = (roots > 0).astype(np.float32)
-    total = (usable @ ages).astype(float)
-    # The floor makes rows that have all but faded count for little.
-    counts: Array = total**2 / np.maximum(usable @ ages**2, 0.05)
-    return counts
+def prepare_sources(
+    series: Series, lags: int, table: Array, prior: Array, candidates: Array
+) -> Sources:
+    """Find the groups among the `candidates` nodes, and expand nodes and groups in the basis.
 
-
-def prepare_sources(series: Series, lags: int, table: Array, candidates: Array) -> Sources:
-    """Find the groups among the `candidates` nodes, and expand nodes and groups in the basis."""
-    counts = effective_rows(series.roots, series.ages)
-    shocks = shocks_of(series.innovations, series.roots, counts)
-    shocks[~candidates] = 0
-    loadings = find_groups(correlation_of(shocks), counts.max(initial=0))
-
-    present = np.abs(loadings) @ series.known.astype(np.float32)
-    means = loadings @ (series.values * series.known) / np.maximum(present, 1)
-    predicted_means = loadings @ (series.predicted * series.known) / np.maximum(present, 1)
+    `prior` has a (source, target) weight for each pair of nodes.
+    """
+    loadings = _find_loadings(series, candidates)
+    known = series.known.astype(np.float32)
+    present = np.abs(loadings) @ known
+    means = loadings @ (series.values * known) / np.maximum(present, 1)
+    predicted_means = loadings @ (series.predicted * known) / np.maximum(present, 1)
     scales = np.sqrt(np.square(means).sum(1) / np.maximum((present > 0).sum(1), 1))
     scales = np.maximum(scales, 1e-6).astype(np.float32)[:, None]
 
     known = led_by_zeros(lags, series.known, present > 0)
     values = led_by_zeros(lags, series.values, means / scales)
-    predicted = led_by_zeros(lags, series.predicted, predicted_means / scales)
     features, mixing, straightness = _expand(values, known, table.astype(np.float32))
-    shares = loadings / np.abs(loadings).sum(1, keepdims=True) / scales
-    return Sources(loadings, shares, known, values, predicted, features, mixing, straightness)
+    of_groups = [prior[members != 0].min(0) for members in loadings]  # as its least likely member
+    return Sources(
+        loadings=loadings,
+        shares=loadings / np.abs(loadings).sum(1, keepdims=True) / scales,
+        holds=_nesting(loadings),
+        prior=np.vstack([prior, *of_groups]).T.copy(),
+        known=known,
+        values=values,
+        predicted=led_by_zeros(lags, series.predicted, predicted_means / scales),
+        features=features,
+        mixing=mixing,
+        straightness=straightness,
+    )
+
+
+def _find_loadings(series: Series, candidates: Array) -> Array:
+    if not candidates.any():
+        return np.zeros((0, len(candidates)), np.float32)
+    counts = effective_rows(series.roots, series.ages)
+    shocks = shocks_of(series.innovations, series.roots, counts)
+    shocks[~candidates] = 0
+    return find_groups(correlation_of(shocks), counts.max())
+
+
+def _nesting(loadings: Array) -> Array:
+    members = (loadings != 0).astype(np.float32)
+    sizes = members.sum(1)
+    holds_group = (members @ members.T > 0) & (sizes[:, None] > sizes)
+    return np.hstack([members > 0, holds_group])
 
 
 def correlation_of(shocks: Array) -> Array:
@@ -201,7 +230,7 @@ def led_by_zeros(lags: int, *parts: Array) -> Array:
     return stacked
 
 
-@compiled
+@in_place
 def basis_at(table: Array, values: Array, out: Array) -> None:
     """out[d, t] = the d-th tabulated function at values[t], by linear interpolation."""
     last = len(table) - 1
@@ -255,11 +284,10 @@ def _expand(values: Array, known: Array, table: Array) -> tuple[Array, Array, Ar
     return features, mixing, straightness
 
 
-def lagged_regression(series: Series, sources: Sources, lags: int, prior: Array) -> Regression:
+def lagged_regression(series: Series, sources: Sources, lags: int) -> Regression:
     """Each node's innovations on the lagged features of all sources, given its own past.
 
     The own past is the first `lags` values, and one more column for all that lies further back.
-    `prior` has a (source, target) weight for each pair of nodes, which is 1 where it is neutral.
     """
     nodes, rows = series.values.shape
     distant = series.predicted.copy()
@@ -275,7 +303,7 @@ def lagged_regression(series: Series, sources: Sources, lags: int, prior: Array)
     matters = np.abs(distant * series.roots).max(1, initial=0) > 1e-4
     controls[:, lags, 0] = np.where(matters, nodes + np.arange(nodes), -1)
 
-    handicaps = handicaps_of(source_prior(prior, sources.loadings))
+    handicaps = handicaps_of(sources.prior)
     small = np.count_nonzero(sources.loadings, axis=1) < settings.SMALLEST_SOURCE_GROUP
     handicaps[:, nodes + np.flatnonzero(small)] = np.inf
     return Regression(
@@ -287,18 +315,13 @@ def lagged_regression(series: Series, sources: Sources, lags: int, prior: Array)
         counts=effective_rows(series.roots, series.ages),
         handicaps=handicaps,
         false_entries=settings.FALSE_ENTRIES,
+        enough_terms=settings.MOST_TERMS + 1,
         lags=lags,
         first_lag=1,
     )
 
 
-def source_prior(prior: Array, loadings: Array) -> Array:
-    """The (source, target) prior of nodes and groups. A group is as likely as its least member."""
-    of_groups = [prior[members != 0].min(0) for members in loadings]
-    return np.vstack([prior, *of_groups])
-
-
 def handicaps_of(prior: Array) -> Array:
-    """The (target, source) chi-squared statistic that makes up for (source, target) prior odds."""
+    """The chi-squared statistics that make up for prior odds."""
     with np.errstate(divide="ignore"):
-        return np.ascontiguousarray(-2 * np.log(prior.T), np.float32)
+        return np.ascontiguousarray(-2 * np.log(prior), np.float32)

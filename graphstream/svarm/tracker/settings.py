@@ -29,6 +29,8 @@ SMALLEST_PEER_GROUP = 4  # whose mean is controlled for at lag 0. Fewer are plai
 # The share of a term's error rate that goes to the test of its first 1, 2, ... functions. Most
 # links are straight, and a fourth function seldom matters without the fifth.
 ORDER_SHARES = np.array([0.7, 0.1, 0.1, 0.0, 0.1])
+MOST_FUNCTIONS = len(ORDER_SHARES)
+GLANCED_FUNCTIONS = 3  # a line, a bend and an S: enough to notice a term that is then looked at
 FALSE_ENTRIES = 0.2  # the terms that enter a target's model by chance
 FALSE_PEERS = 0.02  # at lag 0, where a doubtful neighbour that comes and goes unsettles the rest
 LOOSEST_ENTRY = 0.01  # the p-value at which a term enters, however few there are
@@ -37,6 +39,9 @@ SCREEN_SLACK = 5.0  # chi-squared under the bar that still earns a trial: the sc
 STAY_SLACK = 2.0  # and that still keeps a term in, so that none goes in and out for ever
 CANDIDATES = 8  # new terms tried for a target in one round
 ROUNDS = 5
+FAINT = (
+    0.05  # the share of its variance that a model may explain, and leave the curves as they were
+)
 MOST_TERMS = 32  # for one target
 ROWS_FOR_A_COLUMN = 4  # a model never has more columns than a quarter of its rows
 COLLINEAR = 2e-5  # a column with less than this share of its variance left is rounding noise
@@ -97,6 +102,7 @@ CURVES_FOR_A_NODE = 2  # candidates, on average, that are worth the cost of a cl
 EFFECT_SIZES = np.array([0.003, 0.03, 0.3])  # prior variances of a faint, fair or strong effect
 DENSE_SIZE = 0.004  # the prior variance of each straight lag-1 effect, if every pair had one
 DENSE_SPECTRUM = np.array([1.0, 0.7, 0.5])  # and of the next functions, as shares of that
+DENSE_NODES = 128  # on more, the dense reading spreads its rows too thinly to help
 DENSE_COLUMNS = 384  # past this many, the dense reading drops curves: its cost is their cube
 SPARSE_SHARE = 0.2  # of the pooled log odds
 MARGINAL_SHARE = 0.25  # the chance of a link that shows only without its neighbours, who are noisy

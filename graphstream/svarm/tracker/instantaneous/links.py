@@ -1,28 +1,23 @@
-"""Stage 4, second half. Links at lag 0: partial correlations of what the lags leave unexplained.
-
-A pair is tested by the correlation of what their other peers leave of the two.
-"""
+"""Stage 4, second half. Links at lag 0: partial correlations of what the lags leave unexplained."""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import erfc
 
-from graphstream.numeric.compiled import compiled
+from graphstream.numeric.cells import cells_of
+from graphstream.numeric.compiled import compiled, in_place
 from graphstream.svarm.tracker import settings
+from graphstream.svarm.tracker.instantaneous.pairs import Pairs, test_pairs
 from graphstream.svarm.tracker.instantaneous.peers import Peers
-from graphstream.svarm.tracker.regression import (
-    Regression,
-    add_multiple,
-    clip_to_shocks,
-    dot,
-    make_design,
+from graphstream.svarm.tracker.settings import FEWEST_ROWS
+from graphstream.svarm.tracker.stepwise.design import make_design, sweep_in, weighted_columns
+from graphstream.svarm.tracker.stepwise.regression import Regression, terms_by_source
+from graphstream.svarm.tracker.stepwise.selection import chi_squared_bars
+from graphstream.svarm.tracker.stepwise.significance import score_statistics
+from graphstream.svarm.tracker.stepwise.vectors import (
+    add_multiples,
     shocks_of,
-    sweep_in,
 )
-from graphstream.svarm.tracker.selection import chi_squared_bars
-from graphstream.svarm.tracker.settings import FEWEST_COMPLETE, FEWEST_ROWS, NEGLIGIBLE_BIAS
-from graphstream.svarm.tracker.significance import SMALLEST_P, score_statistics
 from graphstream.typing import Array
 
 
@@ -37,17 +32,6 @@ class Links(NamedTuple):
     group_statistics: Array  # (nodes,)
     group_correlations: Array  # (nodes,)
 
-    @property
-    def p_values(self) -> Array:
-        """Of the pairs."""
-        return two_sided(self.statistics)
-
-
-def two_sided(statistics: Array) -> Array:
-    """The p-values of chi-squared statistics with one degree of freedom."""
-    p_values: Array = np.maximum(erfc(np.sqrt(statistics / 2)), SMALLEST_P)
-    return p_values
-
 
 def test_links(peers: Peers, on_all_rows: Peers, loadings: Array, leaks: Array) -> Links:
     """Test every pair given the rest, and every node against the rest of its group."""
@@ -57,13 +41,24 @@ def test_links(peers: Peers, on_all_rows: Peers, loadings: Array, leaks: Array) 
     selected = _selected_pairs(peers)
     bar = chi_squared_bars(1, min(settings.FALSE_SHORTLISTED / nodes, settings.LOOSEST_SHORTLIST))
     changed = peers.starts > 0
-    in_doubt = _selected_pairs(on_all_rows) & (changed | changed[:, None])
+    was_selected = _selected_pairs(on_all_rows)
+    in_doubt = was_selected & (changed | changed[:, None])
     shortlisted = selected | in_doubt | (statistics > bar)
 
-    slopes = np.zeros((nodes, nodes))
-    _test_pairs(peers, shortlisted, selected, statistics, correlations, slopes)
-    if in_doubt.any():
-        _keep_lasting_links(on_all_rows, in_doubt, statistics, correlations, slopes)
+    first, second = cells_of(np.tril(shortlisted, -1))
+    tested = test_pairs(peers, first, second, selected)
+    doubted = in_doubt[first, second]
+    if doubted.any():
+        whole = test_pairs(on_all_rows, first[doubted], second[doubted], was_selected)
+        tested[:, doubted] = _where_lasting(Pairs(*tested[:, doubted]), Pairs(*whole))
+    pairs = Pairs(*tested)
+    # A pair that was not looked at closely has its slope from its correlation.
+    slopes = correlations.copy()
+    slopes[first, second] = pairs.forward_slopes
+    slopes[second, first] = pairs.backward_slopes
+    slopes *= peers.spreads / np.where(peers.spreads > 0, peers.spreads, np.inf)[:, None]
+    statistics[first, second] = statistics[second, first] = pairs.statistics
+    correlations[first, second] = correlations[second, first] = pairs.correlations
     statistics /= np.maximum(leaks, leaks[:, None])
     neighbours = statistics > bar
     groups, rest = _rest_of_groups(peers, loadings, neighbours)
@@ -71,13 +66,10 @@ def test_links(peers: Peers, on_all_rows: Peers, loadings: Array, leaks: Array) 
         regression._replace(controls=np.zeros((nodes, 0, 2), np.int64)),
         neighbours | selected,
         groups,
-        rest @ regression.responses,
+        rest,
     )
-    _discount_colliders(regression, neighbours, correlations, statistics)
-
-    # A pair that was not looked at closely has its slope from its correlation.
-    slopes = np.where(shortlisted, slopes, correlations)
-    slopes *= peers.spreads / np.where(peers.spreads > 0, peers.spreads, np.inf)[:, None]
+    responses = regression.responses
+    _discount_colliders(responses, regression.roots, neighbours, correlations, statistics)
     return Links(
         statistics, neighbours, correlations, slopes, groups, group_statistics, group_correlations
     )
@@ -85,24 +77,16 @@ def test_links(peers: Peers, on_all_rows: Peers, loadings: Array, leaks: Array) 
 
 def _selected_pairs(peers: Peers) -> Array:
     """Whether either node of a pair is in the other's model."""
-    selected = np.zeros(peers.slopes.shape, bool)
-    targets, places = np.nonzero(peers.models.terms >= 0)
-    selected[targets, peers.models.terms[targets, places]] = True
+    selected = terms_by_source(peers.models.terms, len(peers.slopes))
     either: Array = selected | selected.T
     return either
 
 
-def _keep_lasting_links(
-    on_all_rows: Peers, in_doubt: Array, statistics: Array, correlations: Array, slopes: Array
-) -> None:
+def _where_lasting(recent: Pairs, whole: Pairs) -> Array:
     """Give all its rows back to each link that has outlasted a change in one of its nodes."""
-    whole = np.zeros((3, *statistics.shape))
-    _test_pairs(on_all_rows, in_doubt, _selected_pairs(on_all_rows), whole[0], whole[1], whole[2])
-    strength = correlations / np.where(whole[1] != 0, whole[1], np.inf)
+    strength = recent.correlations / np.where(whole.correlations != 0, whole.correlations, np.inf)
     is_alike = (strength > 1 / settings.LASTING_RATIO) & (strength < settings.LASTING_RATIO)
-    lasts = in_doubt & is_alike & (statistics > settings.LASTING_BAR)
-    for recent, of_all_rows in zip((statistics, correlations, slopes), whole, strict=True):
-        recent[lasts] = of_all_rows[lasts]
+    return np.where(is_alike & (recent.statistics > settings.LASTING_BAR), whole, recent)
 
 
 def _screen_pairs(peers: Peers) -> tuple[Array, Array]:
@@ -125,115 +109,22 @@ def _screen_pairs(peers: Peers) -> tuple[Array, Array]:
     return np.square(correlations) * variances, correlations
 
 
-@compiled
-def _test_pairs(
-    peers: Peers,
-    shortlisted: Array,
-    selected: Array,
-    statistics: Array,
-    correlations: Array,
-    slopes: Array,
-) -> None:
-    """Test the shortlisted pairs on the rows themselves."""
-    regression = peers.regression
-    nodes, rows = regression.roots.shape
-    pair = np.empty((2, rows), np.float32)
-    shared = np.empty(rows, np.float32)
-    known_rows = np.array([np.count_nonzero(known) for known in peers.known])
-    with_holes = np.flatnonzero(known_rows < known_rows.max())
-    for i in range(nodes):
-        for j in range(i):
-            if not shortlisted[i, j]:
-                continue
-            share = _shared_rows(peers, i, j, selected, with_holes, shared)
-            count = share * min(regression.counts[i], regression.counts[j])
-            statistics[i, j] = statistics[j, i] = 0
-            if count < FEWEST_ROWS:
-                continue
-            _without_partner(peers, i, j, shared, pair[0])
-            _without_partner(peers, j, i, shared, pair[1])
-            cross = dot(pair[0], pair[1])
-            size_i = max(dot(pair[0], pair[0]), 1e-30)
-            size_j = max(dot(pair[1], pair[1]), 1e-30)
-            correlations[i, j] = correlations[j, i] = cross / np.sqrt(size_i * size_j)
-            slopes[i, j] = cross / size_i
-            slopes[j, i] = cross / size_j
-            statistics[i, j] = statistics[j, i] = _correlation_statistic(pair, shared, count)
-
-
-@compiled
-def _shared_rows(
-    peers: Peers, i: int, j: int, selected: Array, with_holes: Array, out: Array
-) -> float:
-    """Write the roots of the weights of a pair's rows. Returns their share of the shorter series.
-
-    Where a common neighbour is missing, the two would seem linked through it, so such rows go too.
-    """
-    roots = peers.regression.roots
-    shorter = min(_count_positive(roots[i]), _count_positive(roots[j]))
-    for t in range(len(out)):
-        out[t] = min(roots[i, t], roots[j, t])
-    kept = np.empty_like(out)
-    least = FEWEST_COMPLETE * _count_positive(out)
-    for k in with_holes:
-        if not (selected[i, k] and selected[j, k]):
-            continue
-        for t in range(len(out)):
-            kept[t] = out[t] * peers.known[k, t]
-        before = _count_positive(out)
-        after = _count_positive(kept)
-        bias = abs(peers.slopes[i, k] * peers.slopes[j, k]) * (before - after) / np.sqrt(before)
-        if bias > NEGLIGIBLE_BIAS and after >= least:
-            for t in range(len(out)):
-                out[t] = kept[t]
-    return _count_positive(out) / max(shorter, 1)
-
-
-@compiled
-def _count_positive(series: Array) -> float:
-    count = np.float32(0)
-    for t in range(len(series)):
-        count += np.float32(series[t] > 0)
-    return float(count)
-
-
-@compiled
-def _without_partner(peers: Peers, node: int, partner: int, root: Array, out: Array) -> None:
-    """Write what all but its partner leave of a node's residual, weighted and centred."""
-    slope = np.float32(peers.slopes[node, partner])
-    left = peers.models.residuals[node]
-    other = peers.regression.responses[partner]
-    for t in range(len(out)):
-        out[t] = (left[t] + slope * other[t]) * root[t]
-    add_multiple(out, -dot(out, root) / dot(root, root), root)
-
-
-@compiled
-def _correlation_statistic(pair: Array, root: Array, rows: float) -> float:
-    """`score_statistics` for two series from which the rest has been taken out already."""
-    for series in pair:
-        clip_to_shocks(series, rows)
-        add_multiple(series, -dot(series, root) / dot(root, root), root)
-    usual = dot(pair[0], pair[0]) * dot(pair[1], pair[1]) / rows
-    total = dot(pair[0], pair[1])
-    products = pair[0]
-    for t in range(len(root)):
-        products[t] *= pair[1, t]
-    return total**2 / max(dot(products, products), usual, 1e-30)
-
-
 def _rest_of_groups(peers: Peers, loadings: Array, neighbours: Array) -> tuple[Array, Array]:
-    """Each node's narrowest group with several members not linked to it, and their loadings."""
+    """Each node's narrowest group with several members not linked to it, and the sum of those."""
+    responses = peers.regression.responses
     groups = np.full(len(neighbours), -1)
-    rest = np.zeros(neighbours.shape, np.float32)
     unlinked = ~neighbours & np.isfinite(peers.regression.handicaps)
     for candidates in peers.groups.T[::-1]:
         members = np.flatnonzero(candidates >= 0)
-        others = loadings[candidates[members]] * unlinked[members]
-        several = np.count_nonzero(others, axis=1) > 1
-        groups[members[several]] = candidates[members[several]]
-        rest[members[several]] = others[several]
-    return groups, rest
+        others = (loadings != 0)[candidates[members]] & unlinked[members]
+        members = members[others.sum(1) > 1]
+        groups[members] = candidates[members]
+    loadings = np.vstack([loadings, np.zeros(len(groups), np.float32)])  # for the group −1
+    sums = (loadings @ responses)[groups]
+    nodes, left_out = cells_of((loadings != 0)[groups] & ~unlinked)
+    weights = -loadings[groups[nodes], left_out].astype(float)
+    add_multiples(sums, nodes, weights, responses, left_out)
+    return groups, sums
 
 
 @compiled
@@ -243,13 +134,19 @@ def _test_groups(
     """Each node against the sum of the rest of its group, given its neighbours."""
     statistics = np.zeros(len(groups))
     correlations = np.zeros(len(groups))
+    terms = np.empty(len(groups), np.int64)
+    widths = np.ones(len(groups), np.int64)
     for target in range(len(groups)):
         if groups[target] < 0 or regression.counts[target] < FEWEST_ROWS:
             continue
-        terms = np.flatnonzero(given[target])
-        widths = np.ones(len(terms), np.int64)
+        count = 0
+        for node in range(len(groups)):
+            terms[count] = node
+            count += given[target, node]
         root = regression.roots[target]
-        design = make_design(regression, target, terms, widths, root, sums[target : target + 1])
+        rest = sums[target : target + 1]
+        columns, starts = weighted_columns(regression, target, terms[:count], widths, root, rest)
+        design = make_design(columns, starts, 0, len(root))
         tested = design.starts[-1]
         sweep_in(design, 0, tested)
         rows = regression.counts[target]
@@ -261,26 +158,27 @@ def _test_groups(
     return statistics, correlations
 
 
-@compiled
+@in_place
 def _discount_colliders(
-    regression: Regression, neighbours: Array, correlations: Array, statistics: Array
+    responses: Array, roots: Array, neighbours: Array, correlations: Array, statistics: Array
 ) -> None:
     """Two causes of one effect are dependent given it. So a link must hold given fewer nodes too.
 
     Its statistic falls to the least of those given all, given none, and given all but one of the
     pair's common neighbours.
     """
-    nodes, rows = regression.roots.shape
-    pair = np.empty((2, rows), np.float32)
+    nodes, rows = roots.shape
     for i in range(nodes):
         for j in range(i):
             if not neighbours[i, j]:
                 continue
+            cross = size_i = size_j = np.float32(0)
             for t in range(rows):
-                root = min(regression.roots[i, t], regression.roots[j, t])
-                pair[0, t] = root * regression.responses[i, t]
-                pair[1, t] = root * regression.responses[j, t]
-            least = dot(pair[0], pair[1]) ** 2 / (dot(pair[0], pair[0]) * dot(pair[1], pair[1]))
+                weight = min(roots[i, t], roots[j, t]) ** 2
+                cross += weight * responses[i, t] * responses[j, t]
+                size_i += weight * responses[i, t] ** 2
+                size_j += weight * responses[j, t] ** 2
+            least = float(cross) ** 2 / size_i / size_j
             for k in range(nodes):
                 if neighbours[i, k] and neighbours[j, k]:
                     covariance = correlations[i, j] + correlations[i, k] * correlations[j, k]

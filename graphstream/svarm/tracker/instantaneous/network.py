@@ -5,11 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphstream.svarm.tracker import settings
-from graphstream.svarm.tracker.instantaneous.links import (
-    Links,
-    test_links,
-    two_sided,
-)
+from graphstream.svarm.tracker.instantaneous.links import Links, test_links
 from graphstream.svarm.tracker.instantaneous.orientation import (
     Arrows,
     curve_runs_this_way,
@@ -18,11 +14,11 @@ from graphstream.svarm.tracker.instantaneous.orientation import (
 )
 from graphstream.svarm.tracker.instantaneous.peers import Peers, regress_on_peers
 from graphstream.svarm.tracker.prepare import Series, Sources
-from graphstream.svarm.tracker.regression import Models, Regression, leak_of
-from graphstream.svarm.tracker.selection import Selection, chi_squared_bars, screen, select
+from graphstream.svarm.tracker.stepwise.regression import Models, Regression, leak_of
+from graphstream.svarm.tracker.stepwise.screen import screen
+from graphstream.svarm.tracker.stepwise.selection import Selection, chi_squared_bars, select
+from graphstream.svarm.tracker.stepwise.significance import p_values_of
 from graphstream.typing import Array
-
-_CURVE_FUNCTIONS = 3  # the screen for curves at lag 0 looks at the line, a bend and an S
 
 
 class Present(NamedTuple):
@@ -91,7 +87,7 @@ def _fit(
     if mixed:  # every link has a hidden cause, and so no direction
         no_arrows = Arrows(np.zeros_like(neighbours), np.ones(nodes, bool))
         return Present(peers, links, no_arrows, neighbours, has_hidden_causes=True)
-    confounded = two_sided(links.group_statistics) < clear
+    confounded = p_values_of(links.group_statistics) < clear
     regression = peers.regression
     shocks = peers.models.residuals
     if confounded.mean() > settings.MOSTLY_CONFOUNDED or share_volatility(shocks, neighbours):
@@ -108,7 +104,7 @@ def _find_curves(regression: Regression, present: Present, prior: Array) -> tupl
     if len(features) == 1 or present.has_hidden_causes:
         return np.zeros(0, int), np.zeros(0, int)
 
-    bends = peers.regression._replace(features=features[1:_CURVE_FUNCTIONS].copy())
+    bends = peers.regression._replace(features=features[1 : settings.GLANCED_FUNCTIONS].copy())
     z_scores = screen(bends, peers.models.residuals, np.arange(nodes))[:, 0]
     statistics = np.square(z_scores).sum(1).T * (prior > 0)
     bar = chi_squared_bars(len(bends.features), settings.FALSE_CURVES / nodes**2)[-1]

@@ -9,13 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from graphstream.svarm.tracker import settings
-from graphstream.svarm.tracker.changes import forget_changes
-from graphstream.svarm.tracker.prepare import Series, effective_rows, handicaps_of
-from graphstream.svarm.tracker.regression import (
+from graphstream.svarm.tracker.prepare import Series, handicaps_of
+from graphstream.svarm.tracker.stepwise.changes import forget_changes
+from graphstream.svarm.tracker.stepwise.regression import (
     Models,
     Regression,
+    chosen_terms,
+    effective_rows,
 )
-from graphstream.svarm.tracker.selection import select, start_selection
+from graphstream.svarm.tracker.stepwise.selection import select, start_selection
+from graphstream.svarm.tracker.stepwise.vectors import add_multiples
 from graphstream.typing import Array
 
 
@@ -36,7 +39,7 @@ def regress_on_peers(
 ) -> tuple[Peers, Peers]:
     """Fit each node's residual on the rows since its last change, and on all the rows.
 
-    A pair of `prior` zero is never selected.
+    `prior` is symmetric, and a pair with zero there is never selected.
     """
     nodes = len(residuals)
     takes_part = prior.sum(0) > 0
@@ -63,6 +66,7 @@ def regress_on_peers(
         counts=effective_rows(roots, series.ages),
         handicaps=handicaps_of(prior),
         false_entries=settings.FALSE_PEERS,
+        enough_terms=settings.MOST_TERMS + 1,
         lags=0,
         first_lag=0,
     )
@@ -81,27 +85,37 @@ def regress_on_peers(
     return peers._replace(slopes=_dense_slopes(models, shares), starts=starts), on_all_rows
 
 
+def predictions_of(peers: Peers) -> Array:
+    """The product of the slopes with the standardised residuals, by way of the few terms."""
+    models = peers.models
+    responses = peers.regression.responses
+    narrowest, widest = peers.regression.nuisances.reshape(2, *responses.shape)
+    of_groups = models.control_slopes[:, 1:].astype(np.float32)
+    predictions: Array = of_groups[:, :1] * narrowest
+    predictions += of_groups[:, 1:] * widest
+    targets, places, terms = chosen_terms(models)
+    add_multiples(predictions, targets, models.slopes[targets, places, 0], responses, terms)
+    return predictions
+
+
 def _means_of_others(residuals: Array, loadings: Array, groups: Array) -> tuple[Array, Array]:
     """For each of a node's two groups: the mean of the other members, and their shares in it."""
     nodes = len(residuals)
-    means = np.zeros((2, *residuals.shape), np.float32)
-    shares = np.zeros((2, nodes, nodes), np.float32)
-    totals = loadings @ residuals
-    for side, of_nodes in enumerate(groups.T):
-        members = np.flatnonzero(of_nodes >= 0)
-        signs = loadings[of_nodes[members]]
-        others = np.count_nonzero(signs, axis=1)[:, None].astype(np.float32) - 1
-        own_signs = loadings[of_nodes[members], members][:, None]
-        means[side, members] = (totals[of_nodes[members]] - own_signs * residuals[members]) / others
-        shares[side, members] = signs / others
-        np.fill_diagonal(shares[side], 0)
+    loadings = np.vstack([loadings, np.zeros(nodes, np.float32)])  # for the group −1
+    others = np.maximum(np.count_nonzero(loadings, axis=1) - 1, 1).astype(np.float32)
+    of_groups = loadings / others[:, None]
+    shares = of_groups[groups.T]
+    means = (of_groups @ residuals)[groups.T]
+    for of_side, share in zip(means, shares, strict=True):
+        of_side -= share.diagonal()[:, None] * residuals
+        np.fill_diagonal(share, 0)
     return means, shares
 
 
 def _dense_slopes(models: Models, shares: Array) -> Array:
     slopes: Array = np.einsum("js,sji->ji", models.control_slopes[:, 1:].astype(np.float32), shares)
-    targets, places = np.nonzero(models.terms >= 0)
-    slopes[targets, models.terms[targets, places]] += models.slopes[targets, places, 0]
+    targets, places, terms = chosen_terms(models)
+    slopes[targets, terms] += models.slopes[targets, places, 0]
     return slopes
 
 

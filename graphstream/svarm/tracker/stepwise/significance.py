@@ -3,20 +3,16 @@
 import math
 
 import numpy as np
+from scipy.special import erfc
 
-from graphstream.numeric.compiled import compiled
-from graphstream.svarm.tracker.regression import (
-    Design,
-    clip_to_shocks,
-    dot,
-    eliminate,
-    residuals_of,
-    unexplained,
-)
+from graphstream.numeric.compiled import compiled, in_place
 from graphstream.svarm.tracker.settings import COLLINEAR, NOISE_FLOOR
+from graphstream.svarm.tracker.stepwise.design import Design, eliminate, residuals_of, unexplained
+from graphstream.svarm.tracker.stepwise.vectors import clip_to_shocks, dot
 from graphstream.typing import Array
 
 SMALLEST_P = 1e-300
+_NARROWINGS = 6  # each leaves out about a third of the remaining tests of unrelated series
 
 
 @compiled
@@ -45,7 +41,7 @@ def score_statistics(design: Design, start: int, stop: int, rows: float, leak: f
         if design.products[start + a, start + a] <= COLLINEAR * design.sizes[start + a]:
             continue
         score = scores[a]
-        unexplained(design, start + a, np.ones(1), score)
+        unexplained(design, start + a, score)
         total = dot(score, shocks)
         for t in range(len(score)):
             score[t] *= shocks[t]
@@ -54,9 +50,13 @@ def score_statistics(design: Design, start: int, stop: int, rows: float, leak: f
             observed[a, b] = observed[b, a] = dot(score, scores[b])
             usual[a, b] = usual[b, a] = variance * design.products[start + a, start + b]
 
-    sizes = variance * design.sizes[start:stop]
-    statistics = eliminate(observed, sizes)
-    others = eliminate(usual, sizes)
+    sizes = np.empty(width)
+    for a in range(width):
+        sizes[a] = variance * design.sizes[start + a]
+    statistics = np.empty(width)
+    others = np.empty(width)
+    eliminate(observed, sizes, statistics)
+    eliminate(usual, sizes, others)
     for a in range(1, width):
         statistics[a] += statistics[a - 1]
         others[a] += others[a - 1]
@@ -65,7 +65,13 @@ def score_statistics(design: Design, start: int, stop: int, rows: float, leak: f
     return statistics
 
 
-@compiled
+def p_values_of(statistics: Array | float) -> Array:
+    """The p-values of chi-squared statistics with one degree of freedom."""
+    p_values: Array = np.maximum(erfc(np.sqrt(statistics / 2)), SMALLEST_P)
+    return p_values
+
+
+@in_place
 def chi_squared_tail(statistic: float, degrees: int) -> float:
     """The chance of a chi-squared statistic this large, by Abramowitz and Stegun's 26.4.4 and 5."""
     half = statistic / 2
@@ -80,7 +86,7 @@ def chi_squared_tail(statistic: float, degrees: int) -> float:
     return max(tail, SMALLEST_P)
 
 
-@compiled
+@in_place
 def best_p_value(statistics: Array, shares: Array) -> tuple[float, int]:
     """The p-value of nested tests by Bonferroni's rule, and the order that gives it."""
     best = 1.0
@@ -95,31 +101,24 @@ def best_p_value(statistics: Array, shares: Array) -> tuple[float, int]:
     return best, best_order
 
 
-def q_values(p_values: Array, tests: int) -> Array:
-    """Benjamini and Hochberg's q-values in a family of this many tests. A p-value of 1 stays 1.
-
-    Ranks count a half less. The lagged and the instantaneous family then share the chance of a
-    first false edge.
-    """
-    flat = p_values.ravel()
-    order = np.flatnonzero(flat < 1)
-    order = order[np.argsort(flat[order])]
-    ratios = flat[order] * tests / (np.arange(len(order)) + 0.5)
-    adjusted = np.ones(len(flat))
-    adjusted[order] = np.minimum(np.minimum.accumulate(ratios[::-1])[::-1], 1)
-    return adjusted.reshape(p_values.shape)
-
-
 def weighted_q_values(p_values: Array, weights: Array) -> Array:
-    """The same with weights from before the data (Genovese, Roeder and Wasserman, 2006).
+    """Benjamini and Hochberg's q-values, with weights from before the data (Genovese et al., 2006).
 
-    A test of weight zero is not in the family. No q-value is under its p-value.
+    A test of weight zero is not in the family. No q-value is under its p-value. Ranks count a half
+    less: the lagged and the instantaneous family then share the chance of a first false edge.
     """
-    tests = int(np.count_nonzero(weights))
-    if not tests:
-        return np.ones(p_values.shape)
-    with np.errstate(divide="ignore"):
-        weighted = p_values * (weights.sum(dtype=float) / tests) / weights
-    weighted[p_values >= 1] = 1
-    adjusted: Array = np.maximum(q_values(weighted, tests), p_values)
-    return adjusted
+    tests = np.count_nonzero(weights > 0)
+    flat = p_values.ravel()
+    with np.errstate(divide="ignore", invalid="ignore"):
+        expected = (p_values / weights).ravel()  # the false discoveries, if it is the last
+        expected *= weights.sum(dtype=float)
+    # A q-value under 1 needs fewer false discoveries than discoveries. That spares most the sort.
+    for _ in range(_NARROWINGS):
+        is_hopeful = expected < tests
+        tests = np.count_nonzero(is_hopeful)
+    order = np.flatnonzero(is_hopeful & (flat < 1))
+    order = order[np.argsort(expected[order])]
+    rates = expected[order] / (np.arange(len(order)) + 0.5)
+    q_values = np.ones(len(flat))
+    q_values[order] = np.clip(np.minimum.accumulate(rates[::-1])[::-1], flat[order], 1)
+    return q_values.reshape(p_values.shape)

@@ -13,21 +13,8 @@ import numpy as np
 from scipy.special import chdtri
 
 from graphstream.numeric import cores
-from graphstream.numeric.compiled import compiled
+from graphstream.numeric.compiled import compiled, in_place
 from graphstream.svarm.tracker import settings
-from graphstream.svarm.tracker.regression import (
-    Design,
-    Models,
-    Regression,
-    make_design,
-    nested_gains,
-    no_models,
-    noise_variance,
-    residuals_of,
-    shocks_of,
-    sweep_in,
-    sweep_out,
-)
 from graphstream.svarm.tracker.settings import (
     CANDIDATES,
     FEWEST_ROWS,
@@ -37,18 +24,27 @@ from graphstream.svarm.tracker.settings import (
     SCREEN_SLACK,
     STAY_SLACK,
 )
+from graphstream.svarm.tracker.stepwise.design import (
+    Design,
+    make_design,
+    nested_gains,
+    noise_variance,
+    sweep_in,
+    sweep_out,
+    unexplained,
+    weighted_columns,
+)
+from graphstream.svarm.tracker.stepwise.regression import Models, Regression, list_chosen, no_models
+from graphstream.svarm.tracker.stepwise.screen import best_orders, screen
+from graphstream.svarm.tracker.stepwise.vectors import add_multiple
 from graphstream.typing import Array
-
-# A score's variance counts as at least this share of what independence would give. Series that
-# seldom move would otherwise look linked because they never move together.
-_LEAST_VARIANCE = 0.5
 
 
 class Selection(NamedTuple):
     """The models, and the screen of their residuals."""
 
     models: Models
-    z_scores: Array  # (targets, lags + 1, functions, sources)
+    z_scores: Array  # (targets, lags, functions, sources), from `first_lag` on
 
 
 class Bars(NamedTuple):
@@ -81,7 +77,13 @@ def count_terms(regression: Regression) -> int:
 def start_selection(regression: Regression) -> Selection:
     """A selection without terms, for `select` to fill."""
     functions, sources, _ = regression.features.shape
-    shape = (len(regression.responses), regression.lags + 1, functions, sources)
+    lags = regression.lags + 1 - regression.first_lag
+    shape = (
+        len(regression.responses),
+        lags,
+        functions,
+        sources,
+    )
     return Selection(no_models(regression), np.zeros(shape, np.float32))
 
 
@@ -93,87 +95,50 @@ def select(regression: Regression, selection: Selection, targets: Array) -> None
 
     def select_some(first: int, last: int) -> None:
         changing = targets[first:last]
-        selection.z_scores[changing] = 0
         _revise(regression, selection, changing, bars, True)
-        for rounds_left in reversed(range(settings.ROUNDS + 1)):
-            selection.z_scores[changing] = screen(regression, selection.models.residuals, changing)
-            if rounds_left:
-                changing = changing[_revise(regression, selection, changing, bars, False)]
+        selection.z_scores[changing] = screen(regression, selection.models.residuals, changing)
+        for _ in range(settings.ROUNDS):
+            changing = changing[_revise(regression, selection, changing, bars, False)]
             if not len(changing):
                 break
+            _screen_again(regression, selection, changing)
 
     cores.share(select_some, len(targets))
 
 
-def screen(regression: Regression, residuals: Array, targets: Array, start: int = 0) -> Array:
-    """The (targets, lags + 1, functions, sources) z-scores of features against residuals.
-
-    Only the rows from `start` on count. Every function of a term takes the first one's variance.
-    """
-    functions, sources, stop = regression.features.shape
-    roots = regression.roots[targets, start:]
-    counts = np.minimum(regression.counts[targets], np.count_nonzero(roots, axis=1))
-    scores = shocks_of(residuals[targets, start:], roots, counts)
-    scores *= roots
-    squares = np.square(scores)
-    floor = _LEAST_VARIANCE * squares.sum(1, keepdims=True)
-    features = regression.features.reshape(functions * sources, stop)
-    features = features[:, start:]
-    first_squares = np.square(features[:sources])
-    floor = floor * _row_means(first_squares) + np.float32(1e-30)
-
-    z_scores = np.zeros((len(targets), regression.lags + 1, functions, sources), np.float32)
-    for lag in range(regression.first_lag, regression.lags + 1):
-        rows = slice(regression.lags - lag, stop - start - lag)
-        totals = (scores @ features[:, rows].T).reshape(len(targets), functions, sources)
-        variances = np.maximum(squares @ first_squares[:, rows].T, floor)
-        np.divide(totals, np.sqrt(variances)[:, None], out=z_scores[:, lag])
-    return z_scores
-
-
-def _row_means(rows: Array) -> Array:
-    """As a product, which is several times as fast as NumPy's mean."""
-    means: Array = rows @ np.full(rows.shape[1], 1 / rows.shape[1], rows.dtype)
-    return means
-
-
-@compiled
-def best_orders(z_scores: Array, bars: Array) -> tuple[Array, Array]:
-    """For each term of one target, its best margin over the bars, and the order that has it."""
-    lags, functions, sources = z_scores.shape
-    margins = np.full(lags * sources, -np.inf, np.float32)
-    orders = np.ones(lags * sources, np.int32)
-    totals = np.empty(sources, np.float32)
-    for lag in range(lags):
-        totals.fill(0)
-        best = margins[lag * sources :]
-        order = orders[lag * sources :]
-        for function in range(functions):
-            bar = np.float32(bars[function])
-            scores = z_scores[lag, function]
-            for source in range(sources):
-                totals[source] += scores[source] * scores[source]
-                if totals[source] - bar > best[source]:
-                    best[source] = totals[source] - bar
-                    order[source] = function + 1
-    return margins, orders
+def _screen_again(regression: Regression, selection: Selection, targets: Array) -> None:
+    """Renew the z-scores of changed models. A few faint lines leave those of the curves alone."""
+    models = selection.models
+    explained = models.gains[targets].sum((1, 2)) / regression.counts[targets]
+    is_faint = (explained < settings.FAINT) & (models.orders[targets].max(1) == 1)
+    for some, functions in (targets[is_faint], slice(1)), (targets[~is_faint], slice(None)):
+        if len(some):
+            part = regression._replace(features=regression.features[functions])
+            selection.z_scores[some, :, functions] = screen(part, models.residuals, some)
 
 
 @compiled
 def _revise(
     regression: Regression, selection: Selection, targets: Array, bars: Bars, refit: bool
 ) -> Array:
-    """One round of stepwise selection. Returns whether each target's model has changed."""
+    """One round of stepwise selection. Returns whether each target's model has changed.
+
+    With `refit`, no new terms are tried, since the screen is not yet of these models.
+    """
     models = selection.models
     changed = np.zeros(len(targets), np.bool_)
     no_others = np.empty((0, regression.roots.shape[1]), np.float32)
     for at, target in enumerate(targets):
         if regression.counts[target] < FEWEST_ROWS:
             continue
-        terms, widths, orders = _candidates(regression, selection, target, bars)
+        if not refit and _count_selected(regression, models, target) >= regression.enough_terms:
+            continue
+        terms, widths, orders = _candidates(regression, selection, target, bars, refit)
         if not refit and _same(widths, orders):
             continue
-        design = make_design(regression, target, terms, widths, regression.roots[target], no_others)
+        root = regression.roots[target]
+        columns, starts = weighted_columns(regression, target, terms, widths, root, no_others)
+        design = make_design(columns, starts, 0, len(root))
         for k in range(len(terms)):
             sweep_in(design, design.starts[k], design.starts[k] + orders[k])
         before = orders.copy()
@@ -185,7 +150,15 @@ def _revise(
     return changed
 
 
-@compiled
+@in_place
+def _count_selected(regression: Regression, models: Models, target: int) -> int:
+    count = 0
+    for term in models.terms[target]:
+        count += term >= regression.first_lag * regression.features.shape[1]
+    return count
+
+
+@in_place
 def _same(first: Array, second: Array) -> bool:
     for k in range(len(first)):  # noqa: SIM110, since numba has no generator expressions
         if first[k] != second[k]:
@@ -195,63 +168,76 @@ def _same(first: Array, second: Array) -> bool:
 
 @compiled
 def _candidates(
-    regression: Regression, selection: Selection, target: int, bars: Bars
+    regression: Regression, selection: Selection, target: int, bars: Bars, refit: bool
 ) -> tuple[Array, Array, Array]:
     """The chosen terms and the most promising others: their numbers, widths and present orders."""
     functions, sources, _ = regression.features.shape
-    margins, suggested = best_orders(selection.z_scores[target], bars.new)
     terms = np.empty(MOST_TERMS + CANDIDATES, np.int64)
     widths = np.empty(len(terms), np.int64)
     orders = np.zeros(len(terms), np.int64)
-    count = 0
+    chosen = list_chosen(selection.models, target, terms, orders)
+    for k in range(chosen):
+        widths[k] = orders[k]
+    if refit:
+        return terms[:chosen], widths[:chosen], orders[:chosen]
 
+    margins, suggested = best_orders(selection.z_scores[target], bars.new)
     kin_bonus = bars.new[0] - bars.kin[0]
     handicaps = regression.handicaps[target].copy()
-    for term in selection.models.terms[target]:
-        if term >= 0:
-            handicaps[term % sources] = regression.handicaps[target, term % sources] - kin_bonus
-    for lag in range(regression.lags + 1):
-        for source in range(sources):
-            allowed = lag >= regression.first_lag
-            margins[lag * sources + source] -= handicaps[source] if allowed else np.inf
+    for term in terms[:chosen]:
+        handicaps[term % sources] = regression.handicaps[target, term % sources] - kin_bonus
+    for start in range(0, len(margins), sources):
+        add_multiple(margins[start : start + sources], -1.0, handicaps)
 
-    for k, term in enumerate(selection.models.terms[target]):
-        if term >= 0:
-            terms[count] = term
-            orders[count] = selection.models.orders[target, k]
-            widths[count] = functions if margins[term] > -SCREEN_SLACK else orders[count]
-            margins[term] = -np.inf
-            count += 1
-    for _ in range(CANDIDATES):
-        term = margins.argmax()
-        if not margins[term] > -SCREEN_SLACK:
-            break
-        terms[count] = term
-        widths[count] = functions if suggested[term] > 1 else 1
-        margins[term] = -np.inf
-        count += 1
+    first_term = regression.first_lag * sources  # the screen's numbers start there
+    for k in range(chosen):
+        if terms[k] >= first_term:
+            if margins[terms[k] - first_term] > -SCREEN_SLACK:
+                widths[k] = functions
+            margins[terms[k] - first_term] = -np.inf
+    count = chosen + _most_promising(margins, terms[chosen : chosen + CANDIDATES])
+    for k in range(chosen, count):
+        widths[k] = functions if suggested[terms[k]] > 1 else 1
+        terms[k] += first_term
     return terms[:count], widths[:count], orders[:count]
 
 
-@compiled
-def _bars_of(
-    regression: Regression, target: int, terms: Array, orders: Array, k: int, bars: Bars
-) -> tuple[Array, float]:
-    """The bars that apply to candidate k, and its handicap."""
+@in_place
+def _most_promising(margins: Array, out: Array) -> int:
+    """Write the positions of the best margins that earn a trial, best first. Returns how many."""
+    count = 0
+    bar = np.float32(-SCREEN_SLACK)
+    for term in range(len(margins)):
+        if margins[term] > bar:
+            count = min(count + 1, len(out))
+            place = count - 1
+            while place > 0 and margins[out[place - 1]] < margins[term]:
+                out[place] = out[place - 1]
+                place -= 1
+            out[place] = term
+            if count == len(out):
+                bar = margins[out[-1]]
+    return count
+
+
+@in_place
+def _is_kin(regression: Regression, target: int, terms: Array, orders: Array, k: int) -> bool:
+    """Whether candidate k's source is the target itself, or has another term in the model."""
     sources = regression.features.shape[1]
     source = terms[k] % sources
     kin = source == target
     for other in range(len(terms)):
         kin |= other != k and orders[other] > 0 and terms[other] % sources == source
-    return bars.kin if kin else bars.new, float(regression.handicaps[target, source])
+    return bool(kin)
 
 
-@compiled
+@in_place
 def _grow(
     regression: Regression, target: int, design: Design, terms: Array, orders: Array, bars: Bars
 ) -> None:
     """Add the functions that clear their bar by the most, until none does."""
     rows = regression.counts[target]
+    handicaps = regression.handicaps[target]
     while True:
         noise = noise_variance(design, rows)
         room = rows / ROWS_FOR_A_COLUMN - design.starts[0]
@@ -266,13 +252,13 @@ def _grow(
             start = design.starts[k] + orders[k]
             if start == design.starts[k + 1] or (orders[k] == 0 and chosen == MOST_TERMS):
                 continue
-            limits, handicap = _bars_of(regression, target, terms, orders, k, bars)
-            if orders[k]:
-                limits = bars.kin
-                handicap = 0.0
+            is_kin = orders[k] > 0 or _is_kin(regression, target, terms, orders, k)
+            limits = bars.kin if is_kin else bars.new
+            handicap = 0.0 if orders[k] else handicaps[terms[k] % len(handicaps)]
+            nested_gains(design, start, design.starts[k + 1])
             total = 0.0
-            for more, gain in enumerate(nested_gains(design, start, design.starts[k + 1])):
-                total += gain / noise
+            for more in range(design.starts[k + 1] - start):
+                total += design.gains[more] / noise
                 margin = total - limits[more] - handicap
                 if margin > best_margin and more < room:
                     best_margin = margin
@@ -284,12 +270,13 @@ def _grow(
         sweep_in(design, design.starts[best], design.starts[best] + best_order)
 
 
-@compiled
+@in_place
 def _prune(
     regression: Regression, target: int, design: Design, terms: Array, orders: Array, bars: Bars
 ) -> None:
     """Drop the terms that later ones have made needless, the weakest first."""
-    first_term = regression.first_lag * regression.features.shape[1]
+    handicaps = regression.handicaps[target]
+    first_term = regression.first_lag * len(handicaps)
     while True:
         noise = noise_variance(design, regression.counts[target])
         worst_margin = -STAY_SLACK
@@ -297,12 +284,14 @@ def _prune(
         for k in range(len(terms)):
             if orders[k] == 0 or terms[k] < first_term:
                 continue
-            limits, handicap = _bars_of(regression, target, terms, orders, k, bars)
+            is_kin = _is_kin(regression, target, terms, orders, k)
+            limits = bars.kin if is_kin else bars.new
+            handicap = handicaps[terms[k] % len(handicaps)]
+            nested_gains(design, design.starts[k], design.starts[k] + orders[k])
             best_margin = -np.inf
             total = 0.0
-            start = design.starts[k]
-            for function, gain in enumerate(nested_gains(design, start, start + orders[k])):
-                total += gain / noise
+            for function in range(orders[k]):
+                total += design.gains[function] / noise
                 best_margin = max(best_margin, total - limits[function] - handicap)
             if best_margin < worst_margin:
                 worst_margin = best_margin
@@ -313,17 +302,19 @@ def _prune(
         orders[worst] = 0
 
 
-@compiled
+@in_place
 def _record(
     regression: Regression, target: int, design: Design, terms: Array, orders: Array, models: Models
 ) -> None:
-    """Write down the fit."""
+    """Write down the fit. The design is used up."""
     products = design.products
     noise = noise_variance(design, regression.counts[target])
-    models.terms[target].fill(-1)
-    models.orders[target].fill(0)
-    models.slopes[target].fill(0)
-    models.gains[target].fill(0)
+    for place in range(MOST_TERMS):
+        models.terms[target, place] = -1
+        models.orders[target, place] = 0
+        for function in range(models.slopes.shape[2]):
+            models.slopes[target, place, function] = 0
+            models.gains[target, place, function] = 0
     count = 0
     for k in range(len(terms)):
         if orders[k] == 0:
@@ -331,10 +322,11 @@ def _record(
         start = design.starts[k]
         models.terms[target, count] = terms[k]
         models.orders[target, count] = orders[k]
-        for function, gain in enumerate(nested_gains(design, start, start + orders[k])):
+        nested_gains(design, start, start + orders[k])
+        for function in range(orders[k]):
             if design.swept[start + function]:
                 models.slopes[target, count, function] = products[start + function, -1]
-                models.gains[target, count, function] = gain / noise
+                models.gains[target, count, function] = design.gains[function] / noise
         count += 1
     for k in range(design.starts[0]):
         swept = design.swept[k]
@@ -343,7 +335,8 @@ def _record(
 
     # What is left of an exact relation is rounding error, which would correlate with anything.
     exact = products[-1, -1] < NOISE_FLOOR * design.sizes[-1]
-    weighted = residuals_of(design)
+    weighted = design.columns[-1]
+    unexplained(design, len(products) - 1, weighted)
     root = regression.roots[target]
     residuals = models.residuals[target]
     for t in range(len(root)):

@@ -11,33 +11,29 @@ from typing import NamedTuple
 import numpy as np
 
 from graphstream.numeric import cores
-from graphstream.numeric.compiled import compiled
+from graphstream.numeric.cells import cells_of
+from graphstream.numeric.compiled import compiled, in_place
 from graphstream.svarm.tracker.prepare import basis_at
-from graphstream.svarm.tracker.regression import (
-    Design,
-    Models,
-    Regression,
-    add_multiple,
-    copy_fit,
-    dot,
-    make_design,
-    nested_gains,
-    noise_variance,
-    sweep_in,
-    sweep_out,
-)
-from graphstream.svarm.tracker.selection import best_orders, order_shares
 from graphstream.svarm.tracker.settings import (
     COLLIDER,
     CURVED_EXPECTATION,
     FEWEST_COMPLETE,
     MOST_TERMS,
 )
-from graphstream.svarm.tracker.significance import (
-    best_p_value,
-    chi_squared_tail,
-    score_statistics,
+from graphstream.svarm.tracker.stepwise.design import (
+    Design,
+    copy_fit,
+    make_design,
+    nested_gains,
+    noise_variance,
+    sweep_in,
+    sweep_out,
+    weighted_columns,
 )
+from graphstream.svarm.tracker.stepwise.regression import Models, Regression, list_chosen
+from graphstream.svarm.tracker.stepwise.selection import order_shares
+from graphstream.svarm.tracker.stepwise.significance import best_p_value, score_statistics
+from graphstream.svarm.tracker.stepwise.vectors import add_multiple, copy_into, count_positive, dot
 from graphstream.typing import Array
 
 _HOPELESS = 0.1  # a p-value this large is not worth a second test, given the mediators
@@ -73,43 +69,26 @@ class Tests(NamedTuple):
     gains: Array  # the usual chi-squared statistic of that fit
 
 
-@compiled
-def screened_p_values(z_scores: Array, bars: Array, shares: Array) -> tuple[Array, Array]:
-    """The (targets, terms) p-values that the screen's z-scores give, and their orders."""
-    targets, lags, _, sources = z_scores.shape
-    p_values = np.ones((targets, lags * sources))
-    orders = np.ones((targets, lags * sources), np.int32)
-    for target in range(targets):
-        margins, best = best_orders(z_scores[target], bars)
-        for term in range(sources, len(margins)):
-            order = best[term]
-            statistic = max(margins[term] + bars[order - 1], 0.0)
-            p_value = chi_squared_tail(statistic, order) / shares[order - 1]
-            p_values[target, term] = min(p_value, 1.0)
-            orders[target, term] = order
-    return p_values, orders
-
-
 def test_terms(regression: Regression, models: Models, context: Context, widths: Array) -> Tests:
     """Test on the rows each term whose entry in the (targets, terms) `widths` is not zero."""
-    targets, terms = np.nonzero(widths)
+    targets, terms = cells_of(widths != 0)
     functions = len(regression.features)
     tests = Tests(
-        targets=np.ascontiguousarray(targets),
-        terms=np.ascontiguousarray(terms),
+        targets=targets,
+        terms=terms,
         widths=widths[targets, terms].astype(np.int64),
         p_values=np.ones(len(terms)),
         slopes=np.zeros((len(terms), functions)),
         gains=np.zeros(len(terms)),
     )
-    bounds = np.searchsorted(targets, np.arange(len(widths) + 1))
+    bounds = np.append(np.flatnonzero(np.diff(targets, prepend=-1)), len(targets))
     shares = order_shares(functions)
 
     def test_some(first: int, last: int) -> None:
         _test_targets(regression, models, context, tests, bounds[first : last + 1], shares)
 
     if len(terms):
-        cores.share(test_some, len(widths))
+        cores.share(test_some, len(bounds) - 1)
     return tests
 
 
@@ -122,59 +101,56 @@ def _test_targets(
     bounds: Array,
     shares: Array,
 ) -> None:
-    for at in range(len(bounds) - 1):
-        if bounds[at] < bounds[at + 1]:
-            _test_target(regression, models, context, tests, bounds[at], bounds[at + 1], shares)
-
-
-@compiled
-def _test_target(
-    regression: Regression,
-    models: Models,
-    context: Context,
-    tests: Tests,
-    first: int,
-    last: int,
-    shares: Array,
-) -> None:
-    """Run one target's tests. They share one design, which holds every column that any needs."""
-    target = tests.targets[first]
+    """Run the tests between these bounds. A target's share one design, with all that any needs."""
     sources = regression.features.shape[1]
-    nodes = len(regression.responses)
-    leak = context.leaks[target]
-    terms, widths, orders, places = _list_terms(models, tests, first, last)
-    root, rows = _complete_rows(regression, context, target, terms, orders)
-    others, bounds = _other_columns(regression, context, tests, first, last, models.terms[target])
-    design = make_design(regression, target, terms, widths, root, others)
-    starts = design.starts
-    for k in range(len(terms)):
-        sweep_in(design, starts[k], starts[k] + orders[k])
+    for part in range(len(bounds) - 1):
+        first = bounds[part]
+        last = bounds[part + 1]
+        target = tests.targets[first]
+        leak = context.leaks[target]
+        terms, widths, orders, places = _list_terms(models, tests, first, last)
+        root = regression.roots[target].copy()
+        rows = regression.counts[target] * _keep_complete_rows(context.known, terms, orders, root)
+        others, controls = _other_columns(context, tests, first, last, terms, orders)
+        columns, starts = weighted_columns(regression, target, terms, widths, root, others)
+        design = make_design(columns, starts, 0, len(root))
+        for k in range(len(terms)):
+            sweep_in(design, starts[k], starts[k] + orders[k])
 
-    for at in range(last - first):
-        k = places[at]
-        source = terms[k] % sources
-        fit = copy_fit(design)
-        sweep_out(fit, starts[k], starts[k + 1])
-        # A group that holds the source gives way to the rest of it, among the test's own controls.
-        # A group that was not chosen stands in for the sources that it holds.
-        for other in range(len(terms)):
-            rival = terms[other] % sources
-            is_held = rival >= nodes and context.holds[rival - nodes, source]
-            stands_in = source >= nodes and orders[k] == 0 and context.holds[source - nodes, rival]
-            if is_held or stands_in:
-                sweep_out(fit, starts[other], starts[other + 1])
-        plain = copy_fit(fit)
-
-        sweep_in(fit, starts[-1] + bounds[at], starts[-1] + bounds[at + 1])
-        statistics = score_statistics(fit, starts[k], starts[k + 1], rows, leak)
-        p_value, order = best_p_value(statistics, shares)
-        if p_value < _HOPELESS and _add_mediators(context, fit, target, source):
-            _drop_colliders(context, fit, target, starts[k], starts[k + 1])
+        for at in range(last - first):
+            k = places[at]
+            fit = copy_fit(design)
+            _make_way(context.holds, fit, terms, orders, k)
+            plain = copy_fit(fit)
+            sweep_in(fit, starts[-1] + controls[at], starts[-1] + controls[at + 1])
             statistics = score_statistics(fit, starts[k], starts[k + 1], rows, leak)
-            p_value = max(p_value, best_p_value(statistics, shares)[0])
-        tests.p_values[first + at] = p_value
-        stop = starts[k] + (orders[k] if orders[k] else order)
-        tests.gains[first + at] = _fit_term(plain, starts[k], stop, rows, tests.slopes[first + at])
+            p_value, order = best_p_value(statistics, shares)
+            if p_value < _HOPELESS and _add_mediators(context, fit, target, terms[k] % sources):
+                _drop_colliders(context, fit, target, starts[k], starts[k + 1])
+                statistics = score_statistics(fit, starts[k], starts[k + 1], rows, leak)
+                p_value = max(p_value, best_p_value(statistics, shares)[0])
+            tests.p_values[first + at] = p_value
+            stop = starts[k] + (orders[k] if orders[k] else order)
+            slopes = tests.slopes[first + at]
+            tests.gains[first + at] = _fit_term(plain, starts[k], stop, rows, slopes)
+
+
+@in_place
+def _make_way(holds: Array, fit: Design, terms: Array, orders: Array, k: int) -> None:
+    """Take term k out of the fit, and with it the terms that overlap it.
+
+    A group that holds its source gives way to the rest of it, among the test's own controls.
+    A group that was not chosen stands in for the sources that it holds.
+    """
+    groups, sources = holds.shape
+    nodes = sources - groups
+    source = terms[k] % sources
+    for other in range(len(terms)):
+        rival = terms[other] % sources
+        is_held = rival >= nodes and holds[rival - nodes, source]
+        stands_in = source >= nodes and orders[k] == 0 and holds[source - nodes, rival]
+        if other == k or is_held or stands_in:
+            sweep_out(fit, fit.starts[other], fit.starts[other + 1])
 
 
 @compiled
@@ -187,11 +163,9 @@ def _list_terms(
     widths = np.empty(len(terms), np.int64)
     orders = np.zeros(len(terms), np.int64)
     places = np.empty(last - first, np.int64)
-    count = 0
-    while count < MOST_TERMS and models.terms[target, count] >= 0:
-        terms[count] = models.terms[target, count]
-        widths[count] = orders[count] = models.orders[target, count]
-        count += 1
+    count = list_chosen(models, target, terms, orders)
+    for k in range(count):
+        widths[k] = orders[k]
     for test in range(first, last):
         place = 0
         while place < count and terms[place] != tests.terms[test]:
@@ -204,103 +178,108 @@ def _list_terms(
     return terms[:count], widths[:count], orders[:count], places
 
 
-@compiled
-def _complete_rows(
-    regression: Regression, context: Context, target: int, terms: Array, orders: Array
-) -> tuple[Array, float]:
-    """The roots and the count of a target's rows, less those on which a chosen source is missing.
+@in_place
+def _keep_complete_rows(known: Array, terms: Array, orders: Array, root: Array) -> float:
+    """Zero the weights of the rows on which a chosen source is missing. Returns the share kept.
 
     On such a row, the source's peers would stand in for it.
     """
-    root = regression.roots[target].copy()
-    usable = int(np.count_nonzero(root))
+    usable = count_positive(root)
     kept = usable
     for k in range(len(terms)):
-        lag, source = divmod(terms[k], regression.features.shape[1])
-        known = context.known[source, regression.lags - lag :]
-        complete = 0
+        if orders[k] == 0:
+            continue
+        lag, source = divmod(terms[k], len(known))
+        is_there = known[source, known.shape[1] - len(root) - lag :]
+        complete = np.float32(0)
         for t in range(len(root)):
-            complete += known[t] & (root[t] > 0)
-        if orders[k] and FEWEST_COMPLETE * usable <= complete < kept:
-            kept = complete
+            complete += np.float32(is_there[t] & (root[t] > 0))
+        if FEWEST_COMPLETE * usable <= complete < kept:
+            kept = float(complete)
             for t in range(len(root)):
-                root[t] *= known[t]
-    return root, regression.counts[target] * kept / max(usable, 1)
+                root[t] *= is_there[t]
+    return kept / max(usable, 1.0)
 
 
 @compiled
 def _other_columns(
-    regression: Regression, context: Context, tests: Tests, first: int, last: int, chosen: Array
+    context: Context, tests: Tests, first: int, last: int, terms: Array, orders: Array
 ) -> tuple[Array, Array]:
     """Each test's own controls, then the target's mediators; and where each test's begin."""
     target = tests.targets[first]
-    functions, sources, _ = regression.features.shape
-    nodes, rows = regression.responses.shape
+    functions = context.table.shape[1]
+    sources = len(context.values)
+    nodes, rows = context.peer_residuals.shape
+    lags = context.values.shape[1] - rows
     mediators = context.mediators[target]
-    groups = [term for term in chosen if term >= 0 and term % sources >= nodes]
-    most = (last - first) * (functions + 2 + len(groups)) + len(mediators)
+    groups = 0
+    for term in terms:
+        groups += term % sources >= nodes
+    most = (last - first) * (functions + 2 + groups) + len(mediators)
     columns = np.empty((most, rows), np.float32)
     bounds = np.zeros(last - first + 1, np.int64)
     count = 0
     for test in range(first, last):
         lag, source = divmod(tests.terms[test], sources)
         if lag > 0:
-            expected = context.expected[source, regression.lags - lag :][:rows]
+            expected = context.expected[source, lags - lag :][:rows]
             variance = dot(expected, expected) / rows
             if variance > 0:
-                _copy(expected, columns[count])
+                copy_into(columns[count], expected)
                 count += 1
             if variance > CURVED_EXPECTATION and tests.widths[test] > 1:
                 basis_at(context.table, expected, columns[count : count + functions])
                 count += functions
         if lag > 0 and source < nodes and _peer_noise(context, target, source, columns[count]):
             count += 1
-        for term in groups:
-            group_lag, group = divmod(term, sources)
-            if context.holds[group - nodes, source]:
-                _rest_of_group(context, group, source, regression.lags - group_lag, columns[count])
+        for k in range(len(terms)):
+            group_lag, group = divmod(terms[k], sources)
+            if orders[k] and group >= nodes and context.holds[group - nodes, source]:
+                _rest_of_group(context, group, source, lags - group_lag, columns[count])
                 count += 1
         bounds[test - first + 1] = count
     for mediator in mediators:
         if mediator >= 0:
-            _copy(context.values[mediator, regression.lags :], columns[count])
+            copy_into(columns[count], context.values[mediator, lags:])
             count += 1
     return columns[:count], bounds
 
 
-@compiled
+@in_place
 def _rest_of_group(context: Context, group: int, source: int, start: int, out: Array) -> None:
     """Write a group's value from position `start`, without the node or the group that it holds."""
     nodes = len(context.peer_slopes)
-    _copy(context.values[group, start:], out)
+    copy_into(out, context.values[group, start:])
     for node, share in enumerate(context.member_shares[group - nodes]):
         if node == source or (source >= nodes and context.holds[source - nodes, node]):
-            add_multiple(out, -share, context.values[node, start:])
+            add_multiple(out, -np.float64(share), context.values[node, start:])
 
 
-@compiled
-def _copy(series: Array, out: Array) -> None:
-    for t in range(len(out)):
-        out[t] = series[t]
-
-
-@compiled
+@in_place
 def _peer_noise(context: Context, target: int, source: int, out: Array) -> bool:
     """Write what its peers predict of a target's residual. Returns whether any peer counts.
 
     Peers that the source may drive too are left out: they would cancel an effect that all share.
     """
-    _copy(context.peer_predictions[target], out)
+    copy_into(out, context.peer_predictions[target])
     counted = 0
     for peer, slope in enumerate(context.peer_slopes[target]):
         if slope != 0 and context.may_drive[source, peer]:
-            add_multiple(out, -slope, context.peer_residuals[peer])
+            add_multiple(out, -np.float64(slope), context.peer_residuals[peer])
         elif slope != 0:
             counted += 1
     return counted > 0
 
 
-@compiled
+@in_place
+def _count_mediators(mediators: Array) -> int:
+    count = 0
+    for mediator in mediators:
+        count += mediator >= 0
+    return count
+
+
+@in_place
 def _add_mediators(context: Context, fit: Design, target: int, source: int) -> bool:
     """Bring in the present values that may pass the source's effect on. Returns whether any may.
 
@@ -308,7 +287,7 @@ def _add_mediators(context: Context, fit: Design, target: int, source: int) -> b
     in the target. An effect fades along a chain, and so the nearest of them all is never vetoed.
     """
     mediators = context.mediators[target]
-    count = int(np.count_nonzero(mediators >= 0))
+    count = _count_mediators(mediators)
     strengths = context.strengths[source]
     passes_on = False
     for k in range(count):
@@ -322,26 +301,26 @@ def _add_mediators(context: Context, fit: Design, target: int, source: int) -> b
     return added
 
 
-@compiled
+@in_place
 def _drop_colliders(context: Context, fit: Design, target: int, start: int, stop: int) -> None:
     """Take out each mediator that seems to create the dependence on a term: it is an effect."""
-    count = int(np.count_nonzero(context.mediators[target] >= 0))
+    count = _count_mediators(context.mediators[target])
     first = len(fit.columns) - 1 - count
-    share = nested_gains(fit, start, stop).sum() / fit.products[-1, -1]
+    share = nested_gains(fit, start, stop) / fit.products[-1, -1]
     for k in range(count):
         if fit.swept[first + k] and not context.surely_causes[target, k]:
             sweep_out(fit, first + k, first + k + 1)
-            without = nested_gains(fit, start, stop).sum() / fit.products[-1, -1]
+            without = nested_gains(fit, start, stop) / fit.products[-1, -1]
             if without < COLLIDER * share:
                 share = without
             else:
                 sweep_in(fit, first + k, first + k + 1)
 
 
-@compiled
+@in_place
 def _fit_term(fit: Design, start: int, stop: int, rows: float, slopes: Array) -> float:
     """Add some columns to a fit. Writes their slopes, and returns their chi-squared statistic."""
-    gain = nested_gains(fit, start, stop).sum()
+    gain = nested_gains(fit, start, stop)
     sweep_in(fit, start, stop)
     for column in range(start, stop):
         if fit.swept[column]:

@@ -1,0 +1,1 @@
+"""Stage 6: the test of each lagged term."""

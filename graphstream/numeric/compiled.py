@@ -47,7 +47,8 @@ def in_place(function: Function) -> Function:
 
 
 def _cached(function: Function, *, counts_references: bool) -> Function:
-    dispatcher = numba.njit(_nrt=counts_references, **_OPTIONS)(function)
+    options = _OPTIONS | {"_nrt": counts_references}
+    dispatcher = numba.njit(**options)(function)
     if dispatcher is not function:  # as it is under NUMBA_DISABLE_JIT
         with contextlib.suppress(RuntimeError):  # numba has found no folder
             dispatcher.enable_caching()

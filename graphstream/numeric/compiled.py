@@ -1,6 +1,7 @@
 """The decorator for hot loops: numba, cached on disk, with one note when it has to compile."""
 
 import contextlib
+import gc
 import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -59,11 +60,10 @@ class _Announcer(event.Listener):
     said = False
 
     def on_start(self, started: Any) -> None:
-        dispatcher = started.data["dispatcher"]
-        if self.said or not dispatcher.py_func.__module__.startswith("graphstream"):
+        if self.said or not _is_ours(started):
             return
         self.said = True
-        if dispatcher.stats.cache_path:
+        if started.data["dispatcher"].stats.cache_path:
             later = "Later runs load it from a cache."
         else:
             later = "To keep it for later runs, set NUMBA_CACHE_DIR to a writable folder."
@@ -73,4 +73,25 @@ class _Announcer(event.Listener):
         """Compilation ends without a note."""
 
 
+class _CollectorPause(event.Listener):
+    """The search for garbage takes a tenth of the time of compiling, and so waits for its end."""
+
+    paused_for: Any = None
+
+    def on_start(self, started: Any) -> None:
+        if gc.isenabled() and _is_ours(started):
+            self.paused_for = started.data["dispatcher"]
+            gc.disable()
+
+    def on_end(self, ended: Any) -> None:
+        if ended.data["dispatcher"] is self.paused_for:
+            self.paused_for = None
+            gc.enable()
+
+
+def _is_ours(compilation: Any) -> bool:
+    return bool(compilation.data["dispatcher"].py_func.__module__.startswith("graphstream"))
+
+
 event.register("numba:compile", _Announcer())
+event.register("numba:compile", _CollectorPause())

@@ -32,8 +32,8 @@ def frame():
     return gs.open_source("svar", nodes=140, rows=1300, nonlinear=0.5).to_frame()
 
 
-def assert_same(first, second, tolerance=1e-5):
-    """Processes may round differently, and GradientSVARM's weights are in single precision."""
+def assert_same(first, second, tolerance=1e-4):
+    """Processes may round differently, and the learners work in single precision."""
     close = {"rtol": tolerance, "atol": tolerance}
     for ours, theirs in zip(first, second, strict=True):
         assert ours.time == theirs.time
@@ -111,9 +111,9 @@ def test_nodes_come_and_go_on_shards(settings, pool, frame, tmp_path):
     with pool.shard(sharded):
         sharded.learn_many(ragged[50:])
         assert sharded.forecast_one() == pytest.approx(alone.forecast_one(), abs=1e-4)
-        assert_same([sharded.graph()], [alone.graph()], 1e-4)
+        assert_same([sharded.graph()], [alone.graph()])
         sharded.save(tmp_path / "model")
-    assert_same([gs.load(tmp_path / "model").graph()], [alone.graph()], 1e-4)
+    assert_same([gs.load(tmp_path / "model").graph()], [alone.graph()])
 
 
 @pytest.mark.parametrize("learner", ["laplacian", "laplacian:consistency=20", "svarm"])

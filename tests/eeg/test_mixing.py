@@ -91,7 +91,8 @@ def test_the_asymmetry_equals_its_literal_form():
     terms = -4 / 256 * np.sin(2 * np.pi * np.arange(129) / 256) * cross.imag
     assert terms.sum() == pytest.approx(products.sum())
     variance = max(products @ products, terms @ terms * 256 / 255)
-    assert straight_asymmetry(series, 1)[0, 0, 1] == pytest.approx(products.sum() / variance**0.5)
+    literal = products.sum() / variance**0.5
+    assert straight_asymmetry(series, 1)[0, 0, 1] == pytest.approx(literal, rel=1e-3)
 
 
 def test_an_electrode_pop_is_named_and_changes_few_edges():

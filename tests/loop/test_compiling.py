@@ -1,6 +1,12 @@
+import gc
 import os
 import subprocess
 import sys
+
+import numba
+import pytest
+
+from graphstream.numeric import compiled
 
 LOOP = """
 from graphstream.numeric.compiled import compiled
@@ -22,3 +28,18 @@ def test_a_loop_compiles_where_no_folder_for_the_cache_can_be_made(tmp_path):
     done = subprocess.run([sys.executable, "-c", code], check=True, **options)
     assert done.stdout.strip() == "42"
     assert "set NUMBA_CACHE_DIR" in done.stderr
+
+
+@pytest.mark.parametrize("collecting", [True, False])
+def test_compiling_leaves_the_garbage_collector_as_it_was_even_when_it_fails(collecting):
+    def unsupported(x):
+        return x.no_such_attribute
+
+    unsupported.__module__ = compiled.__name__
+    (gc.enable if collecting else gc.disable)()
+    try:
+        with pytest.raises(numba.TypingError):
+            numba.njit(unsupported)(1)
+        assert gc.isenabled() == collecting
+    finally:
+        gc.enable()

@@ -224,7 +224,7 @@ def test_a_statistic_is_the_smaller_of_the_robust_and_the_usual_score_test(seed)
         spreads = scores.T @ scores, parts.T @ parts * (shocks @ shocks) / rows
         both = [scores.sum(0) @ np.linalg.solve(spread, scores.sum(0)) for spread in spreads]
         literal.append(min(both) * (1 - controls.shape[1] / rows))
-    design = make_design(*weighted(regression, 0, [(term, 3)]), 0, len(y))
+    design = make_design(*weighted(regression, 0, [(term, 3)]), slice(0, len(y)))
     ours = significance.score_statistics(design, *design.starts, rows, 1.0)
     np.testing.assert_allclose(ours, literal, rtol=5e-3, atol=1e-3)
 
@@ -285,7 +285,7 @@ def test_the_rest_of_a_fit_is_taken_out_of_a_column_in_it():
     regression = evidence_of(simulated(nonlinear=0.6)).regression
     sources = regression.features.shape[1]
     columns, starts = weighted(regression, 0, [(sources + 1, 3), (sources + 2, 2)])
-    design = make_design(columns, starts, 0, columns.shape[1])
+    design = make_design(columns, starts, slice(0, columns.shape[1]))
     sweep_in(design, 0, starts[-1])
     part = np.empty(columns.shape[1], "f4")
     for column in range(starts[0], len(columns)):

@@ -146,9 +146,9 @@ def _test_groups(
         root = regression.roots[target]
         rest = sums[target : target + 1]
         columns, starts = weighted_columns(regression, target, terms[:count], widths, root, rest)
-        design = make_design(columns, starts, 0, len(root))
+        design = make_design(columns, starts, slice(0, len(root)))
         tested = design.starts[-1]
-        sweep_in(design, 0, tested)
+        sweep_in(design, starts[0], tested)
         rows = regression.counts[target]
         statistics[target] = score_statistics(design, tested, tested + 1, rows, 1.0)[0]
         if statistics[target] > 0:

@@ -113,7 +113,7 @@ def _test_targets(
         rows = regression.counts[target] * _keep_complete_rows(context.known, terms, orders, root)
         others, controls = _other_columns(context, tests, first, last, terms, orders)
         columns, starts = weighted_columns(regression, target, terms, widths, root, others)
-        design = make_design(columns, starts, 0, len(root))
+        design = make_design(columns, starts, slice(0, len(root)))
         for k in range(len(terms)):
             sweep_in(design, starts[k], starts[k] + orders[k])
 

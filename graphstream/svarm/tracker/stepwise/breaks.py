@@ -57,7 +57,7 @@ def strongest_break(
     usable = _usable_rows(root)
     shortest = _shortest_regime(columns, starts)
     _bound_influence(columns, starts[0], len(usable))
-    whole = _fit_rows(columns, starts, 0, len(root))
+    whole = _fit_rows(columns, starts, slice(0, len(root)))
     # Links at lag 0 swell in every crisis, and are none the less there afterwards. So their
     # episodes are not sought, and their hints are not used.
     sums = _running_sums(whole, usable, _grid(len(usable), shortest, is_lagged))
@@ -66,14 +66,14 @@ def strongest_break(
     if evidence <= (CHANGE_HINT if is_lagged else CHANGE_BAR) / 2:
         return 0.0, 0
 
-    earlier = _fit_rows(columns, starts, usable[start], usable[time])
-    later = _fit_rows(columns, starts, usable[time], len(root))
+    earlier = _fit_rows(columns, starts, slice(usable[start], usable[time]))
+    later = _fit_rows(columns, starts, slice(usable[time], len(root)))
     usable = usable[start:]
     before = _best_switch(earlier, later, usable, shortest)
     if before == 0:
         return 0.0, 0
-    earlier = _fit_rows(columns, starts, usable[0], usable[before])
-    later = _fit_rows(columns, starts, usable[before], len(root))
+    earlier = _fit_rows(columns, starts, slice(usable[0], usable[before]))
+    later = _fit_rows(columns, starts, slice(usable[before], len(root)))
     return _compare(earlier, later, before, len(usable) - before, compared), usable[before]
 
 
@@ -122,9 +122,9 @@ def _bound_influence(columns: Array, first: int, rows: int) -> None:
 
 
 @compiled
-def _fit_rows(columns: Array, starts: Array, first: int, stop: int) -> Design:
+def _fit_rows(columns: Array, starts: Array, rows: slice) -> Design:
     """The fit of all the terms on a range of rows."""
-    fit = make_design(columns, starts, first, stop)
+    fit = make_design(columns, starts, rows)
     sweep_in(fit, starts[0], starts[-1])
     return fit
 

@@ -66,7 +66,7 @@ def weighted_columns(
 
 
 @compiled
-def make_design(columns: Array, starts: Array, first: int, stop: int) -> Design:
+def make_design(columns: Array, starts: Array, rows: slice) -> Design:
     """The design of a range of rows, with the constant and the controls swept."""
     count = len(columns)
     design = Design(
@@ -78,7 +78,7 @@ def make_design(columns: Array, starts: Array, first: int, stop: int) -> Design:
         gains=np.empty(MOST_FUNCTIONS),
         scratch=np.empty((MOST_FUNCTIONS + 1) ** 2),
     )
-    _cross_products(columns, first, stop, design.products)
+    _cross_products(columns, rows, design.products)
     for column in range(count):
         design.sizes[column] = design.products[column, column]
     sweep_in(design, 0, starts[0])
@@ -86,18 +86,18 @@ def make_design(columns: Array, starts: Array, first: int, stop: int) -> Design:
 
 
 @in_place
-def _cross_products(columns: Array, start: int, stop: int, out: Array) -> None:
+def _cross_products(columns: Array, rows: slice, out: Array) -> None:
     """Of a range of rows. For a few long columns, blocks of 2 × 4 in registers beat BLAS."""
     count = len(columns)
     last = count - 1
     for a in range(0, count, 2):
-        upper = columns[a, start:stop]
-        lower = columns[min(a + 1, last), start:stop]
+        upper = columns[a, rows]
+        lower = columns[min(a + 1, last), rows]
         for b in range(a, count, 4):
-            first = columns[b, start:stop]
-            second = columns[min(b + 1, last), start:stop]
-            third = columns[min(b + 2, last), start:stop]
-            fourth = columns[min(b + 3, last), start:stop]
+            first = columns[b, rows]
+            second = columns[min(b + 1, last), rows]
+            third = columns[min(b + 2, last), rows]
+            fourth = columns[min(b + 3, last), rows]
             u1 = u2 = u3 = u4 = l1 = l2 = l3 = l4 = np.float32(0)
             for t in range(len(upper)):
                 u1 += upper[t] * first[t]

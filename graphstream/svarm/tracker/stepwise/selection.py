@@ -138,7 +138,7 @@ def _revise(
             continue
         root = regression.roots[target]
         columns, starts = weighted_columns(regression, target, terms, widths, root, no_others)
-        design = make_design(columns, starts, 0, len(root))
+        design = make_design(columns, starts, slice(0, len(root)))
         for k in range(len(terms)):
             sweep_in(design, design.starts[k], design.starts[k] + orders[k])
         before = orders.copy()

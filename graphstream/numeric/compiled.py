@@ -48,7 +48,7 @@ def in_place(function: Function) -> Function:
 
 
 def _cached(function: Function, *, counts_references: bool) -> Function:
-    options = _OPTIONS | {"_nrt": counts_references}
+    options: dict[str, Any] = _OPTIONS | {"_nrt": counts_references}
     dispatcher = numba.njit(**options)(function)
     if dispatcher is not function:  # as it is under NUMBA_DISABLE_JIT
         with contextlib.suppress(RuntimeError):  # numba has found no folder

@@ -7,6 +7,7 @@ noisy, and few. A score ranks, and asserts nothing.
 import numpy as np
 
 from graphstream.numeric import lapack
+from graphstream.numeric.compiled import compiled
 from graphstream.svarm.tracker import settings
 from graphstream.svarm.tracker.fitting import Fits, Options
 from graphstream.svarm.tracker.lagged.terms import Tests
@@ -37,21 +38,17 @@ def rank(fits: Fits, tests: Tests, options: Options) -> tuple[Array, Array]:
     return np.multiply(scores, options.prior > 0, dtype=float), kernel_weights
 
 
-def _squared_z_scores(fits: Fits) -> Array:
-    """(function, lag, target, node): what each lagged term adds to the target's other terms."""
-    nodes, _, _, count = fits.z_scores.shape
-    squares = np.square(fits.z_scores[..., :nodes].transpose(2, 1, 0, 3), order="C")
-    targets, places, terms = chosen_terms(fits.models)
-    lags, sources = np.divmod(terms, count)
-    single = (lags > 0) & (sources < nodes)
-    gains = fits.models.gains[targets[single], places[single]]
-    squares[:, lags[single] - 1, targets[single], sources[single]] += gains.T
-    return squares
-
-
 def lagged_odds(fits: Fits, options: Options) -> tuple[Array, Array]:
-    """`sparse_odds` of the lagged terms."""
-    return sparse_odds(_squared_z_scores(fits), options.basis.variances, _usual_count(fits))
+    """`sparse_odds` of what each lagged term adds to its target's other terms.
+
+    The chosen terms' own statistics are written into the screen's z-scores, as their last use.
+    """
+    targets, places, terms = chosen_terms(fits.models)
+    lags, sources = np.divmod(terms, len(fits.sources.values))
+    gains = fits.models.gains[targets, places][lags > 0]
+    cells = targets[lags > 0], lags[lags > 0] - 1, slice(None), sources[lags > 0]
+    fits.z_scores[cells] = np.sqrt(fits.z_scores[cells] ** 2 + gains)
+    return sparse_odds(fits.z_scores, options.basis.variances, _usual_count(fits))
 
 
 def _usual_count(fits: Fits) -> float:
@@ -87,8 +84,8 @@ def _present_chances(fits: Fits, tests: Tests) -> Array:
     at_once = tests.terms < len(causes)
     given_neighbours[tests.terms[at_once], tests.targets[at_once]] = tests.gains[at_once]
     causes[tests.terms[at_once], tests.targets[at_once]] = True
-    given = _chance_of_link(given_neighbours, rows)
-    alone = _chance_of_link(rows * np.square(correlation_of(peers.responses * peers.roots)), rows)
+    given = _chance_of_link(np.sqrt(given_neighbours), rows)
+    alone = _chance_of_link(rows**0.5 * correlation_of(peers.responses * peers.roots), rows)
 
     linked = given + settings.MARGINAL_SHARE * (1 - given) * alone
     this_way, other_way, undecided = settings.ARROW_CHANCES
@@ -99,9 +96,9 @@ def _present_chances(fits: Fits, tests: Tests) -> Array:
     return chances
 
 
-def _chance_of_link(statistics: Array, rows: float) -> Array:
-    """From (source, target) chi-squared statistics with one degree of freedom."""
-    odds, _ = sparse_odds(statistics[None, None], np.ones((1, 1)), rows)
+def _chance_of_link(z_scores: Array, rows: float) -> Array:
+    """Of each cell of a square table."""
+    odds, _ = sparse_odds(z_scores[:, None, None].copy(), np.ones((1, 1)), rows)
     chances: Array = 1 / (1 + np.exp(np.maximum(-odds.T, _LEAST_LOG)))
     return chances
 
@@ -118,45 +115,59 @@ def _density(nodes: int) -> float:
     return min(0.2, 2 / nodes)
 
 
-def sparse_odds(squares: Array, spectra: Array, rows: float) -> tuple[Array, Array]:
+def sparse_odds(z_scores: Array, spectra: Array, rows: float) -> tuple[Array, Array]:
     """(source, target) log odds of an edge by empirical Bayes, and the weight of each kernel.
 
-    `squares` holds the (function, lag, target, source) squared z-scores, and `spectra` how each
-    kernel shares its variance among the functions. The network itself tells which kernels, lags and
-    sizes of effect are usual.
+    `z_scores` are by (target, lag, function, source), and `spectra` say how each kernel shares its
+    variance among the functions. A kind of edge is a size of effect, a kernel and a lag. The
+    network itself tells which kinds are usual.
     """
-    functions, lags, nodes, _ = squares.shape
+    nodes, lags, functions, _ = z_scores.shape
     signals = (rows * settings.EFFECT_SIZES[:, None, None] * spectra).reshape(-1, functions)
+    gains = (signals / (1 + signals) / 2).astype(np.float32)
+    costs = (np.log1p(signals).sum(1) / 2).astype(np.float32)
     odds = np.empty((nodes, nodes), np.float32)
     # The targets are taken in parts that fit the cache. The first is enough to learn the weights.
     parts = min(nodes**2 // _ENOUGH_PAIRS + 1, nodes)
     for part in range(parts):
-        ratios, logs = _likelihood_ratios(squares[:, :, part::parts], signals)
+        targets = np.arange(part, nodes, parts)
+        ratios, logs = _log_ratios(z_scores, targets, gains, costs)
+        np.exp(ratios, out=ratios)
         if part == 0:
-            is_pair = np.arange(0, nodes, parts)[:, None] != np.arange(nodes)
+            is_pair = targets[:, None] != np.arange(nodes)
             weights = _learn_weights(ratios, logs, is_pair.ravel(), lags, _density(nodes))
         logs += np.log(weights.astype(np.float32) @ ratios)
-        odds[part::parts] = logs.reshape(-1, nodes)
+        odds[targets] = logs.reshape(-1, nodes)
     odds -= np.log1p(-weights.sum())
     by_kernel = weights.reshape(len(settings.EFFECT_SIZES), -1, lags).sum((0, 2))
     return odds.T, by_kernel / by_kernel.sum()
 
 
-def _likelihood_ratios(squares: Array, signals: Array) -> tuple[Array, Array]:
-    """Of each kind of edge, against none, for each pair; and the log of what each was divided by.
-
-    A kind is a row of `signals`, the functions' variances over that of their noise, and a lag.
-    """
-    functions, lags, _, _ = squares.shape
-    gains = (signals / (1 + signals) / 2).astype(np.float32)
-    costs = (np.log1p(signals).sum(1) / 2).astype(np.float32)
-    logs = np.dot(gains, squares.reshape(functions, -1))
-    logs -= costs[:, None]
-    logs = logs.reshape(len(signals) * lags, -1)
-    largest = logs.max(0, initial=0)
-    np.maximum(logs, largest + _LEAST_LOG, out=logs)
-    logs -= largest
-    return np.exp(logs, out=logs), largest
+@compiled
+def _log_ratios(z_scores: Array, targets: Array, gains: Array, costs: Array) -> tuple[Array, Array]:
+    """The (kinds, pairs) log likelihood ratios of an edge, less each pair's largest; and those."""
+    nodes, lags, functions, _ = z_scores.shape
+    ratios = np.empty((len(gains) * lags, len(targets) * nodes), np.float32)
+    largest = np.zeros(len(targets) * nodes, np.float32)
+    for at, target in enumerate(targets):
+        best = largest[at * nodes :]
+        for kind in range(len(ratios)):
+            shape, lag = divmod(kind, lags)
+            logs = ratios[kind, at * nodes :]
+            for source in range(nodes):
+                logs[source] = -costs[shape]
+            for function in range(functions):
+                gain = gains[shape, function]
+                scores = z_scores[target, lag, function]
+                for source in range(nodes if gain else 0):
+                    logs[source] += gain * scores[source] * scores[source]
+            for source in range(nodes):
+                best[source] = max(best[source], logs[source])
+        for kind in range(len(ratios)):
+            logs = ratios[kind, at * nodes :]
+            for source in range(nodes):
+                logs[source] = max(logs[source] - best[source], np.float32(_LEAST_LOG))
+    return ratios, largest
 
 
 def _learn_weights(ratios: Array, logs: Array, is_pair: Array, lags: int, density: float) -> Array:

@@ -38,6 +38,7 @@ _NEGATIVE_SHARE = 0.9  # of the partial correlations; sampling noise hides a few
 
 # The screen that spares most data a full eigendecomposition. It errs towards doing one.
 _SCREENED_FROM = 32  # nodes: fewer cost little anyway
+_NULL_IN_SINGLE = 1e-4  # an eigenvalue that rounding could have made of a null one
 _INVERSE_ITERATIONS = 12
 _SAME_SIGN = 0.7  # the share of the members of the weakest combination; a reference has nearly 1
 
@@ -67,12 +68,12 @@ def find_constraints(values: Array, centre: Array, spread: Array) -> Constraints
         return Constraints(np.zeros((0, 2), int), bound, redundant)
     steps /= np.sqrt(np.einsum("ti,ti->i", steps, steps))
     twins = _twins(steps.T)
-    distinct = np.setdiff1d(np.arange(len(nodes)), twins[:, 1])
+    distinct = np.delete(np.arange(len(nodes)), twins[:, 1])
     if 2 < len(distinct) < len(steps) - _SPARE_STEPS:
         if len(twins):
             steps = steps[:, distinct]
-        similarity = steps.T @ steps
-        if len(distinct) < _SCREENED_FROM or _may_be_bound(similarity):
+        if len(distinct) < _SCREENED_FROM or _may_be_bound(steps):
+            similarity = steps.T @ steps
             bound[nodes[distinct]] = _bound(similarity, len(steps))
             members = bound[nodes[distinct]]
             if members.any():
@@ -159,21 +160,22 @@ def _twins(series: Array) -> Array:
     return twins[np.lexsort((twins[:, 1], twins[:, 0]))]
 
 
-def _may_be_bound(similarity: Array) -> bool:
-    """Whether `_bound` may find something, for the price of a Cholesky factor.
+def _may_be_bound(steps: Array) -> bool:
+    """Whether `_bound` may find something, for the price of a Cholesky factor in single precision.
 
     The factor fails if an eigenvalue is all but null. Otherwise inverse iteration finds the
     combination of least variance, whose members have one sign under a common reference.
     """
-    nodes = len(similarity)
-    shifted = similarity.copy()
-    shifted[np.diag_indices(nodes)] -= _EXACT
-    factor, failed = lapack.dpotrf(shifted.T, clean=False, overwrite_a=True)
+    nodes = steps.shape[1]
+    rounded = steps.astype(np.float32)
+    shifted = rounded.T @ rounded
+    shifted[np.diag_indices(nodes)] -= _NULL_IN_SINGLE
+    factor, failed = lapack.spotrf(shifted.T, clean=False, overwrite_a=True)
     if failed:
         return True
     weakest = 1 + np.random.default_rng(0).standard_normal(nodes)
     for _ in range(_INVERSE_ITERATIONS):
-        weakest, _ = lapack.dpotrs(factor, weakest)
+        weakest, _ = lapack.spotrs(factor, weakest)
         weakest /= np.linalg.norm(weakest)
     loadings = weakest[np.square(weakest) > _REFERENCE_LOADING / nodes]
     positive = float(np.mean(loadings > 0))

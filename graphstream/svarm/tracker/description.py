@@ -308,10 +308,9 @@ def _group_arrays(fits: Fits, effects: _Effects) -> dict[str, Array]:
     used, numbers = np.unique(effects.source, return_inverse=True)
     values = fits.sources.values
     members = []
-    for source in used.tolist():
+    for source, centrality in zip(used, np.abs(values[used] @ values.T), strict=True):
         group = np.flatnonzero(fits.sources.loadings[source - nodes])
-        centrality = np.abs(values[group] @ values[source])
-        members.append(group[np.argsort(-centrality, kind="stable")].tolist())
+        members.append(group[np.argsort(-centrality[group], kind="stable")].tolist())
     measures = effects.weight, effects.sign, effects.p_value, effects.q_value
     return group_arrays(members, numbers, effects.target, effects.lag, *measures)
 

@@ -1,5 +1,6 @@
 """Stages 1 to 5: from a window of rows to each target's lagged model and the network at lag 0."""
 
+import statistics
 from typing import NamedTuple
 
 import numpy as np
@@ -47,6 +48,7 @@ class Fits(NamedTuple):
     z_scores: Array  # the screen of the models' residuals
     changes: Changes
     present: Present
+    usual_count: float  # the median of the targets' effective numbers of rows, and at least 1
 
 
 def fit_models(values: Array, gaps: Array, options: Options) -> Fits:
@@ -70,7 +72,8 @@ def fit_models(values: Array, gaps: Array, options: Options) -> Fits:
         seeks_curves=options.instantaneous,
         mixed=options.mixed,
     )
-    return Fits(series, sources, constraints, regression, *selection, changes, present)
+    usual_count = max(statistics.median(regression.counts.tolist()), 1.0)
+    return Fits(series, sources, constraints, regression, *selection, changes, present, usual_count)
 
 
 def fit_lagged(

@@ -104,7 +104,8 @@ def prepare_series(
 
 def _standardized(values: Array) -> tuple[Array, Array, Array]:
     centre, spread = fit_scale(values)
-    deviations = np.clip(standardize(values, centre, spread), -_FURTHEST, _FURTHEST)
+    deviations = standardize(values, centre, spread)
+    np.clip(deviations, -_FURTHEST, _FURTHEST, out=deviations)
     return centre, spread, np.ascontiguousarray(deviations.T, np.float32)
 
 

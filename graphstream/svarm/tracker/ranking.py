@@ -27,7 +27,7 @@ def rank(fits: Fits, tests: Tests, options: Options) -> tuple[Array, Array]:
     if len(odds) <= settings.DENSE_NODES:
         # The dense reading shares its rows among all targets, so it is stale where a pair changed.
         share = np.where(_replaced_pairs(fits), 1, settings.SPARSE_SHARE)
-        dense = dense_odds(fits.regression, _usual_roots(fits), _usual_count(fits))
+        dense = dense_odds(fits.regression, _usual_roots(fits), fits.usual_count)
         odds = share * odds + (1 - share) * dense
     with np.errstate(divide="ignore"):
         odds += np.log(options.prior)
@@ -48,11 +48,7 @@ def lagged_odds(fits: Fits, options: Options) -> tuple[Array, Array]:
     gains = fits.models.gains[targets, places][lags > 0]
     cells = targets[lags > 0], lags[lags > 0] - 1, slice(None), sources[lags > 0]
     fits.z_scores[cells] = np.sqrt(fits.z_scores[cells] ** 2 + gains)
-    return sparse_odds(fits.z_scores, options.basis.variances, _usual_count(fits))
-
-
-def _usual_count(fits: Fits) -> float:
-    return max(float(np.median(fits.regression.counts)), 1.0)
+    return sparse_odds(fits.z_scores, options.basis.variances, fits.usual_count)
 
 
 def _usual_roots(fits: Fits) -> Array:
@@ -77,7 +73,7 @@ def _replaced_pairs(fits: Fits) -> Array:
 
 def _present_chances(fits: Fits, tests: Tests) -> Array:
     """The (source, target) chance of an edge at lag 0."""
-    rows = _usual_count(fits)
+    rows = fits.usual_count
     peers = fits.present.peers.regression
     given_neighbours = fits.present.links.statistics.astype(np.float32)
     causes = fits.present.arrows.causes.copy()

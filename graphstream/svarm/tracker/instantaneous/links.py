@@ -99,7 +99,7 @@ def _screen_pairs(peers: Peers) -> tuple[Array, Array]:
     variances = squares @ squares.T  # about the number of rows that a pair shares
     variances = np.maximum(variances, FEWEST_ROWS)
 
-    weighted = residuals * regression.roots
+    weighted = np.multiply(residuals, regression.roots, out=squares)
     totals = np.maximum(np.einsum("it,it->i", regression.roots, regression.roots), 1e-30)
     noise = np.maximum(np.sqrt(np.einsum("it,it->i", weighted, weighted) / totals), 1e-3)
     scaled_slopes = peers.slopes * noise / noise[:, None]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphstream.numeric import cores
-from graphstream.numeric.compiled import compiled
+from graphstream.numeric.compiled import compiled, in_place
 from graphstream.svarm.tracker import settings
 from graphstream.svarm.tracker.settings import MOST_TERMS, SHORTEST_REGIME
 from graphstream.svarm.tracker.stepwise.breaks import strongest_break
@@ -20,7 +20,7 @@ from graphstream.svarm.tracker.stepwise.regression import (
     effective_rows,
     list_chosen,
 )
-from graphstream.svarm.tracker.stepwise.screen import best_orders, screen
+from graphstream.svarm.tracker.stepwise.screen import Margins, empty_margins, screen, write_margins
 from graphstream.svarm.tracker.stepwise.selection import (
     Selection,
     chi_squared_bars,
@@ -91,13 +91,19 @@ def find_breaks(regression: Regression, models: Models, targets: Array) -> tuple
     p_value = settings.FALSE_NOVELTIES / count_terms(regression)
     smoothest = regression._replace(features=regression.features[: settings.GLANCED_FUNCTIONS])
     bars = chi_squared_bars(len(smoothest.features), p_value)
+    first_term = regression.first_lag * regression.features.shape[1]  # of the screen
     statistics = np.full(len(targets), np.nan)
     rows = np.zeros(len(targets), np.int64)
 
     def search(first: int, last: int) -> None:
         some = slice(first, last)
         recent = screen(smoothest, models.residuals, targets[some], recent_start)
-        _search(regression, models, targets[some], recent, bars, statistics[some], rows[some])
+        handicaps = regression.handicaps[targets[some]]
+        chosen = models.terms[targets[some]] - first_term
+        newest = np.full((len(recent), 2), -1)
+        _write_newest(recent, bars, handicaps, chosen, empty_margins(recent), newest)
+        newest[newest[:, 0] >= 0, 0] += first_term
+        _search(regression, models, targets[some], newest, statistics[some], rows[some])
 
     cores.share(search, len(targets))
     return statistics, rows
@@ -108,8 +114,7 @@ def _search(
     regression: Regression,
     models: Models,
     targets: Array,
-    recent: Array,
-    bars: Array,
+    newest: Array,
     statistics: Array,
     rows: Array,
 ) -> None:
@@ -120,9 +125,8 @@ def _search(
     of_others = np.empty(MOST_TERMS + 1, np.bool_)
     for at, target in enumerate(targets):
         count = list_chosen(models, target, terms, widths)
-        terms[count], widths[count] = _newest_term(
-            regression, target, terms[:count], recent[at], bars
-        )
+        terms[count] = newest[at, 0]
+        widths[count] = newest[at, 1]
         count += terms[count] >= 0
         is_driven = False
         for k in range(count):
@@ -137,21 +141,23 @@ def _search(
             statistics[at], rows[at] = strongest_break(columns, starts, root, of_others, is_lagged)
 
 
-@compiled
-def _newest_term(
-    regression: Regression, target: int, chosen: Array, recent: Array, bars: Array
-) -> tuple[int, int]:
-    """The term outside the model that shows best in the latest rows, or −1; and its order."""
-    sources = regression.features.shape[1]
-    first_term = regression.first_lag * sources  # the screen's numbers start there
-    margins, orders = best_orders(recent, bars)
-    for term in chosen:
-        if term >= first_term:
-            margins[term - first_term] = -np.inf
-    best = -1
-    best_margin = np.float32(0)
-    for at in range(len(margins)):
-        if margins[at] > best_margin and regression.handicaps[target, at % sources] < np.inf:
-            best = at
-            best_margin = margins[at]
-    return first_term + best if best >= 0 else -1, int(orders[best])
+@in_place
+def _write_newest(
+    recent: Array, bars: Array, handicaps: Array, chosen: Array, margins: Margins, out: Array
+) -> None:
+    """Each target's term that is not `chosen` and shows best in the latest rows, and its order.
+
+    Terms go by their numbers in the screen. Where none passes the bars, nothing is written.
+    """
+    sources = handicaps.shape[1]
+    for target in range(len(recent)):
+        write_margins(recent[target], bars, margins)
+        for term in chosen[target]:
+            if term >= 0:
+                margins.best[term] = -np.inf
+        best = np.float32(0)
+        for term in range(len(margins.best)):
+            if margins.best[term] > best and handicaps[target, term % sources] < np.inf:
+                best = margins.best[term]
+                out[target, 0] = term
+                out[target, 1] = margins.orders[term]

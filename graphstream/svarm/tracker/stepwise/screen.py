@@ -5,6 +5,7 @@ scores, over the deviation of that sum.
 """
 
 import functools
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc
@@ -109,20 +110,33 @@ def _divide(totals: Array, variances: Array, of_scores: Array, of_features: Arra
                 sums[source] *= scales[source]
 
 
-@compiled
-def best_orders(z_scores: Array, bars: Array) -> tuple[Array, Array]:
-    """For each term of one target, its best margin over the bars, and the order that has it."""
+class Margins(NamedTuple):
+    """How each screened term of one target stands against the bars of its orders."""
+
+    best: Array  # (terms,) the largest margin
+    orders: Array  # (terms,) the order that has it
+    totals: Array  # (sources,) room for the work
+
+
+def empty_margins(z_scores: Array) -> Margins:
+    """For `write_margins` to fill, for one target of this screen at a time."""
+    _, lags, _, sources = z_scores.shape
+    best = np.empty(lags * sources, np.float32)
+    return Margins(best, np.empty(len(best), np.int32), np.empty(sources, np.float32))
+
+
+@in_place
+def write_margins(z_scores: Array, bars: Array, out: Margins) -> None:
+    """From one target's (lags, functions, sources) z-scores."""
     lags, functions, sources = z_scores.shape
-    margins = np.empty(lags * sources, np.float32)
-    orders = np.empty(lags * sources, np.int32)
-    totals = np.empty(sources, np.float32)
+    totals = out.totals
     for lag in range(lags):
-        best = margins[lag * sources :]
-        order = orders[lag * sources :]
+        best = out.best[lag * sources :]
+        orders = out.orders[lag * sources :]
         for source in range(sources):
             totals[source] = 0
             best[source] = -np.inf
-            order[source] = 1
+            orders[source] = 1
         for function in range(functions):
             bar = np.float32(bars[function])
             scores = z_scores[lag, function]
@@ -130,8 +144,7 @@ def best_orders(z_scores: Array, bars: Array) -> tuple[Array, Array]:
                 totals[source] += scores[source] * scores[source]
                 if totals[source] - bar > best[source]:
                     best[source] = totals[source] - bar
-                    order[source] = function + 1
-    return margins, orders
+                    orders[source] = function + 1
 
 
 def screened_p_values(z_scores: Array, bars: Array, shares: Array) -> tuple[Array, Array]:
@@ -142,31 +155,35 @@ def screened_p_values(z_scores: Array, bars: Array, shares: Array) -> tuple[Arra
     targets, lags, _, sources = z_scores.shape
     p_values = np.ones((targets, (lags + 1) * sources))
     orders = np.ones(p_values.shape, np.int8)
-    _look_up(z_scores, bars, _tails(len(shares)), shares, p_values, orders)
+    tails = _tails(tuple(shares.tolist()))
+    _look_up(z_scores, bars, tails, empty_margins(z_scores), p_values, orders)
     return p_values, orders
 
 
 @functools.cache
-def _tails(functions: int) -> Array:
-    """The chi-squared tail for 1, 2, ... degrees of freedom, by the statistic's square root."""
+def _tails(shares: tuple[float, ...]) -> Array:
+    """The chi-squared tail of each order over its share, by the statistic's square root."""
     roots = np.arange(_TABLED_DEVIATIONS * _CELLS_IN_A_DEVIATION + 1) / _CELLS_IN_A_DEVIATION
-    tails: Array = chdtrc(np.arange(1, functions + 1)[:, None], roots**2)
+    degrees = np.arange(1, len(shares) + 1)[:, None]
+    tails: Array = chdtrc(degrees, roots**2) / np.maximum(shares, 1e-30)[:, None]
     return tails
 
 
-@compiled
+@in_place
 def _look_up(
-    z_scores: Array, bars: Array, tails: Array, shares: Array, p_values: Array, orders: Array
+    z_scores: Array, bars: Array, tails: Array, margins: Margins, p_values: Array, orders: Array
 ) -> None:
     sources = z_scores.shape[3]
     last = tails.shape[1] - 2
     for target in range(len(z_scores)):
-        margins, best = best_orders(z_scores[target], bars)
-        for at in range(len(margins)):
-            row = best[at] - 1
-            position = np.sqrt(max(0.0, margins[at] + bars[row])) * _CELLS_IN_A_DEVIATION
-            cell = int(position) if position < last else last
-            beyond = min(position - cell, 1.0)
-            tail = tails[row, cell] + beyond * (tails[row, cell + 1] - tails[row, cell])
-            p_values[target, sources + at] = min(tail / shares[row], 1.0)
-            orders[target, sources + at] = best[at]
+        write_margins(z_scores[target], bars, margins)
+        lagged_p_values = p_values[target, sources:]
+        lagged_orders = orders[target, sources:]
+        for at in range(len(margins.best)):
+            row = np.uint32(margins.orders[at] - 1)
+            statistic = max(np.float32(0), margins.best[at] + np.float32(bars[row]))
+            position = min(np.float32(last), np.sqrt(statistic) * np.float32(_CELLS_IN_A_DEVIATION))
+            cell = np.uint32(position)
+            step = tails[row, cell + np.uint32(1)] - tails[row, cell]
+            lagged_p_values[at] = min(tails[row, cell] + (position - cell) * step, 1.0)
+            lagged_orders[at] = margins.orders[at]

@@ -35,8 +35,8 @@ from graphstream.svarm.tracker.stepwise.design import (
     weighted_columns,
 )
 from graphstream.svarm.tracker.stepwise.regression import Models, Regression, list_chosen, no_models
-from graphstream.svarm.tracker.stepwise.screen import best_orders, screen
-from graphstream.svarm.tracker.stepwise.vectors import add_multiple
+from graphstream.svarm.tracker.stepwise.screen import Margins, empty_margins, screen, write_margins
+from graphstream.svarm.tracker.stepwise.vectors import add_multiple, copy_into
 from graphstream.typing import Array
 
 
@@ -52,6 +52,14 @@ class Bars(NamedTuple):
 
     new: Array
     kin: Array  # for a source that is in already, or for the target itself
+
+
+class _Candidates(NamedTuple):
+    """The terms of one target's design."""
+
+    terms: Array
+    widths: Array  # the functions that are tried
+    orders: Array  # and those that are in the model
 
 
 def order_shares(functions: int) -> Array:
@@ -95,10 +103,11 @@ def select(regression: Regression, selection: Selection, targets: Array) -> None
 
     def select_some(first: int, last: int) -> None:
         changing = targets[first:last]
-        _revise(regression, selection, changing, bars, True)
+        margins = empty_margins(selection.z_scores)
+        _revise(regression, selection, changing, bars, margins, True)
         selection.z_scores[changing] = screen(regression, selection.models.residuals, changing)
         for _ in range(settings.ROUNDS):
-            changing = changing[_revise(regression, selection, changing, bars, False)]
+            changing = changing[_revise(regression, selection, changing, bars, margins, False)]
             if not len(changing):
                 break
             _screen_again(regression, selection, changing)
@@ -119,7 +128,12 @@ def _screen_again(regression: Regression, selection: Selection, targets: Array) 
 
 @compiled
 def _revise(
-    regression: Regression, selection: Selection, targets: Array, bars: Bars, refit: bool
+    regression: Regression,
+    selection: Selection,
+    targets: Array,
+    bars: Bars,
+    margins: Margins,
+    refit: bool,
 ) -> Array:
     """One round of stepwise selection. Returns whether each target's model has changed.
 
@@ -128,12 +142,20 @@ def _revise(
     models = selection.models
     changed = np.zeros(len(targets), np.bool_)
     no_others = np.empty((0, regression.roots.shape[1]), np.float32)
+    room = np.empty((3, MOST_TERMS + CANDIDATES), np.int64)
+    listed = _Candidates(room[0], room[1], room[2])
     for at, target in enumerate(targets):
         if regression.counts[target] < FEWEST_ROWS:
             continue
-        if not refit and _count_selected(regression, models, target) >= regression.enough_terms:
-            continue
-        terms, widths, orders = _candidates(regression, selection, target, bars, refit)
+        count = list_chosen(models, target, listed.terms, listed.orders)
+        for k in range(count):
+            listed.widths[k] = listed.orders[k]
+        if not refit:
+            write_margins(selection.z_scores[target], bars.new, margins)
+            count = _add_candidates(regression, target, margins, bars, listed, count)
+        terms = listed.terms[:count]
+        widths = listed.widths[:count]
+        orders = listed.orders[:count]
         if not refit and _same(widths, orders):
             continue
         root = regression.roots[target]
@@ -151,14 +173,6 @@ def _revise(
 
 
 @in_place
-def _count_selected(regression: Regression, models: Models, target: int) -> int:
-    count = 0
-    for term in models.terms[target]:
-        count += term >= regression.first_lag * regression.features.shape[1]
-    return count
-
-
-@in_place
 def _same(first: Array, second: Array) -> bool:
     for k in range(len(first)):  # noqa: SIM110, since numba has no generator expressions
         if first[k] != second[k]:
@@ -166,40 +180,42 @@ def _same(first: Array, second: Array) -> bool:
     return True
 
 
-@compiled
-def _candidates(
-    regression: Regression, selection: Selection, target: int, bars: Bars, refit: bool
-) -> tuple[Array, Array, Array]:
-    """The chosen terms and the most promising others: their numbers, widths and present orders."""
+@in_place
+def _add_candidates(
+    regression: Regression, target: int, margins: Margins, bars: Bars, out: _Candidates, chosen: int
+) -> int:
+    """Widen the `chosen` terms that promise more, and list the most promising others after them.
+
+    Returns how many terms there are in all.
+    """
     functions, sources, _ = regression.features.shape
-    terms = np.empty(MOST_TERMS + CANDIDATES, np.int64)
-    widths = np.empty(len(terms), np.int64)
-    orders = np.zeros(len(terms), np.int64)
-    chosen = list_chosen(selection.models, target, terms, orders)
-    for k in range(chosen):
-        widths[k] = orders[k]
-    if refit:
-        return terms[:chosen], widths[:chosen], orders[:chosen]
-
-    margins, suggested = best_orders(selection.z_scores[target], bars.new)
-    kin_bonus = bars.new[0] - bars.kin[0]
-    handicaps = regression.handicaps[target].copy()
-    for term in terms[:chosen]:
-        handicaps[term % sources] = regression.handicaps[target, term % sources] - kin_bonus
-    for start in range(0, len(margins), sources):
-        add_multiple(margins[start : start + sources], -1.0, handicaps)
-
     first_term = regression.first_lag * sources  # the screen's numbers start there
+    selected = 0
+    for term in out.terms[:chosen]:
+        selected += term >= first_term
+    if selected >= regression.enough_terms:
+        return chosen
+
+    handicaps = margins.totals  # which are not needed any more
+    copy_into(handicaps, regression.handicaps[target])
+    kin_bonus = bars.new[0] - bars.kin[0]
+    for term in out.terms[:chosen]:
+        handicaps[term % sources] = regression.handicaps[target, term % sources] - kin_bonus
+    for start in range(0, len(margins.best), sources):
+        add_multiple(margins.best[start : start + sources], -1.0, handicaps)
+
     for k in range(chosen):
-        if terms[k] >= first_term:
-            if margins[terms[k] - first_term] > -SCREEN_SLACK:
-                widths[k] = functions
-            margins[terms[k] - first_term] = -np.inf
-    count = chosen + _most_promising(margins, terms[chosen : chosen + CANDIDATES])
+        at = out.terms[k] - first_term
+        if at >= 0:
+            if margins.best[at] > -SCREEN_SLACK:
+                out.widths[k] = functions
+            margins.best[at] = -np.inf
+    count = chosen + _most_promising(margins.best, out.terms[chosen : chosen + CANDIDATES])
     for k in range(chosen, count):
-        widths[k] = functions if suggested[terms[k]] > 1 else 1
-        terms[k] += first_term
-    return terms[:count], widths[:count], orders[:count]
+        out.widths[k] = functions if margins.orders[out.terms[k]] > 1 else 1
+        out.orders[k] = 0
+        out.terms[k] += first_term
+    return count
 
 
 @in_place

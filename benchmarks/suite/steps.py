@@ -31,6 +31,17 @@ def rows(nodes=100, count=8000, few=200):
         work = f"`KernelSVARM.{method}`, {nodes} nodes, a row"
         faster(work, time / count, "`feature_gradient`", base / few, least)
 
+    model = gs.KernelSVARM()
+    model.learn_many(frame)
+
+    def refresh():
+        model.learn_one(records[0])
+        model.graph()
+
+    [time] = best(refresh)
+    work = f"`KernelSVARM.graph()`, {nodes} nodes, a full window"
+    within(work, time, "a row of `feature_gradient`", base / few, 50)
+
 
 def pipelines():
     for nodes, few in ((16, 300), (100, 25)):

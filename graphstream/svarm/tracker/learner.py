@@ -20,7 +20,7 @@ from graphstream.core.regularizer import Regularizer, as_regularizer
 from graphstream.core.source import Source
 from graphstream.core.traits import Traits
 from graphstream.errors import GraphstreamError, check_flag, check_number
-from graphstream.numeric import cores, limits
+from graphstream.numeric import cores, heap, limits
 from graphstream.numeric.var import fit_var
 from graphstream.svarm.features.basis import Basis, make_basis
 from graphstream.svarm.features.names import feature_names
@@ -274,6 +274,7 @@ class KernelSVARM(Learner):
 
     def _cores(self) -> contextlib.AbstractContextManager[Any]:
         """BLAS keeps to one thread, and a large network's targets are shared among the cores."""
+        heap.keep_freed_memory()
         rows = min(self._memory.count, self._graph_span)
         return cores.spread(max(rows * len(self._nodes) ** 2, 2**20))
 

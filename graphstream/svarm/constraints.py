@@ -208,5 +208,6 @@ def _bound(similarity: Array, rows: int) -> Array:
     sizes = np.sqrt(np.diag(precision))
     partial = -precision / np.outer(sizes, sizes)
     standard_error = 1 / np.sqrt(rows - nodes)
-    negative = partial[np.triu_indices(len(sizes), 1)] < -standard_error
+    least = 1 / len(sizes)  # what a reference gives when half of its channels are lost
+    negative = partial[np.triu_indices(len(sizes), 1)] < -max(standard_error, least)
     return exact | members if negative.mean() > _NEGATIVE_SHARE else exact

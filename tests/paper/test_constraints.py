@@ -65,4 +65,15 @@ def test_the_screen_passes_a_reference_among_many_series_on(channels, rounding):
 
 def test_the_screen_spares_a_market_the_full_search():
     values = noise(61)
-    assert not _may_be_bound(np.corrcoef((values[:, 1:] + values[:, :1]).T))
+    steps = values[:, 1:] + values[:, :1]
+    assert not _may_be_bound(steps / np.linalg.norm(steps, axis=0))
+
+
+def test_a_few_series_with_faintly_negative_partial_correlations_are_no_reference():
+    precision = np.full((5, 5), 0.12) + 0.88 * np.eye(5)
+    random = np.random.default_rng(0)
+    walks = [
+        random.multivariate_normal(np.zeros(5), np.linalg.inv(precision), 250).cumsum(0)
+        for _ in range(20)
+    ]
+    assert not any(find_constraints(walk, np.zeros(5), np.ones(5)).bound.any() for walk in walks)

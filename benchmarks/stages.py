@@ -18,6 +18,7 @@ from trust import NOISES, learned, structural_var
 import graphstream as gs
 from graphstream import evaluation
 from graphstream.numeric import autoregression
+from graphstream.svarm import tracker
 from graphstream.svarm.tracker import prepare, settings
 from graphstream.svarm.tracker.instantaneous import links, network
 from graphstream.svarm.tracker.lagged import context
@@ -122,7 +123,7 @@ def switched_off():
         "Bursts left out": patch(settings, "BURST_POWER", np.inf),
         "Seasons and levels": patch(autoregression, "explain_slow_parts", lambda x, _: 0 * x),
         "Volatility weights": patch(prepare, "_calm_weights", lambda _, x, __: x.astype("f4")),
-        "Groups": patch(prepare, "find_groups", no_groups),
+        "Groups": patch(tracker.sources, "find_groups", no_groups),
         "Forgetting": patch(settings, "MOST_CHANGES", 0),
         "Colliders at lag 0": patch(links, "_discount_colliders", lambda *_: None),
         "Curves at lag 0": patch(network, "_find_curves", lambda *_: no_pairs),

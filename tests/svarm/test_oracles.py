@@ -29,7 +29,8 @@ from graphstream.svarm.tracker.stepwise.design import (
     unexplained,
     weighted_columns,
 )
-from graphstream.svarm.tracker.stepwise.screen import screen, screened_p_values
+from graphstream.svarm.tracker.stepwise.margins import screened_p_values
+from graphstream.svarm.tracker.stepwise.screen import screen
 
 
 def simulated(**options):

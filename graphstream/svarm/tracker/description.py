@@ -4,21 +4,26 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, ndtri
+from scipy.special import chdtrc
 
 from graphstream.core.curves import CURVE_GRID
 from graphstream.core.graph import Graph, edge_table
 from graphstream.core.groups import group_arrays
-from graphstream.errors import listing
 from graphstream.numeric.cells import cells_of
-from graphstream.svarm.constraints import constraint_notes
 from graphstream.svarm.features.table import GRID
 from graphstream.svarm.tracker import settings
 from graphstream.svarm.tracker.estimate import Evidence
+from graphstream.svarm.tracker.families import (
+    Family,
+    lagged_family,
+    needless_groups,
+    present_family,
+)
 from graphstream.svarm.tracker.fitting import Fits, Options
 from graphstream.svarm.tracker.lagged import context
 from graphstream.svarm.tracker.lagged.terms import Tests
-from graphstream.svarm.tracker.stepwise.regression import chosen_terms, terms_by_source
+from graphstream.svarm.tracker.notes import notes_on_data, why_empty
+from graphstream.svarm.tracker.stepwise.regression import chosen_terms
 from graphstream.svarm.tracker.stepwise.significance import (
     SMALLEST_P,
     p_values_of,
@@ -29,8 +34,6 @@ from graphstream.typing import Array
 Shrink = Callable[[Array, float], Array]
 """The share of each effect that the regularizer keeps, from its size in units of the noise, and the
 number of rows."""
-
-_POWER = 0.8  # the chance of being seen that the note on an empty graph speaks of
 
 
 class _Effects(NamedTuple):
@@ -48,13 +51,6 @@ class _Effects(NamedTuple):
     curves: Array
 
 
-class _Family(NamedTuple):
-    """The p-values and q-values of one family of tests."""
-
-    p: Array
-    q: Array
-
-
 def describe(
     nodes: Sequence[Hashable],
     fits: Fits,
@@ -65,8 +61,8 @@ def describe(
 ) -> Graph:
     """The graph of the effects whose q-values are at most `fdr`."""
     count = len(nodes)
-    lagged, by_pair = _lagged_family(fits, evidence, options)
-    present, of_groups = _present_family(fits, evidence, options)
+    lagged, by_pair = lagged_family(fits, evidence, options)
+    present, of_groups = present_family(fits, evidence, options)
     parts = [
         _term_effects(fits, evidence, options, lagged, present, fdr, shrink),
         _own_effects(fits, options, fdr),
@@ -96,89 +92,17 @@ def describe(
         "kernels": dict(zip(options.basis.names, evidence.kernel_weights.tolist(), strict=True)),
     }
     leads = (effects.lag > 0) & (effects.source != effects.target)
-    info["notes"] = [] if leads.any() else [_why_empty(by_pair, options.lags, fdr, info["memory"])]
-    info["notes"] += _notes_on_data(nodes, fits, options)
+    info["notes"] = [] if leads.any() else [why_empty(by_pair, options.lags, fdr, info["memory"])]
+    info["notes"] += notes_on_data(nodes, fits, options)
     return Graph(nodes, edge_table(**columns), True, info=info, arrays=arrays)
-
-
-def _lagged_family(fits: Fits, evidence: Evidence, options: Options) -> tuple[_Family, _Family]:
-    """By (target, lag, source), from lag 1 on; and by (source, target) among the nodes.
-
-    Lag l has the weight 1 / l, since near lags are the likelier ones.
-    """
-    nodes = len(options.prior)
-    prior = fits.sources.prior.copy()
-    np.fill_diagonal(prior, 0)
-    prior[:, np.flatnonzero(options.silent)] = 0
-    prior *= (fits.regression.counts >= settings.FEWEST_ROWS)[:, None]
-    prior[:, :nodes] *= fits.series.spread > 0
-    lag_weights: Array = np.reciprocal(np.arange(1, options.lags + 1, dtype=np.float32))[:, None]
-    p: Array = evidence.p_values.reshape(nodes, options.lags + 1, -1)[:, 1:].copy()
-    targets, sources = cells_of(prior == 0)
-    p[targets, :, sources] = 1
-    # A group that stands in for a member which is clear by itself would be a second discovery.
-    targets, groups = _needless_groups(fits, p < settings.CLEAR_LINKS / prior.size)
-    p[targets, :, groups] = 1
-    q = weighted_q_values(p, prior[:, None] * lag_weights)
-    of_pairs = (p[:, :, :nodes] * (lag_weights.sum() / lag_weights).astype(float)).min(1, initial=1)
-    return _Family(p, q), _Family(of_pairs.T, q[:, :, :nodes].min(1).T)
-
-
-def _needless_groups(fits: Fits, passing: Array) -> tuple[Array, Array]:
-    """The targets and the source numbers of the groups that the data can resolve more finely.
-
-    `passing` is by (target, lag, source). A group gives way to a smaller one inside it. It gives
-    way to a single member too, unless the selection chose it for what it adds to that member.
-    """
-    nodes, _, count = passing.shape
-    chosen = terms_by_source(fits.models.terms, count)[:, nodes:]
-    passes = np.asarray(passing.any(1), np.float32)
-    holds = fits.sources.holds.T.astype(np.float32)
-    by_member = passes[:, :nodes] @ holds[:nodes] > 0
-    by_group = passes[:, nodes:] @ holds[nodes:] > 0
-    targets, groups = cells_of(by_group | (by_member & ~chosen))
-    return targets, nodes + groups
-
-
-def _present_family(fits: Fits, evidence: Evidence, options: Options) -> tuple[_Family, _Family]:
-    """The symmetric (nodes, nodes) tests at lag 0, and each node's test against its group."""
-    nodes = len(options.prior)
-    if not options.instantaneous:
-        return _Family(*np.ones((2, nodes, nodes))), _Family(*np.ones((2, nodes)))
-    links = fits.present.links
-    upper = ~np.tri(nodes, dtype=bool)
-    p = np.ones((nodes, nodes))
-    p[upper] = p_values_of(links.statistics[upper])
-    weights = np.exp(-fits.present.peers.regression.handicaps / 2)
-    at_once = evidence.tests.terms < nodes
-    causes = evidence.tests.terms[at_once]
-    effects = evidence.tests.targets[at_once]
-    p[causes, effects] = p[effects, causes] = evidence.tests.p_values[at_once]
-    weights[causes, effects] = weights[effects, causes] = options.prior[causes, effects]
-    barred = fits.constraints.bound | options.silent
-    p[barred] = p[:, barred] = 1
-    weights[barred] = weights[:, barred] = 0
-    first, second = fits.constraints.twins.T
-    p[first, second] = SMALLEST_P
-    weights[first, second] = np.maximum(options.prior, options.prior.T)[first, second]
-
-    of_groups = p_values_of(links.group_statistics * ~barred)
-    all_p = np.concatenate([p[upper], of_groups])
-    all_q = weighted_q_values(
-        all_p, np.concatenate([weights[upper], (links.groups >= 0) & ~barred])
-    )
-    pairs = _Family(*np.ones((2, nodes, nodes)))
-    for matrix, values in zip(pairs, (all_p, all_q), strict=True):
-        matrix[upper] = matrix.T[upper] = values[:-nodes]
-    return pairs, _Family(of_groups, all_q[-nodes:])
 
 
 def _term_effects(
     fits: Fits,
     evidence: Evidence,
     options: Options,
-    lagged: _Family,
-    present: _Family,
+    lagged: Family,
+    present: Family,
     fdr: float,
     shrink: Shrink,
 ) -> _Effects:
@@ -187,7 +111,7 @@ def _term_effects(
     passing: Array = np.zeros((nodes, options.lags + 1, count), bool)
     passing[:, 0, :nodes] = present.q <= fdr
     passing[:, 1:] = (lagged.q <= fdr) & (lagged.p < 1)
-    targets, groups = _needless_groups(fits, passing[:, 1:])
+    targets, groups = needless_groups(fits, passing[:, 1:])
     passing[targets, 1:, groups] = False
     passing = passing.reshape(nodes, -1)
 
@@ -273,7 +197,7 @@ def _effects(
     )
 
 
-def _link_effects(fits: Fits, options: Options, present: _Family, fdr: float) -> _Effects:
+def _link_effects(fits: Fits, options: Options, present: Family, fdr: float) -> _Effects:
     """The straight links at lag 0. The weight is the partial correlation, arrow or not."""
     links = fits.present.links
     correlations = links.correlations.copy()
@@ -293,7 +217,7 @@ def _link_effects(fits: Fits, options: Options, present: _Family, fdr: float) ->
     return _effects(source, target, 0, causes[pairs], shapes, present.p[pairs], present.q[pairs])
 
 
-def _group_effects(fits: Fits, family: _Family, fdr: float) -> _Effects:
+def _group_effects(fits: Fits, family: Family, fdr: float) -> _Effects:
     """The nodes that move with the rest of their groups."""
     links = fits.present.links
     target = np.flatnonzero((family.q <= fdr) & (family.p < 1))
@@ -313,36 +237,3 @@ def _group_arrays(fits: Fits, effects: _Effects) -> dict[str, Array]:
         members.append(group[np.argsort(-centrality[group], kind="stable")].tolist())
     measures = effects.weight, effects.sign, effects.p_value, effects.q_value
     return group_arrays(members, numbers, effects.target, effects.lag, *measures)
-
-
-def _why_empty(pairs: _Family, lags: int, fdr: float, memory: int) -> str:
-    """Why there is no lagged edge, and how strong one would have had to be."""
-    nodes = len(pairs.q)
-    if nodes < 2:
-        return "No edges: a network needs at least two series."
-    first_discovery = fdr / 2 / (nodes * (nodes - 1) * (1 / np.arange(1, lags + 1)).sum())
-    z_score = ndtri(_POWER) - ndtri(first_discovery * settings.ORDER_SHARES[0] / 2)
-    size = np.tanh(z_score / np.sqrt(max(memory, 1)))
-    return (
-        f"No lagged edge passes a {fdr:.3g} false discovery rate: over the last {memory:,} rows, "
-        f"no series predicts another beyond chance (the best q-value is {pairs.q.min():.2f}). "
-        f"A straight link with a partial correlation of {size:.2f} would probably have been seen."
-    )
-
-
-def _notes_on_data(nodes: Sequence[Hashable], fits: Fits, options: Options) -> list[str]:
-    notes = []
-    if still := [nodes[i] for i in np.flatnonzero(fits.series.spread == 0).tolist()]:
-        notes.append(f"Constant or too new to have edges: {listing(still)}.")
-    bursts = fits.series.bursts
-    if wild := [f"{nodes[i]} ({bursts[i]:,})" for i in np.flatnonzero(bursts).tolist()]:
-        notes.append(
-            f"Values left out as artefacts, where one series alone is wild: {listing(wild)}."
-        )
-    if options.mixed:
-        notes.append(
-            "The series are taken for mixtures: a lagged edge shows more than mixing can make, "
-            "and an instantaneous edge shows only a shared signal."
-        )
-    twins, bound, _ = fits.constraints
-    return notes + constraint_notes(nodes, twins, bound & options.instantaneous)

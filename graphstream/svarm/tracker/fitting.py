@@ -10,13 +10,8 @@ from graphstream.svarm.constraints import Constraints, find_constraints
 from graphstream.svarm.features.basis import Basis
 from graphstream.svarm.tracker import settings
 from graphstream.svarm.tracker.instantaneous.network import Present, add_present_terms, fit_present
-from graphstream.svarm.tracker.prepare import (
-    Series,
-    Sources,
-    lagged_regression,
-    prepare_series,
-    prepare_sources,
-)
+from graphstream.svarm.tracker.prepare import Series, prepare_series
+from graphstream.svarm.tracker.sources import Sources, lagged_regression, prepare_sources
 from graphstream.svarm.tracker.stepwise.changes import Changes, forget_changes, no_changes
 from graphstream.svarm.tracker.stepwise.regression import Models, Regression
 from graphstream.svarm.tracker.stepwise.selection import Selection, select, start_selection

@@ -9,15 +9,9 @@ from graphstream.numeric.compiled import compiled
 from graphstream.svarm.features.table import REACH
 from graphstream.svarm.tracker.description import Shrink
 from graphstream.svarm.tracker.fitting import Options, fit_lagged
-from graphstream.svarm.tracker.prepare import (
-    Series,
-    Sources,
-    basis_at,
-    lagged_regression,
-    prepare_series,
-    prepare_sources,
-)
+from graphstream.svarm.tracker.prepare import Series, prepare_series
 from graphstream.svarm.tracker.settings import FEWEST_ROWS
+from graphstream.svarm.tracker.sources import Sources, basis_at, lagged_regression, prepare_sources
 from graphstream.svarm.tracker.stepwise.regression import Models, Regression, effective_rows
 from graphstream.typing import Array
 

@@ -11,7 +11,7 @@ from graphstream.numeric.compiled import compiled
 from graphstream.svarm.tracker import settings
 from graphstream.svarm.tracker.fitting import Fits, Options
 from graphstream.svarm.tracker.lagged.terms import Tests
-from graphstream.svarm.tracker.prepare import correlation_of
+from graphstream.svarm.tracker.sources import correlation_of
 from graphstream.svarm.tracker.stepwise.regression import Regression, chosen_terms, terms_by_source
 from graphstream.typing import Array
 

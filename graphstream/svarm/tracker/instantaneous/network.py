@@ -13,7 +13,8 @@ from graphstream.svarm.tracker.instantaneous.orientation import (
     share_volatility,
 )
 from graphstream.svarm.tracker.instantaneous.peers import Peers, regress_on_peers
-from graphstream.svarm.tracker.prepare import Series, Sources
+from graphstream.svarm.tracker.prepare import Series
+from graphstream.svarm.tracker.sources import Sources
 from graphstream.svarm.tracker.stepwise.regression import Models, Regression, leak_of
 from graphstream.svarm.tracker.stepwise.screen import screen
 from graphstream.svarm.tracker.stepwise.selection import Selection, chi_squared_bars, select

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from graphstream.svarm.tracker import settings
-from graphstream.svarm.tracker.prepare import Series, handicaps_of
+from graphstream.svarm.tracker.prepare import Series
+from graphstream.svarm.tracker.sources import handicaps_of
 from graphstream.svarm.tracker.stepwise.changes import forget_changes
 from graphstream.svarm.tracker.stepwise.regression import (
     Models,

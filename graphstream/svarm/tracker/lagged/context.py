@@ -10,13 +10,14 @@ from graphstream.svarm.tracker.fitting import Fits, Options
 from graphstream.svarm.tracker.instantaneous.network import Present
 from graphstream.svarm.tracker.instantaneous.peers import predictions_of
 from graphstream.svarm.tracker.lagged.terms import Context
+from graphstream.svarm.tracker.stepwise.margins import screened_p_values
 from graphstream.svarm.tracker.stepwise.regression import (
     Models,
     chosen_terms,
     leak_of,
     terms_by_source,
 )
-from graphstream.svarm.tracker.stepwise.screen import screen, screened_p_values
+from graphstream.svarm.tracker.stepwise.screen import screen
 from graphstream.svarm.tracker.stepwise.selection import chi_squared_bars, count_terms, order_shares
 from graphstream.typing import Array
 

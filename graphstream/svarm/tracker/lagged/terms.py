@@ -13,13 +13,13 @@ import numpy as np
 from graphstream.numeric import cores
 from graphstream.numeric.cells import cells_of
 from graphstream.numeric.compiled import compiled, in_place
-from graphstream.svarm.tracker.prepare import basis_at
 from graphstream.svarm.tracker.settings import (
     COLLIDER,
     CURVED_EXPECTATION,
     FEWEST_COMPLETE,
     MOST_TERMS,
 )
+from graphstream.svarm.tracker.sources import basis_at
 from graphstream.svarm.tracker.stepwise.design import (
     Design,
     copy_fit,

@@ -14,13 +14,14 @@ from graphstream.svarm.tracker import settings
 from graphstream.svarm.tracker.settings import MOST_TERMS, SHORTEST_REGIME
 from graphstream.svarm.tracker.stepwise.breaks import strongest_break
 from graphstream.svarm.tracker.stepwise.design import weighted_columns
+from graphstream.svarm.tracker.stepwise.margins import Margins, empty_margins, write_margins
 from graphstream.svarm.tracker.stepwise.regression import (
     Models,
     Regression,
     effective_rows,
     list_chosen,
 )
-from graphstream.svarm.tracker.stepwise.screen import Margins, empty_margins, screen, write_margins
+from graphstream.svarm.tracker.stepwise.screen import screen
 from graphstream.svarm.tracker.stepwise.selection import (
     Selection,
     chi_squared_bars,
@@ -35,6 +36,13 @@ class Changes(NamedTuple):
 
     starts: Array  # (targets,) the first row that each keeps
     earlier_terms: Array  # (targets, MOST_TERMS): the terms that were chosen on all the rows
+
+
+class _Terms(NamedTuple):
+    """One term for each of some targets."""
+
+    numbers: Array  # or −1 for none
+    orders: Array
 
 
 def forget_changes(regression: Regression, selection: Selection, ages: Array) -> Changes:
@@ -91,18 +99,15 @@ def find_breaks(regression: Regression, models: Models, targets: Array) -> tuple
     p_value = settings.FALSE_NOVELTIES / count_terms(regression)
     smoothest = regression._replace(features=regression.features[: settings.GLANCED_FUNCTIONS])
     bars = chi_squared_bars(len(smoothest.features), p_value)
-    first_term = regression.first_lag * regression.features.shape[1]  # of the screen
     statistics = np.full(len(targets), np.nan)
     rows = np.zeros(len(targets), np.int64)
 
     def search(first: int, last: int) -> None:
         some = slice(first, last)
         recent = screen(smoothest, models.residuals, targets[some], recent_start)
-        handicaps = regression.handicaps[targets[some]]
-        chosen = models.terms[targets[some]] - first_term
-        newest = np.full((len(recent), 2), -1)
-        _write_newest(recent, bars, handicaps, chosen, empty_margins(recent), newest)
-        newest[newest[:, 0] >= 0, 0] += first_term
+        newest = _Terms(np.full(len(recent), -1), np.ones(len(recent), np.int64))
+        margins = empty_margins(recent)
+        _write_newest(regression, models.terms, targets[some], recent, bars, margins, newest)
         _search(regression, models, targets[some], newest, statistics[some], rows[some])
 
     cores.share(search, len(targets))
@@ -114,7 +119,7 @@ def _search(
     regression: Regression,
     models: Models,
     targets: Array,
-    newest: Array,
+    newest: _Terms,
     statistics: Array,
     rows: Array,
 ) -> None:
@@ -125,8 +130,8 @@ def _search(
     of_others = np.empty(MOST_TERMS + 1, np.bool_)
     for at, target in enumerate(targets):
         count = list_chosen(models, target, terms, widths)
-        terms[count] = newest[at, 0]
-        widths[count] = newest[at, 1]
+        terms[count] = newest.numbers[at]
+        widths[count] = newest.orders[at]
         count += terms[count] >= 0
         is_driven = False
         for k in range(count):
@@ -143,21 +148,25 @@ def _search(
 
 @in_place
 def _write_newest(
-    recent: Array, bars: Array, handicaps: Array, chosen: Array, margins: Margins, out: Array
+    regression: Regression,
+    chosen: Array,
+    targets: Array,
+    recent: Array,
+    bars: Array,
+    margins: Margins,
+    out: _Terms,
 ) -> None:
-    """Each target's term that is not `chosen` and shows best in the latest rows, and its order.
-
-    Terms go by their numbers in the screen. Where none passes the bars, nothing is written.
-    """
-    sources = handicaps.shape[1]
-    for target in range(len(recent)):
-        write_margins(recent[target], bars, margins)
+    """Write the term outside each model that best passes the bars in the latest rows, if any."""
+    sources = regression.features.shape[1]
+    first_term = regression.first_lag * sources  # the screen's numbers start there
+    for at, target in enumerate(targets):
+        write_margins(recent[at], bars, margins)
         for term in chosen[target]:
-            if term >= 0:
-                margins.best[term] = -np.inf
+            if term >= first_term:
+                margins.best[term - first_term] = -np.inf
         best = np.float32(0)
         for term in range(len(margins.best)):
-            if margins.best[term] > best and handicaps[target, term % sources] < np.inf:
+            if margins.best[term] > best and regression.handicaps[target, term % sources] < np.inf:
                 best = margins.best[term]
-                out[target, 0] = term
-                out[target, 1] = margins.orders[term]
+                out.numbers[at] = first_term + term
+                out.orders[at] = margins.orders[term]

@@ -19,23 +19,17 @@ from graphstream.svarm.tracker.settings import (
     CANDIDATES,
     FEWEST_ROWS,
     MOST_TERMS,
-    NOISE_FLOOR,
-    ROWS_FOR_A_COLUMN,
     SCREEN_SLACK,
-    STAY_SLACK,
 )
 from graphstream.svarm.tracker.stepwise.design import (
-    Design,
     make_design,
-    nested_gains,
-    noise_variance,
     sweep_in,
-    sweep_out,
-    unexplained,
     weighted_columns,
 )
+from graphstream.svarm.tracker.stepwise.margins import Margins, empty_margins, write_margins
 from graphstream.svarm.tracker.stepwise.regression import Models, Regression, list_chosen, no_models
-from graphstream.svarm.tracker.stepwise.screen import Margins, empty_margins, screen, write_margins
+from graphstream.svarm.tracker.stepwise.screen import screen
+from graphstream.svarm.tracker.stepwise.steps import Bars, grow, prune, record_fit
 from graphstream.svarm.tracker.stepwise.vectors import add_multiple, copy_into
 from graphstream.typing import Array
 
@@ -45,13 +39,6 @@ class Selection(NamedTuple):
 
     models: Models
     z_scores: Array  # (targets, lags, functions, sources), from `first_lag` on
-
-
-class Bars(NamedTuple):
-    """The chi-squared statistics that 1, 2, ... functions must reach to enter a model."""
-
-    new: Array
-    kin: Array  # for a source that is in already, or for the target itself
 
 
 class _Candidates(NamedTuple):
@@ -86,12 +73,7 @@ def start_selection(regression: Regression) -> Selection:
     """A selection without terms, for `select` to fill."""
     functions, sources, _ = regression.features.shape
     lags = regression.lags + 1 - regression.first_lag
-    shape = (
-        len(regression.responses),
-        lags,
-        functions,
-        sources,
-    )
+    shape = len(regression.responses), lags, functions, sources
     return Selection(no_models(regression), np.zeros(shape, np.float32))
 
 
@@ -120,10 +102,11 @@ def _screen_again(regression: Regression, selection: Selection, targets: Array) 
     models = selection.models
     explained = models.gains[targets].sum((1, 2)) / regression.counts[targets]
     is_faint = (explained < settings.FAINT) & (models.orders[targets].max(1) == 1)
-    for some, functions in (targets[is_faint], slice(1)), (targets[~is_faint], slice(None)):
-        if len(some):
-            part = regression._replace(features=regression.features[functions])
-            selection.z_scores[some, :, functions] = screen(part, models.residuals, some)
+    if len(faint := targets[is_faint]):
+        lines = regression._replace(features=regression.features[:1])
+        selection.z_scores[faint, :, :1] = screen(lines, models.residuals, faint)
+    if len(others := targets[~is_faint]):
+        selection.z_scores[others] = screen(regression, models.residuals, others)
 
 
 @compiled
@@ -164,11 +147,11 @@ def _revise(
         for k in range(len(terms)):
             sweep_in(design, design.starts[k], design.starts[k] + orders[k])
         before = orders.copy()
-        _grow(regression, target, design, terms, orders, bars)
-        _prune(regression, target, design, terms, orders, bars)
+        grow(regression, target, design, terms, orders, bars)
+        prune(regression, target, design, terms, orders, bars)
         changed[at] = not _same(before, orders)
         if refit or changed[at]:
-            _record(regression, target, design, terms, orders, models)
+            record_fit(regression, target, design, terms, orders, models)
     return changed
 
 
@@ -196,7 +179,7 @@ def _add_candidates(
     if selected >= regression.enough_terms:
         return chosen
 
-    handicaps = margins.totals  # which are not needed any more
+    handicaps = margins.scratch
     copy_into(handicaps, regression.handicaps[target])
     kin_bonus = bars.new[0] - bars.kin[0]
     for term in out.terms[:chosen]:
@@ -234,127 +217,3 @@ def _most_promising(margins: Array, out: Array) -> int:
             if count == len(out):
                 bar = margins[out[-1]]
     return count
-
-
-@in_place
-def _is_kin(regression: Regression, target: int, terms: Array, orders: Array, k: int) -> bool:
-    """Whether candidate k's source is the target itself, or has another term in the model."""
-    sources = regression.features.shape[1]
-    source = terms[k] % sources
-    kin = source == target
-    for other in range(len(terms)):
-        kin |= other != k and orders[other] > 0 and terms[other] % sources == source
-    return bool(kin)
-
-
-@in_place
-def _grow(
-    regression: Regression, target: int, design: Design, terms: Array, orders: Array, bars: Bars
-) -> None:
-    """Add the functions that clear their bar by the most, until none does."""
-    rows = regression.counts[target]
-    handicaps = regression.handicaps[target]
-    while True:
-        noise = noise_variance(design, rows)
-        room = rows / ROWS_FOR_A_COLUMN - design.starts[0]
-        chosen = 0
-        for order in orders:
-            room -= order
-            chosen += order > 0
-        best_margin = 0.0
-        best = -1
-        best_order = 0
-        for k in range(len(terms)):
-            start = design.starts[k] + orders[k]
-            if start == design.starts[k + 1] or (orders[k] == 0 and chosen == MOST_TERMS):
-                continue
-            is_kin = orders[k] > 0 or _is_kin(regression, target, terms, orders, k)
-            limits = bars.kin if is_kin else bars.new
-            handicap = 0.0 if orders[k] else handicaps[terms[k] % len(handicaps)]
-            nested_gains(design, start, design.starts[k + 1])
-            total = 0.0
-            for more in range(design.starts[k + 1] - start):
-                total += design.gains[more] / noise
-                margin = total - limits[more] - handicap
-                if margin > best_margin and more < room:
-                    best_margin = margin
-                    best = k
-                    best_order = orders[k] + more + 1
-        if best < 0:
-            return
-        orders[best] = best_order
-        sweep_in(design, design.starts[best], design.starts[best] + best_order)
-
-
-@in_place
-def _prune(
-    regression: Regression, target: int, design: Design, terms: Array, orders: Array, bars: Bars
-) -> None:
-    """Drop the terms that later ones have made needless, the weakest first."""
-    handicaps = regression.handicaps[target]
-    first_term = regression.first_lag * len(handicaps)
-    while True:
-        noise = noise_variance(design, regression.counts[target])
-        worst_margin = -STAY_SLACK
-        worst = -1
-        for k in range(len(terms)):
-            if orders[k] == 0 or terms[k] < first_term:
-                continue
-            is_kin = _is_kin(regression, target, terms, orders, k)
-            limits = bars.kin if is_kin else bars.new
-            handicap = handicaps[terms[k] % len(handicaps)]
-            nested_gains(design, design.starts[k], design.starts[k] + orders[k])
-            best_margin = -np.inf
-            total = 0.0
-            for function in range(orders[k]):
-                total += design.gains[function] / noise
-                best_margin = max(best_margin, total - limits[function] - handicap)
-            if best_margin < worst_margin:
-                worst_margin = best_margin
-                worst = k
-        if worst < 0:
-            return
-        sweep_out(design, design.starts[worst], design.starts[worst + 1])
-        orders[worst] = 0
-
-
-@in_place
-def _record(
-    regression: Regression, target: int, design: Design, terms: Array, orders: Array, models: Models
-) -> None:
-    """Write down the fit. The design is used up."""
-    products = design.products
-    noise = noise_variance(design, regression.counts[target])
-    for place in range(MOST_TERMS):
-        models.terms[target, place] = -1
-        models.orders[target, place] = 0
-        for function in range(models.slopes.shape[2]):
-            models.slopes[target, place, function] = 0
-            models.gains[target, place, function] = 0
-    count = 0
-    for k in range(len(terms)):
-        if orders[k] == 0:
-            continue
-        start = design.starts[k]
-        models.terms[target, count] = terms[k]
-        models.orders[target, count] = orders[k]
-        nested_gains(design, start, start + orders[k])
-        for function in range(orders[k]):
-            if design.swept[start + function]:
-                models.slopes[target, count, function] = products[start + function, -1]
-                models.gains[target, count, function] = design.gains[function] / noise
-        count += 1
-    for k in range(design.starts[0]):
-        swept = design.swept[k]
-        models.control_slopes[target, k] = products[k, -1] if swept else 0.0
-        models.control_variances[target, k] = -products[k, k] * noise if swept else np.inf
-
-    # What is left of an exact relation is rounding error, which would correlate with anything.
-    exact = products[-1, -1] < NOISE_FLOOR * design.sizes[-1]
-    weighted = design.columns[-1]
-    unexplained(design, len(products) - 1, weighted)
-    root = regression.roots[target]
-    residuals = models.residuals[target]
-    for t in range(len(root)):
-        if root[t] > 0:
-            residuals[t] = 0 if exact else weighted[t] / root[t]

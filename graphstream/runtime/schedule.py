@@ -61,6 +61,7 @@ class SnapshotSchedule:
         self.interrupts = DeferredInterrupts()
         self.interrupt: KeyboardInterrupt | None = None
         self._unfinished: tuple[Block, int] | None = None  # and the first of its rows to come
+        self._is_owed = False  # whether a scheduled snapshot has yet to be taken
 
     @property
     def is_foreseeable(self) -> bool:
@@ -96,15 +97,19 @@ class SnapshotSchedule:
             return None
 
     def steps(self) -> Generator[Step, None, None]:
-        """Learn every row. While a live source has rows waiting, snapshots are skipped."""
+        """Learn every row. Snapshots that fall while live rows wait become one, after them."""
         learner = self.learner
         has_values = learner.n_rows > 0
         with closing(self._aligned_blocks()) as blocks:
             while (block := self.wait_for(lambda: next(blocks, None))) is not None:
                 self.learn(block)
                 has_values = has_values or bool(np.isfinite(block.values).any())
+                if learner.n_rows % self.every == 0 and learner.n_rows >= learner.min_rows:
+                    # A pipeline's filter may have held the rows back.
+                    self._is_owed = learner.n_rows > self.last_snapshot_rows
                 due = self._is_due()
                 if due:
+                    self._is_owed = False
                     self.last_snapshot_rows = learner.n_rows
                 yield Step([block], due)
         if learner.n_rows and not has_values and not self.interrupt:
@@ -116,13 +121,11 @@ class SnapshotSchedule:
 
     def _is_due(self) -> bool:
         rows = self.learner.n_rows
-        scheduled = rows % self.every == 0 and rows >= self.learner.min_rows
-        is_new = rows > self.last_snapshot_rows  # a pipeline's filter may hold rows back
         # Asking at each step also spares workers the rows that the monitor has yet to examine.
         alerts = self.learner.alerts(after=self.last_snapshot_rows)
         if alerts and self.source.live and rows >= self.learner.min_rows:
             return True
-        return scheduled and is_new and not self.source.behind()
+        return self._is_owed and not self.source.behind()
 
     def _aligned_blocks(self) -> Generator[Block, None, None]:
         """The rows to learn, cut so that each snapshot falls at the end of a block."""

@@ -45,11 +45,12 @@ def test_the_learner_is_never_ahead_of_the_snapshot_just_yielded():
     assert [model.n_rows for _ in gs.track(Rows(noise(25), 100), model)] == [10, 20, 25]
 
 
-def test_a_learner_that_is_behind_skips_snapshots_and_no_rows():
-    model, source = Products(), Rows(noise(60), live=True)
+def test_a_learner_that_is_behind_skips_no_row_and_takes_a_snapshot_on_catching_up():
+    model = Products()
+    source = Rows(noise(60), 1, live=True)
     source.behind = lambda: 15 < model.n_rows < 45
     graphs = list(gs.track(source, model))
-    assert rows_of(graphs) == [10, 50, 60]
+    assert rows_of(graphs) == [10, 45, 50, 60]
     assert_same(graphs[-1:], list(gs.track(Rows(noise(60)), Products()))[-1:])
 
 

@@ -47,9 +47,9 @@ nav:
       - guides/lead-lag.md
       - guides/kernel.md
       - guides/eeg.md
-  - Running: [command.md, tracking.md, learners.md, store.md, distributed.md]
-  - Data: [files.md, cleanup.md, yahoo.md, eeg.md, simulation.md]
+  - Running: [tracking.md, learners.md, store.md, distributed.md]
+  - Data: [files.md, yahoo.md, eeg.md, simulation.md]
   - Learners: [svarm.md, laplacian.md, spillovers.md, paper.md]
-  - Results: [measures.md, events.md, notify.md, covariance.md, views.md, exports.md]
+  - Results: [measures.md, events.md, outputs.md]
   - Method and evidence: [method.md, accuracy.md, speed.md, limits.md]
   - Extending: [plugins.md, contributing.md, CHANGELOG.md]

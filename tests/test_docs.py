@@ -37,6 +37,7 @@ def run(script, folder):
         env=os.environ | {"MPLBACKEND": "agg", "PYTHONUTF8": "1"},
         capture_output=True,
         encoding="utf-8",
+        timeout=900,  # seconds: enough to compile, and a faulty live example would never end
     )
     assert done.returncode == 0, done.stderr
     return done.stdout

@@ -44,6 +44,20 @@ class Learner(SafeTransformer, base.AnomalyDetector):
     patience
         A node is dropped once it has been missing for this many rows on end.
 
+    Notes
+    -----
+    A subclass may read `_nodes` and `_n_rows`, but should not call its own public methods from
+    within these. It may also define:
+
+    - ``_gap()``, to let no lag reach across this point;
+    - ``_forecast()`` and ``_forecast_ahead(horizon)``, in place of each node's last value;
+    - ``_score(values)``, in place of the forecast's mean squared error;
+    - ``_transform(values)``, for the names and values of its own features;
+    - ``_mutable``, the parameters that `mutate` may change, and ``_mutated()``, which drops what
+      was derived from them with ``_forget(name)``;
+    - ``_adopted()``, which is called when `traits` change;
+    - `min_rows`, and ``_bytes_needed(nodes)``, so that too large a network is refused.
+
     Examples
     --------
     >>> import graphstream as gs

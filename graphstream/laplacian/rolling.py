@@ -91,6 +91,13 @@ class RollingLaplacian(Learner):
         The names of series to control for, such as an index. They are regressed out of the others,
         and get no edge.
 
+    Notes
+    -----
+    The features are ``algebraic_connectivity``, ``change`` (the share of the weight that moved at
+    the last solve), ``degree_NODE``, ``closeness_NODE`` (one over its mean effective resistance)
+    and ``residual_NODE`` (its value less its neighbours' mean, in deviations). The score is about
+    1 on a usual row. Forecasts come from each series' own past alone.
+
     Examples
     --------
     >>> model = RollingLaplacian(window=200)

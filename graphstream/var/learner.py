@@ -48,6 +48,11 @@ class RollingVAR(Learner):
     patience
         A node is dropped once it has been missing for this many rows on end.
 
+    Notes
+    -----
+    The features are each node's spillovers to and from the others, as fractions, and their mean.
+    `mutate` can change `horizon`, `exogenous` and `prior`.
+
     References
     ----------
     Diebold and Yilmaz (2012). Better to give than to receive: predictive directional measurement

@@ -77,6 +77,13 @@ class GradientSVARM(Learner):
     exogenous
         The names of series that may drive, and are not driven.
 
+    Notes
+    -----
+    The features are ``forecast_NODE`` and ``error_NODE``, in deviations, and ``surprise``, the mean
+    of log(1 + |error|), which is also the score. With several kernels, a graph's
+    ``arrays["kernel_weights"]`` holds their (kernel, target) shares. `mutate` can change
+    `threshold`.
+
     Examples
     --------
     >>> import graphstream as gs

@@ -88,6 +88,12 @@ class KernelSVARM(Learner):
         Whether the stretches between gaps are trials, which all count alike in any order. With
         None, the source says, unless `window` or `half_life` is given.
 
+    Notes
+    -----
+    The features are ``forecast_NODE`` and ``error_NODE``, in deviations, and ``surprise``, the mean
+    of log(1 + error²), which is also the score. `mutate` can change every parameter but `lags`,
+    `window`, `half_life` and `pooled`.
+
     Examples
     --------
     >>> import numpy as np, pandas as pd

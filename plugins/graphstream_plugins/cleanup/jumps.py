@@ -1,7 +1,6 @@
 """Tells splits, changes of unit and bad ticks from real moves, by the rows so far.
 
 A move is a log return, and a deviation is the robust standard deviation of a series' recent moves.
-docs/cleanup.md gives the rules as a table.
 """
 
 import math

@@ -126,6 +126,7 @@ def switched_off():
         "Groups": patch(tracker.sources, "find_groups", no_groups),
         "Forgetting": patch(settings, "MOST_CHANGES", 0),
         "Colliders at lag 0": patch(links, "_discount_colliders", lambda *_: None),
+        "Tests given the causes": patch(settings, "RETESTS", 0),
         "Curves at lag 0": patch(network, "_find_curves", lambda *_: no_pairs),
         "The screen of news": patch(context, "screen_news", lambda *_: 0),
         "Mediators": patch(context, "_mediators", no_mediators),

@@ -173,7 +173,7 @@ def _may_be_bound(steps: Array) -> bool:
     factor, failed = lapack.spotrf(shifted.T, clean=False, overwrite_a=True)
     if failed:
         return True
-    weakest: Array = np.random.default_rng(0).normal(1, 1, nodes)
+    weakest = np.ones(nodes) + np.random.default_rng(0).standard_normal(nodes)
     for _ in range(_INVERSE_ITERATIONS):
         weakest, _ = lapack.spotrs(factor, weakest)
         weakest /= np.linalg.norm(weakest)

@@ -132,6 +132,23 @@ def test_a_collider_links_neither_of_its_causes():
     assert links(graph) == {"x>z@1", "y-z@0", "w-z@0"}
 
 
+@pytest.mark.parametrize("direct", [0.49, -0.49])
+def test_a_link_that_a_triangle_cancels_is_found_from_the_arrows(direct):
+    """With −0.49, x and z are uncorrelated. With 0.49, x and y are nearly so, given z."""
+    random = np.random.default_rng(0)
+    x, y, z = random.laplace(size=(3, 2500))
+    y += (0.7 if direct < 0 else 0.34) * x
+    z += 0.7 * y + direct * x
+    assert links(graph_of({"x": x, "y": y, "z": z})) == {"x>y@0", "y>z@0", "x>z@0"}
+
+
+def test_two_effects_stay_unlinked_where_their_cause_is_sometimes_missing():
+    random = np.random.default_rng(0)
+    x, y, z = random.laplace(size=(3, 2500))
+    columns = {"x": np.where(random.random(2500) < 0.2, np.nan, x), "y": y + x, "z": z + x}
+    assert links(graph_of(columns)) == {"x>y@0", "x>z@0"}
+
+
 def test_a_curve_orients_an_instantaneous_edge_with_gaussian_noise():
     z, y = noise(2)
     graph = graph_of({"y": y + 0.7 * z**2, "z": z})

@@ -93,6 +93,7 @@ DECISIVE = 3.5  # the log likelihood ratio that decides a direction
 INDEPENDENT = 3.5  # standard errors of dependence that may remain between a cause and the noise
 SHARED = 0.02  # the median correlation of sizes at which unlinked nodes share a volatility
 PAIRS_APART = 20  # needed to judge it, or a few curved links would look like shared volatility
+RETESTS = 2  # given the causes. The links that the first finds give the second more arrows to go on
 CURVE_DECISIVE = 12.0  # the log likelihood ratio by which a curve must beat its three rivals
 FALSE_CURVES = 0.01  # the pairs that look curved at lag 0 by chance, in the whole network
 CURVES_FOR_A_NODE = 2  # candidates, on average, that are worth the cost of a closer look

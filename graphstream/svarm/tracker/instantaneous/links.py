@@ -10,10 +10,10 @@ from graphstream.svarm.tracker import settings
 from graphstream.svarm.tracker.instantaneous.pairs import Pairs, test_pairs
 from graphstream.svarm.tracker.instantaneous.peers import Peers
 from graphstream.svarm.tracker.settings import FEWEST_ROWS
-from graphstream.svarm.tracker.stepwise.design import make_design, sweep_in, weighted_columns
+from graphstream.svarm.tracker.stepwise.design import weighted_columns
 from graphstream.svarm.tracker.stepwise.regression import Regression, terms_by_source
 from graphstream.svarm.tracker.stepwise.selection import chi_squared_bars
-from graphstream.svarm.tracker.stepwise.significance import score_statistics
+from graphstream.svarm.tracker.stepwise.significance import test_last_column
 from graphstream.svarm.tracker.stepwise.vectors import (
     add_multiples,
     shocks_of,
@@ -63,10 +63,7 @@ def test_links(peers: Peers, on_all_rows: Peers, loadings: Array, leaks: Array) 
     neighbours = statistics > bar
     groups, rest = _rest_of_groups(peers, loadings, neighbours)
     group_statistics, group_correlations = _test_groups(
-        regression._replace(controls=np.zeros((nodes, 0, 2), np.int64)),
-        neighbours | selected,
-        groups,
-        rest,
+        regression.without_controls(), neighbours | selected, groups, rest
     )
     responses = regression.responses
     _discount_colliders(responses, regression.roots, neighbours, correlations, statistics)
@@ -146,15 +143,8 @@ def _test_groups(
         root = regression.roots[target]
         rest = sums[target : target + 1]
         columns, starts = weighted_columns(regression, target, terms[:count], widths, root, rest)
-        design = make_design(columns, starts, slice(0, len(root)))
-        tested = design.starts[-1]
-        sweep_in(design, starts[0], tested)
         rows = regression.counts[target]
-        statistics[target] = score_statistics(design, tested, tested + 1, rows, 1.0)[0]
-        if statistics[target] > 0:
-            products = design.products
-            norm = np.sqrt(products[tested, tested] * products[-1, -1])
-            correlations[target] = products[tested, -1] / norm
+        statistics[target], correlations[target] = test_last_column(columns, starts, rows)
     return statistics, correlations
 
 

@@ -13,6 +13,7 @@ from graphstream.svarm.tracker.instantaneous.orientation import (
     share_volatility,
 )
 from graphstream.svarm.tracker.instantaneous.peers import Peers, regress_on_peers
+from graphstream.svarm.tracker.instantaneous.triangles import retest_triangles
 from graphstream.svarm.tracker.prepare import Series
 from graphstream.svarm.tracker.sources import Sources
 from graphstream.svarm.tracker.stepwise.regression import Models, Regression, leak_of
@@ -81,10 +82,12 @@ def _fit(
     peers, on_all_rows = regress_on_peers(
         series, models.residuals, sources.loadings, prior, forgets_changes
     )
-    links = test_links(peers, on_all_rows, sources.loadings, leak_of(models))
+    leaks = leak_of(models)
+    links = test_links(peers, on_all_rows, sources.loadings, leaks)
     nodes = len(prior)
     clear = settings.CLEAR_LINKS / nodes
-    neighbours = links.statistics > chi_squared_bars(1, min(clear, settings.LOOSEST_ENTRY))[0]
+    [bar] = chi_squared_bars(1, min(clear, settings.LOOSEST_ENTRY))
+    neighbours = links.statistics > bar
     if mixed:  # every link has a hidden cause, and so no direction
         no_arrows = Arrows(np.zeros_like(neighbours), np.ones(nodes, bool))
         return Present(peers, links, no_arrows, neighbours, has_hidden_causes=True)
@@ -94,6 +97,13 @@ def _fit(
     if confounded.mean() > settings.MOSTLY_CONFOUNDED or share_volatility(shocks, neighbours):
         confounded[:] = True
     arrows = orient(regression.responses, regression.roots > 0, neighbours, confounded)
+    for _ in range(settings.RETESTS if arrows.causes.any() else 0):
+        retest_triangles(peers, links, neighbours, arrows, leaks)
+        if np.array_equal(links.statistics > bar, neighbours):
+            break
+        neighbours = links.statistics > bar
+        links.dependent[neighbours] = True
+        arrows = orient(regression.responses, regression.roots > 0, neighbours, confounded)
     return Present(peers, links, arrows, neighbours, bool(confounded.all()))
 
 

@@ -1,4 +1,4 @@
-"""Stage 5. Directions at lag 0, from the non-Gaussian or the nonlinear part of the residuals.
+"""Stage 5, first half. Directions at lag 0, from non-Gaussian or nonlinear residuals.
 
 Of two models of a pair, the right one leaves residuals of lower entropy (Hyvärinen and Smith,
 2013), and noise that is independent of the cause. Both need every common cause to be observed. So

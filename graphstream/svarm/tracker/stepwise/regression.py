@@ -32,6 +32,10 @@ class Regression(NamedTuple):
     lags: int
     first_lag: int  # terms of a lower lag are never selected, and never dropped once put in
 
+    def without_controls(self) -> "Regression":
+        """The same, with the constant as each target's only control."""
+        return self._replace(controls=self.controls[:, :0].copy())
+
 
 class Models(NamedTuple):
     """The chosen terms of each target, and their least-squares fit."""

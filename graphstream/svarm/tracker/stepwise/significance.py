@@ -7,7 +7,14 @@ from scipy.special import erfc
 
 from graphstream.numeric.compiled import compiled, in_place
 from graphstream.svarm.tracker.settings import COLLINEAR, NOISE_FLOOR
-from graphstream.svarm.tracker.stepwise.design import Design, eliminate, residuals_of, unexplained
+from graphstream.svarm.tracker.stepwise.design import (
+    Design,
+    eliminate,
+    make_design,
+    residuals_of,
+    sweep_in,
+    unexplained,
+)
 from graphstream.svarm.tracker.stepwise.vectors import clip_to_shocks, dot
 from graphstream.typing import Array
 
@@ -63,6 +70,19 @@ def score_statistics(design: Design, start: int, stop: int, rows: float, leak: f
     for a in range(width):
         statistics[a] = min(statistics[a], others[a] / leak) * freedom / rows
     return statistics
+
+
+@compiled
+def test_last_column(columns: Array, starts: Array, rows: float) -> tuple[float, float]:
+    """The statistic and the partial correlation of the last regressor, given the others."""
+    design = make_design(columns, starts, slice(0, columns.shape[1]))
+    tested = starts[-1]
+    sweep_in(design, starts[0], tested)
+    statistic = score_statistics(design, tested, tested + 1, rows, 1.0)[0]
+    if not statistic > 0:
+        return 0.0, 0.0
+    products = design.products
+    return statistic, products[tested, -1] / np.sqrt(products[tested, tested] * products[-1, -1])
 
 
 def p_values_of(statistics: Array | float) -> Array:

@@ -14,6 +14,7 @@ from graphstream.core.outputs import Outputs, Target
 from graphstream.core.report import Report
 from graphstream.core.source import Block, Source
 from graphstream.store import reader, writer
+from graphstream.times import format_time
 
 _POLL_SECONDS = 1.0  # between two looks for new snapshots
 
@@ -41,7 +42,7 @@ class _Stored(Source):
         for line in facts["report"]["lines"]:
             report.add(line.removesuffix("."))
         self.report = report
-        self.status = f"stored up to {facts['position']['time']}"
+        self.status = f"stored up to {format_time(facts['position']['time'])}"
         self.inputs = [self.path, *map(Path, facts["settings"]["files"])]
 
 

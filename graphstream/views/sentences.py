@@ -50,7 +50,10 @@ def standing(share: float, earlier: Array, since: str) -> str:
 
 def how_long_ago(alert: Mapping[str, Any], rows: int, when: str) -> str:
     """An alert's time, and the rows since then. One from a store of version 1 has no row."""
-    return f"{when}, {count(rows - alert['row'], 'row')} ago" if "row" in alert else when
+    if "row" not in alert:
+        return when
+    since = rows - alert["row"]
+    return f"{when}, {count(since, 'row')} ago" if since else f"{when}, on the latest row"
 
 
 def spillover_index(graph: Graph) -> str:

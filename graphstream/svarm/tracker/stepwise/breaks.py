@@ -34,16 +34,21 @@ from graphstream.svarm.tracker.stepwise.design import (
     sweep_in,
     unexplained,
 )
-from graphstream.svarm.tracker.stepwise.vectors import dot
+from graphstream.svarm.tracker.stepwise.vectors import add_multiple, dot
 from graphstream.typing import Array
 
 
 class _Sums(NamedTuple):
-    """Sums over the rows from each time of a grid on. Each column is less the rest of the fit."""
+    """Sums over the rows from each time of a grid on, for some series.
+
+    These are the columns, each less the rest of the fit, and then each term's fitted curve. A curve
+    that fades shows best as a whole: in turbulent rows, its functions are far from orthogonal.
+    """
 
     times: Array  # which count usable rows, from the last to zero
-    scores: Array  # (times, columns): the products with the residuals
-    sizes: Array  # (times, columns): the squares
+    slopes: Array  # (series,) in the fit of all the rows
+    scores: Array  # (times, series): the products with the residuals
+    sizes: Array  # (times, series): the squares
 
 
 @compiled
@@ -147,24 +152,35 @@ def _grid(rows: int, shortest: int, seeks_episodes: bool) -> Array:
 
 @compiled
 def _running_sums(fit: Design, usable: Array, times: Array) -> _Sums:
-    shape = len(times), len(fit.columns)
-    sums = _Sums(times, np.zeros(shape), np.zeros(shape))
-    _write_sums(fit, usable, residuals_of(fit), np.empty(fit.columns.shape[1], np.float32), sums)
+    count, rows = fit.columns.shape
+    series = count + len(fit.starts) - 1
+    shape = len(times), series
+    sums = _Sums(times, np.ones(series), np.zeros(shape), np.zeros(shape))
+    residuals = residuals_of(fit)
+    _add_up(residuals, residuals, usable, sums, count - 1)
+    part = np.empty(rows, np.float32)
+    for term in range(len(fit.starts) - 1):
+        curve = np.zeros(rows, np.float32)
+        for column in range(fit.starts[term], fit.starts[term + 1]):
+            if fit.swept[column]:
+                sums.slopes[column] = fit.products[column, -1]
+                add_multiple(curve, sums.slopes[column], fit.columns[column])
+                unexplained(fit, column, part)
+                _add_up(part, residuals, usable, sums, column)
+        if fit.starts[term + 1] - fit.starts[term] > 1:
+            _add_up(curve, residuals, usable, sums, count + term)
     return sums
 
 
 @in_place
-def _write_sums(fit: Design, usable: Array, residuals: Array, part: Array, sums: _Sums) -> None:
-    for column in range(fit.starts[0], len(fit.columns)):
-        unexplained(fit, column, part)
-        stop = len(part)
-        for at in range(1, len(sums.times)):
-            first = usable[sums.times[at]]
-            stretch = part[first:stop]
-            score = dot(stretch, residuals[first:stop])
-            sums.scores[at, column] = sums.scores[at - 1, column] + score
-            sums.sizes[at, column] = sums.sizes[at - 1, column] + dot(stretch, stretch)
-            stop = first
+def _add_up(series: Array, residuals: Array, usable: Array, sums: _Sums, place: int) -> None:
+    stop = len(series)
+    for at in range(1, len(sums.times)):
+        first = usable[sums.times[at]]
+        stretch = series[first:stop]
+        sums.scores[at, place] = sums.scores[at - 1, place] + dot(stretch, residuals[first:stop])
+        sums.sizes[at, place] = sums.sizes[at - 1, place] + dot(stretch, stretch)
+        stop = first
 
 
 @in_place
@@ -194,27 +210,40 @@ def _compare_sums(fit: Design, sums: _Sums, start: int, at: int, compared: Array
     """Nearly `_compare`: each side's slope is one step from the whole fit's, with the rest held."""
     before = sums.times[at] - sums.times[start]
     after = sums.times[0] - sums.times[at]
-    earlier_noise = (sums.sizes[start, -1] - sums.sizes[at, -1]) / before
-    later_noise = sums.sizes[at, -1] / after
-    earlier_noise, later_noise = _allowed_noises(earlier_noise, later_noise, before, after)
+    response = len(fit.columns) - 1
+    earlier_noise = (sums.sizes[start, response] - sums.sizes[at, response]) / before
+    noises = _allowed_noises(earlier_noise, sums.sizes[at, response] / after, before, after)
     evidence = 0.0
     for term in range(len(fit.starts) - 1):
-        earlier_size = later_size = overlap = 0.0
-        degrees = 0
-        for k in range(fit.starts[term], fit.starts[term + 1]):
-            earlier_squares = sums.sizes[start, k] - sums.sizes[at, k]
-            later_squares = sums.sizes[at, k]
-            if compared[term] and fit.swept[k] and earlier_squares > 0 and later_squares > 0:
-                slope = fit.products[k, -1]
-                earlier = slope + (sums.scores[start, k] - sums.scores[at, k]) / earlier_squares
-                later = slope + sums.scores[at, k] / later_squares
-                variance = earlier_noise / earlier_squares + later_noise / later_squares
-                earlier_size += earlier * earlier / variance
-                later_size += later * later / variance
-                overlap += earlier * later / variance
-                degrees += 1
-        evidence += _beyond_chance(earlier_size, later_size, overlap, degrees)
+        if compared[term]:
+            curve = len(fit.columns) + term
+            first = fit.starts[term]
+            of_slopes = _evidence_of(sums, start, at, noises, first, fit.starts[term + 1])
+            evidence += max(of_slopes, _evidence_of(sums, start, at, noises, curve, curve + 1))
     return evidence
+
+
+@in_place
+def _evidence_of(
+    sums: _Sums, start: int, at: int, noises: tuple[float, float], first: int, stop: int
+) -> float:
+    """For a change in the slopes of a range of the series."""
+    earlier_noise, later_noise = noises
+    earlier_size = later_size = overlap = 0.0
+    degrees = 0
+    for k in range(first, stop):
+        earlier_squares = sums.sizes[start, k] - sums.sizes[at, k]
+        later_squares = sums.sizes[at, k]
+        if earlier_squares > 0 and later_squares > 0:
+            earlier_score = sums.scores[start, k] - sums.scores[at, k]
+            earlier = sums.slopes[k] + earlier_score / earlier_squares
+            later = sums.slopes[k] + sums.scores[at, k] / later_squares
+            variance = earlier_noise / earlier_squares + later_noise / later_squares
+            earlier_size += earlier * earlier / variance
+            later_size += later * later / variance
+            overlap += earlier * later / variance
+            degrees += 1
+    return _beyond_chance(earlier_size, later_size, overlap, degrees)
 
 
 @in_place

@@ -231,20 +231,10 @@ def test_a_long_record_without_a_split_saves_a_volatile_stocks_crash(has_split):
     assert cleaned(prices, values="prices")[0].A.isna().any() == has_split
 
 
-@pytest.mark.parametrize("day", [1, 0.98, 1.05])
-def test_a_split_of_three_for_two_is_missing_unless_the_prices_are_adjusted(day):
+@pytest.mark.parametrize("left", [0.7, 2 / 3, 0.63])
+def test_a_lone_fall_by_a_third_is_kept_and_named(left):
     prices = market()
-    prices.iloc[150:] *= day
-    prices.iloc[150:, 0] /= 1.5
+    prices.iloc[150:, 0] *= left
     frame, report = cleaned(prices)
-    assert np.argwhere(frame.isna()).tolist() == [[149, 0]]
-    assert f"give jumps=keep) (1): A on {prices.index[150].date()}" in report
-    assert cleaned(pd.concat({"Adj Close": prices}, axis=1))[0].notna().all().all()
-
-
-@pytest.mark.parametrize(("rows", "left"), [(300, 0.7), (300, 0.63), (300, 1.5), (4000, 2 / 3)])
-def test_a_move_near_three_for_two_or_after_a_long_record_is_kept(rows, left):
-    prices = market(rows, nodes=8) ** 3
-    prices.iloc[-50:] *= prices.iloc[-51] / prices.iloc[-50]
-    prices.iloc[-50:, 0] *= left
-    assert cleaned(prices, values="prices")[0].notna().all().all()
+    assert frame.notna().all().all()
+    assert f"kept as real (1): A on {prices.index[150].date()}" in report

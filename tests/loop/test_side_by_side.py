@@ -42,7 +42,8 @@ def solved_ahead(monkeypatch):
         return solve(lane, coming, rows)
 
     monkeypatch.setattr(ahead._Lane, "solve", noting)
-    return threads
+    with threadpool_limits(2):
+        yield threads
 
 
 def in_turn(frame, learner, **options):

@@ -44,13 +44,10 @@ _LARGE_SPLIT_DEVIATIONS = 4
 _LEAST_LARGE_TOLERANCE = 0.04
 _LEAST_TOLERANCE = 0.025
 _MOST_TOLERANCE = 0.08  # for small splits, or any crash of a volatile share would match one
-# Crashes of a third are far more common than those of a half, so this ratio must be met closely.
-_THREE_FOR_TWO = math.log(3 / 2)
-_MOST_THREE_FOR_TWO_TOLERANCE = 0.04
+# Three for two is not among them: real falls of a third are more common than such splits.
 
 # An unadjusted share splits about once in twenty years. A table with no split in a hundred years of
-# its series' daily returns is probably adjusted, so only a close match then passes for a small one,
-# and none for three for two.
+# its series' daily returns is probably adjusted, so only a close match then passes for a small one.
 _RETURNS_WITHOUT_SPLIT = 25_000
 
 # What may be left of a move and its reversal: two ordinary moves, and a small part of itself.
@@ -141,7 +138,6 @@ def _is_split(moves: Array, node: int, deviation: float, unlikely: bool) -> bool
     if move < 0 and market < -_LARGE:  # in a crash of the market, any ratio is met by chance
         return False
 
-    sizes = np.abs([move, move - market])
     if move < -_HUGE:
         ratios = _LARGE_SPLITS
         tolerance = max(_LARGE_SPLIT_DEVIATIONS * deviation, _LEAST_LARGE_TOLERANCE)
@@ -149,11 +145,9 @@ def _is_split(moves: Array, node: int, deviation: float, unlikely: bool) -> bool
         ratios = _SMALL_SPLITS
         most = _LEAST_TOLERANCE if unlikely else _MOST_TOLERANCE
         tolerance = np.clip(_SMALL_SPLIT_DEVIATIONS * deviation, _LEAST_TOLERANCE, most)
-        misfit = np.abs(sizes - _THREE_FOR_TWO).min()
-        if move < 0 and not unlikely and misfit < min(tolerance, _MOST_THREE_FOR_TWO_TOLERANCE):
-            return True
     else:
         return False
+    sizes = np.abs([move, move - market])
     return bool(np.abs(np.subtract.outer(sizes, ratios)).min() < tolerance)
 
 

@@ -63,16 +63,20 @@ def false_share(sources, kind):
 
 
 def structural():
-    """The false shares of the lagged and of the instantaneous edges of linear structural VARs."""
-    lagged_false, present_false = [], []
+    """In structural VARs: the false shares of lagged and lag-0 edges, and the arrows found."""
+    lagged_false, present_false, arrows_found = [], [], []
     for seed in range(8):
         frame, at_once, later = structural_var(seed, 10, 2000, NOISES["Laplace"])
+        arrows = np.zeros_like(at_once)
         for edge in learned(frame, lags=1).edges().itertuples():
-            truth = later if edge.lag else at_once | at_once.T
-            (lagged_false if edge.lag else present_false).append(
-                not truth[edge.source, edge.target]
-            )
-    return np.mean(lagged_false), np.mean(present_false)
+            pair = edge.source, edge.target
+            if edge.lag:
+                lagged_false.append(not later[pair])
+            else:
+                present_false.append(not (at_once | at_once.T)[pair])
+                arrows[pair] = edge.directed
+        arrows_found += list(arrows[at_once])
+    return np.mean(lagged_false), np.mean(present_false), np.mean(arrows_found)
 
 
 def curves():
@@ -145,6 +149,7 @@ def main(data):
         "False share after rewiring",
         "False share, structural, lagged",
         "The same at lag 0",
+        "Arrows found",
         "Recall of curves at lag 0",
         "False share, little noise",
     ]

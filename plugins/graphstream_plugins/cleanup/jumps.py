@@ -37,14 +37,13 @@ _SPIKE = math.log(1.4)
 _SPIKE_DEVIATIONS = 20
 
 # The day's own move comes on top of a split, so a ratio is matched within a few deviations.
-_SMALL_SPLITS = np.log([2, 3])
+_SMALL_SPLITS = np.log([2, 3])  # a fall by a third is more often real than a split of 3 for 2
 _SMALL_SPLIT_DEVIATIONS = 3
 _LARGE_SPLITS = np.log(np.arange(4, 11))
 _LARGE_SPLIT_DEVIATIONS = 4
 _LEAST_LARGE_TOLERANCE = 0.04
 _LEAST_TOLERANCE = 0.025
 _MOST_TOLERANCE = 0.08  # for small splits, or any crash of a volatile share would match one
-# Three for two is not among them: real falls of a third are more common than such splits.
 
 # An unadjusted share splits about once in twenty years. A table with no split in a hundred years of
 # its series' daily returns is probably adjusted, so only a close match then passes for a small one.

@@ -35,10 +35,8 @@ def track(learner, stocks, threads=1, every=EVERY):
 
 
 def timed(*works, stocks):
-    """Small jobs are repeated. A large one is long enough, once the compiled loops are loaded."""
-    if stocks <= 100:
-        return best(*works, repeats=2, warm=False)
-    return [once(work) for work in works]
+    """The best of three turns, or of two for a large job, once the compiled loops are loaded."""
+    return best(*works, repeats=3 if stocks <= 100 else 2, warm=False)
 
 
 def warm(learner):
@@ -83,7 +81,7 @@ def laplacian_job():
 def two_cores():
     for learner, name in NAMES.items():
         warm(learner)
-        for stocks, least in ((16, 1 - NOISE), (100, 1.7), (300, 1.7)):
+        for stocks, least in ((16, 1 - NOISE), (100, 1.7), (300, 1.7), (471, 1.7)):
             works = (partial(track, learner, stocks, threads) for threads in (1, 2))
             one, two = timed(*works, stocks=stocks)
             faster(f"The job on two cores, {name}, {stocks} stocks", two, "one core", one, least)

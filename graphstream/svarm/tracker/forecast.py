@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphstream.numeric.autoregression import LONGEST_ORDER, rows_since_gap
-from graphstream.numeric.compiled import compiled
+from graphstream.numeric.compiled import compiled, in_place
 from graphstream.svarm.features.table import REACH
 from graphstream.svarm.tracker.description import Shrink
 from graphstream.svarm.tracker.fitting import Options, fit_lagged
@@ -205,7 +205,7 @@ def look_ahead(predictor: Predictor, rows: Array, learned: int) -> tuple[Array, 
     return forecasts, features
 
 
-@compiled
+@in_place
 def _predict(
     predictor: Predictor, rows: Array, deviations: Array, first: Array, t: int, j: int, basis: Array
 ) -> float:

@@ -41,7 +41,7 @@ _FEWEST_ROWS = 32  # for a first graph
 _REFITS = ((128, 8), (512, 32), (math.inf, 128))
 _LONGEST_REFIT = 256  # the interval for many nodes, whose fit takes long
 _MANY_NODES = 128
-_THREADED_VALUES = 30_000  # a smaller window is solved mostly under Python's lock
+_THREADED_VALUES = 30_000  # and pairs: with fewer, a solve is mostly under Python's lock
 
 
 class KernelSVARM(Learner):
@@ -258,7 +258,8 @@ class KernelSVARM(Learner):
         _ = self._basis  # so that a plugin's kernel is evaluated here, and not in a copy's thread
         is_ours = type(self._regularizer).__module__.startswith("graphstream_plugins.")
         calls_plugins = callable(self.prior) or not (is_ours or self._regularizer is None)
-        is_small = min(self._n_rows, self._span) * len(self._nodes) < _THREADED_VALUES
+        nodes = len(self._nodes)
+        is_small = (min(self._n_rows, self._span) + nodes) * nodes < _THREADED_VALUES
         return 0 if calls_plugins or is_small else 1
 
     def _reindex(self, origin: Array) -> None:

@@ -34,10 +34,14 @@ class Memory:
         """Add consecutive rows."""
         stop = self.count + len(values)
         self._reserve(min(stop, self.capacity))
-        values = values[-self.capacity :]
-        rows = np.arange(stop - len(values), stop)
-        self.values[rows % self.capacity] = values
-        self.gaps[rows % self.capacity] = (rows == self.count) & self.gap_ahead
+        row = max(self.count, stop - self.capacity)
+        while row < stop:  # up to the ring's end, and then from its start
+            position = row % self.capacity
+            part = values[row - self.count :][: self.capacity - position]
+            self.values[position : position + len(part)] = part
+            self.gaps[position : position + len(part)] = False
+            self.gaps[position] = self.gap_ahead and row == self.count
+            row += len(part)
         self.count = stop
         self.gap_ahead = False
 
@@ -51,7 +55,8 @@ class Memory:
     def since_gap(self, rows: int) -> Array:
         """The values of up to `rows` latest rows that the next row's lags may reach."""
         values, gaps = self.latest(0 if self.gap_ahead else rows)
-        return values[gaps.nonzero()[0][-1] :] if gaps.any() else values
+        [after_gaps] = gaps.nonzero()
+        return values[after_gaps[-1] :] if len(after_gaps) else values
 
     def reindex(self, origin: Array) -> None:
         """Follow a change in the set of nodes. A new node has been missing so far."""

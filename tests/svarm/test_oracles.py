@@ -312,6 +312,18 @@ def test_faint_leads_among_many_series_are_ranked_with_their_common_factor_taken
     assert (true[:, None] > scores[:70, 70:].ravel()).mean() > 0.95
 
 
+def test_a_terms_test_is_the_same_whichever_others_share_its_design(monkeypatch):
+    frame = simulated(nodes=12, nonlinear=0.5)
+    shared = learned(frame, lags=3, fdr=1).graph().edges()
+    monkeypatch.setattr("graphstream.svarm.tracker.lagged.terms._TESTS_IN_A_DESIGN", 1)
+    alone = learned(frame, lags=3, fdr=1).graph().edges()
+    assert shared.groupby("target").size().max() > 24
+    ours, theirs = (e.set_index(["source", "target", "lag"]).sort_index() for e in (shared, alone))
+    pd.testing.assert_frame_equal(
+        ours[["weight", "p_value"]], theirs[["weight", "p_value"]], atol=1e-4, rtol=1e-2
+    )
+
+
 def test_negentropy_is_near_the_exact_one_for_a_nearly_normal_law():
     law = stats.gennorm(1.5)
     exact = stats.norm(scale=law.std()).entropy() - law.entropy()

@@ -37,6 +37,7 @@ from graphstream.svarm.tracker.stepwise.vectors import add_multiple, copy_into, 
 from graphstream.typing import Array
 
 _HOPELESS = 0.1  # a p-value this large is not worth a second test, given the mediators
+_TESTS_IN_A_DESIGN = 12  # each test copies the cross-products, which grow with the square of this
 
 
 class Context(NamedTuple):
@@ -81,7 +82,8 @@ def test_terms(regression: Regression, models: Models, context: Context, widths:
         slopes=np.zeros((len(terms), functions)),
         gains=np.zeros(len(terms)),
     )
-    bounds = np.append(np.flatnonzero(np.diff(targets, prepend=-1)), len(targets))
+    places = np.arange(len(targets)) - np.searchsorted(targets, targets)  # among a target's tests
+    bounds = np.append(np.flatnonzero(places % _TESTS_IN_A_DESIGN == 0), len(targets))
     shares = order_shares(functions)
 
     def test_some(first: int, last: int) -> None:
@@ -101,7 +103,7 @@ def _test_targets(
     bounds: Array,
     shares: Array,
 ) -> None:
-    """Run the tests between these bounds. A target's share one design, with all that any needs."""
+    """Run the tests. Those between two bounds share a target, and a design with all they need."""
     sources = regression.features.shape[1]
     for part in range(len(bounds) - 1):
         first = bounds[part]

@@ -139,7 +139,7 @@ def test_a_penalty_shrinks_weights_and_hides_no_edge():
     frame = gs.open_source("svar", nodes=6, rows=600).to_frame()
     plain, mild, harsh = (graph_of(frame, penalty=penalty) for penalty in (0, 0.1, 100))
     assert links(plain) == links(mild) == links(harsh)
-    totals = [graph.adjacency().sum(axis=None) for graph in (plain, mild, harsh)]
+    totals = [graph.adjacency().to_numpy().sum() for graph in (plain, mild, harsh)]
     assert totals[0] > totals[1] > totals[2]
     assert (harsh.edges().weight > 0).all()
 

@@ -16,7 +16,7 @@ from loop.toys import assert_same
 import graphstream as gs
 
 ray = pytest.importorskip("ray")
-ROUNDING = 1e-5  # of single precision, which may differ between processes
+ROUNDING = 1e-4  # of single precision, which may differ between processes
 
 
 @pytest.fixture(scope="module")

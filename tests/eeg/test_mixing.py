@@ -3,6 +3,7 @@
 import mne
 import numpy as np
 import pytest
+from eeg.graphs import graph_of, lagged
 from scipy.signal import lfilter
 
 import graphstream as gs
@@ -38,17 +39,6 @@ def linked(seed):
 def raw(data, names=None, types="eeg"):
     names = names or [f"E{at}" for at in range(len(data))]
     return mne.io.RawArray(data, mne.create_info(names, 128, types), verbose="error")
-
-
-def graph_of(source, **parameters):
-    model = gs.KernelSVARM(**parameters)
-    model.learn_many(source)
-    return model.graph()
-
-
-def lagged(graph):
-    edges = graph.edges().query("lag > 0")
-    return set(zip(edges.source, edges.target, strict=True))
 
 
 def test_mixing_alone_makes_edges_only_without_the_safeguard():

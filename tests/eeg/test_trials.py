@@ -9,6 +9,7 @@ import mne
 import numpy as np
 import pandas as pd
 import pytest
+from eeg.graphs import graph_of, lagged
 from scipy import stats
 from scipy.signal import lfilter
 
@@ -33,25 +34,14 @@ def epochs(data):
     return mne.EpochsArray(data, mne.create_info(NAMES, 100, "eeg"), tmin=-0.5, verbose="error")
 
 
-def graph_of(source, **parameters):
-    model = gs.KernelSVARM(**parameters)
-    model.learn_many(source)
-    return model.graph()
-
-
-def pairs(graph):
-    edges = graph.edges().query("lag > 0")
-    return set(zip(edges.source, edges.target, strict=True))
-
-
 def test_all_trials_count_in_any_order_and_through_either_door():
     data = np.concatenate([linked(0), noise(1)])
     graph = graph_of(epochs(data))
     [reversed_graph] = gs.track(epochs(data[::-1]))
-    assert pairs(graph) == {("Fz", "Cz")}
+    assert lagged(graph) == {("Fz", "Cz")}
     assert (graph.info["trials"], graph.info["memory"]) == (120, 120 * 98)
     pd.testing.assert_frame_equal(graph.edges(), reversed_graph.edges())
-    assert not pairs(graph_of(epochs(data), window=3000))
+    assert not lagged(graph_of(epochs(data), window=3000))
 
 
 def test_trials_may_come_in_several_sources():
@@ -72,14 +62,14 @@ def test_an_evoked_response_with_two_delays_is_no_link():
     wave = 3 * np.random.default_rng(1).normal(size=100)
     data[:, 0] += wave
     data[:, 1] += np.roll(wave, 1)
-    assert not pairs(graph_of(epochs(data)))
-    assert pairs(graph_of(epochs(data), pooled=False))
+    assert not lagged(graph_of(epochs(data)))
+    assert lagged(graph_of(epochs(data), pooled=False))
 
 
 def test_a_link_shows_only_after_the_event():
     history = gs.trials.by_time(epochs(linked(0, start=50)), step=0.25)
     assert history.times.tolist() == pytest.approx([-0.38, -0.13, 0.12, 0.37])
-    assert [("Fz", "Cz") in pairs(graph) for graph in history] == [False, False, True, True]
+    assert [("Fz", "Cz") in lagged(graph) for graph in history] == [False, False, True, True]
 
 
 def test_permutation_p_values_are_those_of_scipy():
@@ -115,8 +105,8 @@ def test_a_change_of_spectrum_in_one_mixed_source_is_no_contrast():
     second = noise(1)
     second[:, 2] = noise(2, memory=0.1)[:, 2]
     conditions = epochs(mixing @ noise(0)), epochs(mixing @ second)
-    assert not pairs(gs.trials.contrast(*conditions))
-    assert pairs(gs.trials.contrast(*conditions, mixed=False))
+    assert not lagged(gs.trials.contrast(*conditions))
+    assert lagged(gs.trials.contrast(*conditions, mixed=False))
 
 
 def test_conditions_that_cannot_be_compared_are_refused():

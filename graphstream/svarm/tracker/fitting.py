@@ -43,7 +43,11 @@ class Fits(NamedTuple):
     z_scores: Array  # the screen of the models' residuals
     changes: Changes
     present: Present
-    usual_count: float  # the median of the targets' effective numbers of rows, and at least 1
+
+    @property
+    def usual_count(self) -> float:
+        """The median of the targets' effective numbers of rows, and at least 1."""
+        return max(float(statistics.median(self.regression.counts.tolist())), 1.0)
 
 
 def fit_models(values: Array, gaps: Array, options: Options) -> Fits:
@@ -67,8 +71,7 @@ def fit_models(values: Array, gaps: Array, options: Options) -> Fits:
         seeks_curves=options.instantaneous,
         mixed=options.mixed,
     )
-    usual_count = max(statistics.median(regression.counts.tolist()), 1.0)
-    return Fits(series, sources, constraints, regression, *selection, changes, present, usual_count)
+    return Fits(series, sources, constraints, regression, *selection, changes, present)
 
 
 def fit_lagged(

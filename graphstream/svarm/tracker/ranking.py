@@ -100,7 +100,7 @@ def _chance_of_link(z_scores: Array, rows: float) -> Array:
 
 
 def _softplus(odds: Array) -> Array:
-    """log(1 + exp(odds)). NumPy's `logaddexp` takes ten times as long."""
+    """log(1 + exp(odds)). NumPy's `logaddexp` is not vectorised."""
     tail = np.exp(np.maximum(-np.abs(odds), _LEAST_LOG))
     softened: Array = np.maximum(odds, 0) + np.log1p(tail)
     return softened

@@ -39,9 +39,7 @@ SCREEN_SLACK = 5.0  # chi-squared under the bar that still earns a trial: the sc
 STAY_SLACK = 2.0  # and that still keeps a term in, so that none goes in and out for ever
 CANDIDATES = 8  # new terms tried for a target in one round
 ROUNDS = 5
-FAINT = (
-    0.05  # the share of its variance that a model may explain, and leave the curves as they were
-)
+FAINT = 0.05  # of the variance: a model that explains less leaves the screen of curves as it was
 MOST_TERMS = 32  # for one target
 ROWS_FOR_A_COLUMN = 4  # a model never has more columns than a quarter of its rows
 COLLINEAR = 2e-5  # a column with less than this share of its variance left is rounding noise

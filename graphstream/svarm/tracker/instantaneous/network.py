@@ -29,7 +29,6 @@ class Present(NamedTuple):
     peers: Peers
     links: Links
     arrows: Arrows
-    neighbours: Array  # (nodes, nodes): the links that are clear, whatever the false discovery rate
     has_hidden_causes: bool  # so plainly that no direction was sought
 
 
@@ -90,7 +89,7 @@ def _fit(
     neighbours = links.statistics > bar
     if mixed:  # every link has a hidden cause, and so no direction
         no_arrows = Arrows(np.zeros_like(neighbours), np.ones(nodes, bool))
-        return Present(peers, links, no_arrows, neighbours, has_hidden_causes=True)
+        return Present(peers, links, no_arrows, has_hidden_causes=True)
     confounded = p_values_of(links.group_statistics) < clear
     regression = peers.regression
     shocks = peers.models.residuals
@@ -104,7 +103,7 @@ def _fit(
         neighbours = links.statistics > bar
         links.dependent[neighbours] = True
         arrows = orient(regression.responses, regression.roots > 0, neighbours, confounded)
-    return Present(peers, links, arrows, neighbours, bool(confounded.all()))
+    return Present(peers, links, arrows, bool(confounded.all()))
 
 
 def _find_curves(regression: Regression, present: Present, prior: Array) -> tuple[Array, Array]:

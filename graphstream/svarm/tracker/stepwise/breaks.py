@@ -159,15 +159,17 @@ def _running_sums(fit: Design, usable: Array, times: Array) -> _Sums:
     residuals = residuals_of(fit)
     _add_up(residuals, residuals, usable, sums, count - 1)
     part = np.empty(rows, np.float32)
+    for column in range(fit.starts[0], fit.starts[-1]):
+        if fit.swept[column]:
+            sums.slopes[column] = fit.products[column, -1]
+            unexplained(fit, column, part)
+            _add_up(part, residuals, usable, sums, column)
     for term in range(len(fit.starts) - 1):
-        curve = np.zeros(rows, np.float32)
-        for column in range(fit.starts[term], fit.starts[term + 1]):
-            if fit.swept[column]:
-                sums.slopes[column] = fit.products[column, -1]
-                add_multiple(curve, sums.slopes[column], fit.columns[column])
-                unexplained(fit, column, part)
-                _add_up(part, residuals, usable, sums, column)
-        if fit.starts[term + 1] - fit.starts[term] > 1:
+        if fit.starts[term + 1] - fit.starts[term] > 1:  # a line's curve is its one column
+            curve = np.zeros(rows, np.float32)
+            for column in range(fit.starts[term], fit.starts[term + 1]):
+                if fit.swept[column]:
+                    add_multiple(curve, sums.slopes[column], fit.columns[column])
             _add_up(curve, residuals, usable, sums, count + term)
     return sums
 
